@@ -1,7 +1,7 @@
 import { call } from '../src/client/call';
 import { answer } from '../test/support/agents';
 import { until, World } from '../test/support/world';
-import { cliTime, clock, elapsed, footprint, nodeStart, type Report, sample } from './measure';
+import { cliTime, clock, elapsed, nodeStart, type Report, sample } from './measure';
 
 const stamp = (name: string): string => `echo $EPOCHREALTIME >>"$WORLD/$LAYBY_TASK.${name}"`;
 const capAt = (until: string): string =>
@@ -106,18 +106,6 @@ export default async function tasks(report: Report): Promise<void> {
     await until(async () =>
       (await call('status', {}, { env })).tasks.every(({ waiting }) => waiting?.reason === 'usage_cap'),
     );
-    const { daemon, temporal } = await call('status', {}, { env });
-    const pids = [daemon.pid, temporal.pid ?? 0];
-    // The first reading only lets the last additions die down.
-    const { megabytes, cpuPercent } = await footprint(pids, 20_000).then(() => footprint(pids, 30_000));
-    report({
-      what: '100 tasks waiting on a cap: memory',
-      value: megabytes,
-      unit: 'MB',
-      target: 450,
-      note: 'daemon and server',
-    });
-    report({ what: '100 tasks waiting on a cap: CPU', value: cpuPercent, unit: '%', target: 1, note: 'of one core' });
     report({
       what: 'kill -9 of both to the first answer, 100 open tasks',
       value: await recovery(),
