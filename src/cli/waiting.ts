@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { type CallOptions, newRequestId } from '../client/call';
 import { LaybyError } from '../domain/errors';
-import { parseDuration } from '../domain/time';
+import { LONG_WAIT, parseDuration } from '../domain/time';
 import { Interrupted, withReceiptLimit } from './action';
 import { showProgress } from './terminal';
 
@@ -18,8 +18,8 @@ export const withLineOptions = (command: Command): Command =>
   withReceiptLimit(command)
     .option('--priority <level>', 'low, normal or high')
     .option('--purpose <text>', 'shown to those who wait behind')
-    .option('--timeout <duration>', 'how long to wait in line (default: 72h)')
-    .option('--hold-on-timeout <duration>', 'how long the place is held after that (default: 72h)')
+    .option('--timeout <duration>', `how long to wait in line (default: ${LONG_WAIT})`)
+    .option('--hold-on-timeout <duration>', `how long the place is held after that (default: ${LONG_WAIT})`)
     .option('--owner <name>', 'whose place it is (default: LAYBY_OWNER, else this worktree)');
 
 type LineInput = Omit<LineOptions, 'holdOnTimeout'> & { hold_on_timeout?: string };
@@ -70,7 +70,7 @@ export async function waitFor<T>(
 /** `waitFor` for a place in line. If the daemon is away at the deadline, nobody can say that the place is held. */
 export function waitInLine<T>(
   makeCall: (options: CallOptions) => Promise<T>,
-  { timeout = '72h', giveUp }: Waiting,
+  { timeout = LONG_WAIT, giveUp }: Waiting,
 ): Promise<T> {
   return waitFor(makeCall, { timeout, giveUp }).catch((error) => {
     if (!(error instanceof LaybyError) || error.details.code !== 'DAEMON_UNREACHABLE') throw error;

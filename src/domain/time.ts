@@ -3,6 +3,11 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+const LONG_WAIT_HOURS = 72;
+/** How long a waiter stays in line and a place is held, by default, and the longest that a wait can be. */
+export const LONG_WAIT = `${LONG_WAIT_HOURS}h`;
+export const LONG_WAIT_MS = LONG_WAIT_HOURS * HOUR;
+
 const LONGEST = 3650 * DAY;
 const UNITS = [
   ['d', DAY],

@@ -1,10 +1,10 @@
 // A wait as it is stored, and the rule for when it is over.
 import type { Failure } from './errors';
-import { HOUR } from './time';
+import { HOUR, LONG_WAIT_MS } from './time';
 
 export const DEFAULT_TIMEOUT_MS = 24 * HOUR;
 export const SHORTEST_TIMEOUT_MS = 2 * HOUR;
-export const LONGEST_TIMEOUT_MS = 72 * HOUR;
+export const LONGEST_TIMEOUT_MS = LONG_WAIT_MS;
 export const MOST_CONDITIONS = 32;
 
 /** A point in the feed and in time. Sources that have no place in the feed, such as reviews, go by the time. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { count, duration, name, word } from '../config/fields';
 import type { PoolReport, QueueFields } from '../domain/pool-report';
 import { PRIORITIES } from '../domain/ticket';
+import { LONG_WAIT } from '../domain/time';
 import type { Incident } from '../service/park';
 import { described, type Operation, owner } from './operation';
 
@@ -10,8 +11,8 @@ export const lineOptions = {
   owner,
   priority: word(PRIORITIES).default('normal'),
   purpose: z.string().max(200).optional().describe('Shown to those who wait behind'),
-  timeout: duration.prefault('72h').describe('How long to wait in line'),
-  hold_on_timeout: duration.prefault('72h').describe('How long the place is held after the timeout'),
+  timeout: duration.prefault(LONG_WAIT).describe('How long to wait in line'),
+  hold_on_timeout: duration.prefault(LONG_WAIT).describe('How long the place is held after the timeout'),
 };
 
 const request = { name, units: count(10_000).default(1), ...lineOptions };

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { call } from '../../client/call';
 import { messageOf } from '../../domain/errors';
+import { LONG_WAIT } from '../../domain/time';
 import { action } from '../action';
 import { next } from '../terminal';
 
@@ -38,13 +39,13 @@ export function register(program: Command): void {
     program
       .command('ask <question...>')
       .description("put a question in the person's inbox")
-      .option('--wait', 'wait up to 72h for the answer, and print it'),
+      .option('--wait', `wait up to ${LONG_WAIT} for the answer, and print it`),
     async ([words], { wait }) => {
       const asked = await call('ask', { question: words.join(' ') });
       const condition = `guidance:request=${asked.request_id}`;
       if (wait && asked.state === 'open') {
         const { awaitConditions } = await import('./wait');
-        const { matched } = await awaitConditions({ conditions: [condition], timeout: '72h' });
+        const { matched } = await awaitConditions({ conditions: [condition], timeout: LONG_WAIT });
         Object.assign(asked, { state: 'answered', answer: matched[0]?.answer });
       }
       const text = (): string => asked.answer ?? `Asked, as ${asked.request_id}.\n${next(`layby wait ${condition}`)}`;

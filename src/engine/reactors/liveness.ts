@@ -1,11 +1,10 @@
 import { isAlive } from '../../activities/process/identity';
 import { isFinished } from '../../domain/task';
 import type { PoolCommand, Ticket, TicketRequest } from '../../domain/ticket';
-import { HOUR } from '../../domain/time';
+import { LONG_WAIT_MS } from '../../domain/time';
 import { type Engine, every, type Reactor } from '../engine';
 import { log } from '../log';
 
-const DEFAULT_HOLD_MS = 72 * HOUR;
 const HOLDERS_EVERY_MS = 250;
 // A waiter's death is normally seen at once, as its socket closes; this finds the rest.
 const WAITERS_EVERY_TICKS = 40;
@@ -17,7 +16,7 @@ export const untold = new Map<string, { pool: string; ticket: TicketRequest; con
 const holdOf = ({ id, holdMs }: TicketRequest): PoolCommand => ({
   do: 'hold',
   id,
-  forMs: holdMs ?? DEFAULT_HOLD_MS,
+  forMs: holdMs ?? LONG_WAIT_MS,
   untold: untold.has(id) || undefined,
 });
 
