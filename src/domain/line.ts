@@ -2,7 +2,11 @@ import type { PoolChange, PoolSettings, PoolSnapshot, Ticket } from './ticket';
 
 const REMEMBERED_DEPARTURES = 500;
 
-const weight = ({ owner, purpose = '' }: Ticket): number => owner.length + purpose.length;
+// What a ticket's own fields come to once they are compressed.
+const TICKET_BYTES = 60;
+const utf8 = new TextEncoder();
+
+const weight = ({ owner, purpose = '' }: Ticket): number => TICKET_BYTES + utf8.encode(owner + purpose).length;
 
 /** The tickets of one pool, in order. It changes only through `apply`, so a copy fed the same changes stays equal. */
 export class Line {
@@ -11,8 +15,8 @@ export class Line {
   /** Waiting and held tickets, first in line first. */
   readonly places: Ticket[] = [];
   readonly holders = new Map<string, Ticket>();
-  /** Characters of users' text in all tickets. */
-  textSize = 0;
+  /** The most that its tickets take up in a payload. */
+  bytes = 0;
   private readonly tickets = new Map<string, Ticket>();
   private readonly gone: Map<string, string>;
 
@@ -59,7 +63,7 @@ export class Line {
     const id = 'put' in change ? change.put.id : change.gone;
     const old = this.tickets.get(id);
     if (old) {
-      this.textSize -= weight(old);
+      this.bytes -= weight(old);
       this.tickets.delete(id);
       if (!this.holders.delete(id)) this.places.splice(this.indexOf(old), 1);
     }
@@ -70,7 +74,7 @@ export class Line {
   }
 
   private insert(ticket: Ticket): void {
-    this.textSize += weight(ticket);
+    this.bytes += weight(ticket);
     this.serial = Math.max(this.serial, ticket.serial);
     this.tickets.set(ticket.id, ticket);
     if (ticket.standing.state === 'granted') this.holders.set(ticket.id, ticket);

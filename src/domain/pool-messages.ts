@@ -1,7 +1,10 @@
 import type { PoolChange, PoolCommand, PoolSettings, PoolSnapshot } from './ticket';
+import { DAY } from './time';
 
 export const APPLY_UPDATE = 'apply';
 export const SINCE_QUERY = 'since';
+/** How long an empty pool's workflow lasts after its last step. */
+export const EMPTY_POOL_MS = DAY;
 
 export interface PoolBatch {
   commands: PoolCommand[];

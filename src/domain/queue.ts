@@ -10,9 +10,9 @@ import {
   type TicketRequest,
 } from './ticket';
 
-// Together these keep a pool's state inside one Temporal payload.
 export const MOST_PLACES = 20_000;
-const MOST_TEXT = 1_200_000;
+/** Keeps a pool's state inside Temporal's 2 MB for a payload. */
+export const MOST_BYTES = 1_800_000;
 
 export const QUEUE_FULL = 'the queue is full';
 export const HOLD_ENDED = 'its hold ended';
@@ -84,7 +84,7 @@ function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, 
     const standing: Standing = keepsGrant ? left.standing : { state: 'waiting' };
     record({ gone: left.id, why: 'its owner took it up again' });
     record({ put: renewed({ ...request, since, rank, serial, priority, standing }, now) });
-  } else if (line.places.length >= MOST_PLACES || line.textSize >= MOST_TEXT) {
+  } else if (line.places.length >= MOST_PLACES || line.bytes >= MOST_BYTES) {
     record({ gone: request.id, why: QUEUE_FULL });
   } else {
     const since = request.since ?? now;

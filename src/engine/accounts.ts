@@ -1,4 +1,3 @@
-import { inTurn } from '../activities/in-turn';
 import type { HomeConfig } from '../config/home-config';
 import { accountName, profilesFor } from '../config/profiles';
 import { type Account, accountOf, type GateCommand, openGate } from '../domain/account';
@@ -10,11 +9,11 @@ import type { Engine } from './engine';
 
 /** Has an account's gate apply a command. The view shows the effect by the time this returns. */
 export async function tellAccount(engine: Engine, name: string, command: GateCommand): Promise<GateAnswer> {
+  const before = engine.view.get('account', name);
+  // A lift has let every waiter go, so the crowd that it woke need not queue up to leave.
+  if (command.do === 'withdraw' && before?.state === 'open') return { account: before, admitted: false };
   const start = { input: () => openGate(name), taskQueue: engine.fleetQueue };
-  // Temporal takes ten updates at once for a workflow; a crowd that is refused and tries again swamps the server.
-  const answer = await inTurn(workflowIdOf('account', name), () =>
-    engine.workflows.update<GateAnswer>('account', name, 'apply', command, start),
-  );
+  const answer = await engine.workflows.update<GateAnswer>('account', name, 'apply', command, start);
   const known = engine.view.get('account', name);
   if (known?.state !== answer.account.state || known.generation !== answer.account.generation) {
     await engine.loader.read(workflowIdOf('account', name));

@@ -1,5 +1,12 @@
 import { Line } from '../domain/line';
-import { APPLY_UPDATE, type PoolBatch, type PoolState, type PoolStep, SINCE_QUERY } from '../domain/pool-messages';
+import {
+  APPLY_UPDATE,
+  EMPTY_POOL_MS,
+  type PoolBatch,
+  type PoolState,
+  type PoolStep,
+  SINCE_QUERY,
+} from '../domain/pool-messages';
 import { workflowIdOf } from '../domain/records';
 import type { PoolCommand } from '../domain/ticket';
 import { Batcher } from './batcher';
@@ -64,6 +71,15 @@ export class Pools {
 
   settled(id: string): Promise<unknown> {
     return this.outboxes.get(id)?.settled() ?? Promise.resolve();
+  }
+
+  /** Drops the copies of pools that have ended; each slot of each worktree has had one. */
+  forgetEnded(now: number): void {
+    for (const [id, { seq, line }] of this.copies) {
+      // A step's number is its time.
+      if (line.used + line.places.length > 0 || seq > now - EMPTY_POOL_MS) continue;
+      for (const kept of [this.copies, this.early, this.outboxes]) kept.delete(id);
+    }
   }
 
   /** Fetches what the copy has missed. */

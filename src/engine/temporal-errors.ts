@@ -21,13 +21,13 @@ export const isDenied = (error: unknown): boolean => [7, 16].includes(grpcStatus
 const rootOf = (error: unknown): string =>
   error instanceof Error && error.cause ? rootOf(error.cause) : String(error);
 
-/**
- * Whether trying again may help: the server is away or busy, an update met the end of a run, or a workflow answers
- * nothing until it has got through a workflow task that several crashes cut short.
- */
+// A workflow must first get through a task that several crashes cut short, or must continue as new to take more updates.
+const NOT_READY_YET = /Workflow Task (in failed state|is not scheduled)|total number of distinct updates/i;
+
+/** Whether trying again may help: the server is away or busy, a workflow is not ready, or an update met a run's end. */
 export const isPassing = (error: unknown): boolean =>
   PASSING.has(grpcStatus(error) ?? -1) ||
-  (grpcStatus(error) === NOT_READY && /Workflow Task (in failed state|is not scheduled)/i.test(rootOf(error))) ||
+  (grpcStatus(error) === NOT_READY && NOT_READY_YET.test(rootOf(error))) ||
   (error instanceof WorkflowUpdateFailedError && /completed before/i.test(error.cause?.message ?? ''));
 
 /** Background work that must get through: repeats `attempt` until it does, its workflow is gone, or `stop`. */

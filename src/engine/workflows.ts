@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { inTurn } from '../activities/in-turn';
 import { LaybyError } from '../domain/errors';
 import { type Kind, type RecordMemo, type Records, workflowIdOf } from '../domain/records';
 import { type Signed, VERDICT_QUERY, type Verdict } from '../domain/requests';
@@ -28,6 +29,8 @@ export interface StartOptions<K extends Kind> {
 export class Workflows {
   /** Told of a first record, which no workflow publishes. */
   onStart?: (workflowId: string, seq: number) => void;
+  /** When Temporal last answered an update. */
+  private updatedAt = 0;
 
   constructor(
     private readonly client: Client,
@@ -73,10 +76,13 @@ export class Workflows {
 
   query<T>(workflowId: string, name: string, ...args: unknown[]): Promise<T> {
     const handle = this.client.workflow.getHandle(workflowId);
-    return this.call(() => handle.query<T, unknown[]>(name, ...args), QUERY_ATTEMPT_MS);
+    return this.call(() => handle.query<T, unknown[]>(name, ...args), { attemptMs: QUERY_ATTEMPT_MS });
   }
 
-  /** Sends an update to a workflow that is started with `start.input` if it does not run. */
+  /**
+   * Sends an update to a workflow that is started with `start.input` if it does not run. A host's updates to one
+   * workflow take turns: Temporal takes ten at once, and a crowd that is refused and tries again swamps the server.
+   */
   update<T>(
     kind: Kind | 'pool',
     id: string,
@@ -85,7 +91,7 @@ export class Workflows {
     start: { input: () => unknown; taskQueue: string },
   ): Promise<T> {
     const workflowId = workflowIdOf(kind, id);
-    return this.call(async () => {
+    const attempt = async (): Promise<T> => {
       try {
         return await this.client.workflow.getHandle(workflowId).executeUpdate<T, [unknown]>(name, { args: [payload] });
       } catch (error) {
@@ -102,6 +108,13 @@ export class Workflows {
         args: [payload],
         startWorkflowOperation,
       })) as T;
+    };
+    const askedAt = Date.now();
+    return inTurn(`${this.taskQueue} updates ${workflowId}`, async () => {
+      // A line that moves is no outage, and in an outage those in line do not each wait one out.
+      const answer = await this.call(attempt, { silentSince: Math.max(askedAt, this.updatedAt) });
+      this.updatedAt = Date.now();
+      return answer;
     });
   }
 
@@ -125,8 +138,11 @@ export class Workflows {
   }
 
   /** Rides out a short outage, and turns a long one into exit 5. */
-  private async call<T>(attempt: () => Promise<T>, attemptMs = CALL_DEADLINE_MS): Promise<T> {
-    const deadline = Date.now() + CALL_DEADLINE_MS;
+  private async call<T>(
+    attempt: () => Promise<T>,
+    { attemptMs = CALL_DEADLINE_MS, silentSince = Date.now() } = {},
+  ): Promise<T> {
+    const deadline = silentSince + CALL_DEADLINE_MS;
     // Callers that hammer a busy server slow the replay that they are waiting for.
     for (let pause = 25; ; pause = Math.min(pause * 1.5, 400)) {
       try {

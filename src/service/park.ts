@@ -2,7 +2,7 @@
 import { LaybyError } from '../domain/errors';
 import { poolNameOf } from '../domain/pool-messages';
 import { type QueueFields, queueFieldsOf } from '../domain/pool-report';
-import { MOST_PLACES, QUEUE_FULL } from '../domain/queue';
+import { HOLD_ENDED, MOST_BYTES, MOST_PLACES, QUEUE_FULL } from '../domain/queue';
 import { workflowIdOf } from '../domain/records';
 import type { Ticket } from '../domain/ticket';
 import { localTime } from '../domain/time';
@@ -54,7 +54,7 @@ export function requireTicket({ engine }: Context, pool: string, id: string, fie
   if (ticket) return ticket;
   const why = line.whyGone(id) ?? 'it was given up';
   if (why === QUEUE_FULL) {
-    const message = `The line for "${poolNameOf(pool)}" is full (${MOST_PLACES} places, or 1.2 million characters of owners and purposes).`;
+    const message = `The line for "${poolNameOf(pool)}" is full (${MOST_PLACES} places, or ${MOST_BYTES / 1e6} MB with their owners and purposes).`;
     throw new LaybyError('invalid', message, { code: 'QUEUE_FULL', fields });
   }
   throw new LaybyError('not_allowed', `The place for "${poolNameOf(pool)}" is gone: ${why}.`, {
@@ -102,14 +102,16 @@ export async function park(
 
   if (yieldPlace && yieldAt < deadline) return yieldPlace();
   await hold();
-  const lastMoment = granted();
+  // A short hold may have ended already.
+  const lapsed = engine.pools.line(pool).whyGone(ticket) === HOLD_ENDED;
+  const lastMoment = !lapsed && granted();
   if (lastMoment) return lastMoment;
   const queue = queueFields(context, pool, ticket);
   const cause = queue.incident
     ? 'the wait ran through an outage'
     : `${queue.unit_ledger.used} of ${queue.unit_ledger.capacity} in use`;
   const held =
-    holdMs > 0
+    holdMs > 0 && !lapsed
       ? ` The place, number ${queue.queue_position}, is held until ${localTime(queue.queue_hold?.until ?? 0)}.`
       : '';
   const message = `The deadline passed while waiting for "${name}" (${cause}).${held}`;

@@ -2,7 +2,8 @@ import { defineUpdate, setHandler } from '@temporalio/workflow';
 import { type Account, accountOf, admits, type Gate, type GateCommand, nextChange, turn } from '../domain/account';
 import { workflowIdOf } from '../domain/records';
 import { Publisher } from './kit/publisher';
-import { historyIsLong, nudge, waitUntil } from './kit/signals';
+import { historyIsLong, waitUntil } from './kit/signals';
+import { Nudges } from './nudges';
 
 export interface GateAnswer {
   account: Account;
@@ -19,16 +20,11 @@ export async function account(gate: Gate | undefined): Promise<void> {
       summary: cap ? `${state} until ${cap.until}, ${waiting} waiting` : 'open',
     }),
   );
-  let nudging = 0;
+  const nudges = new Nudges();
 
   const apply = (command?: GateCommand): void => {
-    for (const task of turn(gate, command, Date.now())) {
-      nudging++;
-      void nudge(workflowIdOf('task', task)).then((reached) => {
-        if (!reached) apply({ do: 'withdraw', task });
-        nudging--;
-      });
-    }
+    for (const task of turn(gate, command, Date.now()))
+      nudges.send(workflowIdOf('task', task), () => apply({ do: 'withdraw', task }));
     publisher.publish();
   };
 
@@ -48,7 +44,7 @@ export async function account(gate: Gate | undefined): Promise<void> {
   for (;;) {
     apply();
     const planned = nextChange(gate, Date.now());
-    const due = (): boolean => historyIsLong() && nudging === 0;
+    const due = (): boolean => historyIsLong() && nudges.delivered;
     await waitUntil(
       () => due() || nextChange(gate, Date.now()) !== planned,
       planned,

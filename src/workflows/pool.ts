@@ -2,6 +2,7 @@ import { continueAsNew, defineQuery, defineUpdate, setHandler, workflowInfo } fr
 import { Line } from '../domain/line';
 import {
   APPLY_UPDATE,
+  EMPTY_POOL_MS,
   type PoolBatch,
   type PoolState,
   type PoolStep,
@@ -11,11 +12,13 @@ import {
 import { advance, endOf } from '../domain/queue';
 import { splitWorkflowId } from '../domain/records';
 import type { PoolChange } from '../domain/ticket';
-import { DAY } from '../domain/time';
 import { hintView, showLabel } from './kit/publisher';
-import { historyIsLong, nudge, waitUntil } from './kit/signals';
+import { historyIsLong, waitUntil } from './kit/signals';
+import { Nudges } from './nudges';
 
 const KEPT_STEPS = 200;
+// Only the whole pool is sure to fit one payload; many steps together may not.
+const MOST_CHANGES = 500;
 
 /** One queue and its grants. Nothing else decides who is next. */
 export async function pool(input: PoolState | undefined): Promise<void> {
@@ -23,8 +26,8 @@ export async function pool(input: PoolState | undefined): Promise<void> {
   const line = new Line(input.snapshot);
   const steps: PoolStep[] = [];
   const followers = new Map(line.all().map(({ id, workflow }) => [id, workflow]));
+  const nudges = new Nudges();
   let seq = input.seq;
-  let nudging = 0;
   let alarm = 0;
 
   function step({ commands, settings = line.settings }: PoolBatch): PoolStep {
@@ -49,9 +52,7 @@ export async function pool(input: PoolState | undefined): Promise<void> {
       alarm = Math.min(alarm, endOf(change.put));
     } else followers.delete(id);
     const news = 'put' in change ? change.put.standing.state === 'granted' : change.why !== 'released';
-    if (!workflow || !news || joining.has(id)) return;
-    nudging++;
-    void nudge(workflow).then(() => nudging--);
+    if (workflow && news && !joining.has(id)) nudges.send(workflow);
   }
 
   function label(): void {
@@ -65,23 +66,24 @@ export async function pool(input: PoolState | undefined): Promise<void> {
     },
   });
   setHandler(defineQuery<PoolStep[] | PoolState, [number]>(SINCE_QUERY), (known) => {
-    const first = steps.findIndex(({ from }) => from === known);
     if (known === seq) return [];
-    return first >= 0 ? steps.slice(first) : { seq, snapshot: line.snapshot() };
+    const missed = steps.filter(({ from }) => from >= known);
+    const changes = missed.reduce((sum, step) => sum + step.changes.length, 0);
+    return missed[0]?.from === known && changes <= MOST_CHANGES ? missed : { seq, snapshot: line.snapshot() };
   });
   label();
 
   for (;;) {
     const [planned, seqBefore] = [
-      line.all().reduce((soonest, t) => Math.min(soonest, endOf(t)), Date.now() + DAY),
+      line.all().reduce((soonest, t) => Math.min(soonest, endOf(t)), Date.now() + EMPTY_POOL_MS),
       seq,
     ];
     alarm = planned;
-    const due = (): boolean => historyIsLong() && nudging === 0;
+    const due = (): boolean => historyIsLong() && nudges.delivered;
     const woken = await waitUntil(() => alarm < planned || due(), planned, 'the next hold or age to run out');
     if (due()) return continueAsNew({ seq, snapshot: line.snapshot() } satisfies PoolState);
     if (woken) continue;
-    // A pool that stood empty for a day ends; the next ticket starts it again.
+    // A pool that stood empty for that long ends; the next ticket starts it again.
     if (followers.size === 0 && seq === seqBefore) return;
     step({ commands: [] });
   }

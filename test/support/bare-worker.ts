@@ -46,6 +46,8 @@ export async function bareWorker(activities: object, settings: Record<string, un
   return {
     client,
     workflows: new Workflows(client, QUEUE, new View()),
+    /** The calls of another host, which take no turns with this one's. */
+    workflowsOf: (host: string) => new Workflows(client, host, new View()),
     /** The record in a workflow's memo. */
     record: async (id: string) =>
       ((await client.workflow.getHandle(id).describe()).memo?.record as { value?: object })?.value,

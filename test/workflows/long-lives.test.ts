@@ -56,8 +56,9 @@ async function flood(each, send) {
   return names.flat();
 }
 
+let hosts = 0;
 const update = (kind, name, payload, input) =>
-  bare.workflows.update(kind, 'x', name, payload, { input: () => input, taskQueue: QUEUE });
+  bare.workflowsOf(`host ${hosts++}`).update(kind, 'x', name, payload, { input: () => input, taskQueue: QUEUE });
 const request = (kind, name, id, payload = {}) =>
   bare.workflows.request(kind, 'x', name, { ...payload, request: id, by: 'test' }, never);
 const expectSeveralRuns = async (kind) => expect((await bare.runs(`${kind}/x`)).length).toBeGreaterThan(1);

@@ -15,6 +15,7 @@ import type { Signed } from '../../domain/requests';
 import { iso } from '../../domain/time';
 import { type Engine, hostQueue } from '../../engine/engine';
 import { leasesGivingWay, tellLease } from '../../engine/leases';
+import { startOnce } from '../../engine/start-once';
 import { type Env, saveEnv } from '../../home/environments';
 import { readText, writeJson } from '../../home/files';
 import { inHome } from '../../home/paths';
@@ -85,8 +86,7 @@ async function startLease(engine: Engine, id: string, wish: Wish, user: LeaseUse
   writeJson(definitionFile(id), definition);
   writeJson(slotFile(slot_key), { ...readSlot(slot_key), lease: id });
   const summary = `${wish.stack}, slot ${wish.slot}`;
-  if (!(await engine.workflows.start('lease', id, state, { record: lease, taskQueue, summary })))
-    await engine.loader.read(workflowIdOf('lease', id));
+  await startOnce(engine, 'lease', id, state, { record: lease, taskQueue, summary });
   return engine.view.get('lease', id) ?? lease;
 }
 

@@ -41,6 +41,7 @@ export const tidyHistories: Reactor = async (engine) => {
     await sleep(pause, undefined, { ref: false });
     if (engine.stopping.aborted) return;
     const { tidy_every, keep_ended } = lastValidConfig().history;
+    engine.pools.forgetEnded(Date.now());
     await deleteHistories(engine, tidy_every, keep_ended)
       .then(() => forgetDeleted(engine, keep_ended))
       .then(() => removeOrphans(engine, keep_ended))

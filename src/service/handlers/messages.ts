@@ -6,6 +6,7 @@ import { oneLine } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { formatCursor } from '../../domain/wait';
 import { requireLive } from '../../engine/hosts';
+import { startOnce } from '../../engine/start-once';
 import type { Asked, messageOperations, Posted } from '../../operations/messages';
 import type { Context, Handlers } from '../context';
 import { idFor } from '../ids';
@@ -50,7 +51,7 @@ export const messageHandlers: Handlers<typeof messageOperations> = {
       ...{ text, asked_at: iso(), state: 'open' },
     };
     const { id, state } = question;
-    await engine.workflows.start('question', id, question, { record: question, summary: oneLine(text, 100) });
+    await startOnce(engine, 'question', id, question, { record: question, summary: oneLine(text, 100) });
     if (!mayYield(context)) return reportOf(question);
     if (state === 'open') {
       const what = { on: 'question', id, detail: text, until: null } as const;

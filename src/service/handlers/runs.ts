@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, rmSync, writeSync } from 'node:fs';
-import { stdoutOf } from '../../activities/process/detached';
+import { stdoutOf, wasLaunched } from '../../activities/process/detached';
 import { exitFileOf } from '../../activities/process/exit-status';
 import { identifyFor } from '../../activities/process/identity';
 import { mark } from '../../activities/process/sweep';
@@ -11,6 +11,7 @@ import type { Run } from '../../domain/run';
 import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { requireLive } from '../../engine/hosts';
+import { startOnce } from '../../engine/start-once';
 import { readTail, readText, writeJson, writeWhole } from '../../home/files';
 import type { RunReceipt, runOperations } from '../../operations/runs';
 import type { Context, Handlers } from '../context';
@@ -39,8 +40,9 @@ async function record(context: Context, asked: RunAsked, plan: Plan, relay?: Pro
   writeWhole(commandFile(id), plan.shown);
   if (!relay) writeJson(launchFile(id), plan);
   try {
-    if (!(await engine.workflows.start('run', id, run, { record: run, summary: run.kind })))
-      await engine.loader.read(workflowIdOf('run', id));
+    await startOnce(engine, 'run', id, run, { record: run, summary: run.kind });
+    // An earlier attempt at this call may have launched it, and then nothing else would remove the environment.
+    if (wasLaunched(recordedDir(id))) rmSync(launchFile(id), { force: true });
   } catch (error) {
     // Temporal may yet store the start; without this file it then launches nothing.
     rmSync(launchFile(id), { force: true });
@@ -88,7 +90,7 @@ export const runHandlers: Handlers<typeof runOperations> = {
   async 'run report'({ id: prefix, offset, base64, exit_code }, context) {
     const run = find(context, prefix);
     if (run.state !== 'running') return receiptOf(run);
-    if (run.relay?.pid !== identifyFor(context.caller, context.caller.pid)?.pid)
+    if (!run.relay || run.relay.pid !== identifyFor(context.caller, context.caller.pid)?.pid)
       throw new LaybyError('not_allowed', `This process does not carry out the run ${run.id}.`);
     // Written at its offset, so that a repeated report changes nothing.
     const [log, bytes] = [

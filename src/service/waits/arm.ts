@@ -2,7 +2,6 @@
 import { badCondition, kindOf, parseCondition } from '../../domain/condition-text';
 import { LaybyError } from '../../domain/errors';
 import { FEED_KEEPS } from '../../domain/feed';
-import { workflowIdOf } from '../../domain/records';
 import { oneLine } from '../../domain/text';
 import { formatDuration, iso } from '../../domain/time';
 import {
@@ -15,6 +14,7 @@ import {
 } from '../../domain/wait';
 import { conditions } from '../../engine/conditions';
 import { type Asking, type Condition, waitEnvName } from '../../engine/conditions/condition';
+import { startOnce } from '../../engine/start-once';
 import { partsOf } from '../../engine/waits/judge';
 import { saveEnv } from '../../home/environments';
 import type { Context } from '../context';
@@ -104,6 +104,5 @@ export function newWait({ engine, caller, inside }: Context, terms: Terms): Wait
 export async function storeWait({ engine, caller }: Context, wait: Wait): Promise<void> {
   if (partsOf(engine, wait).some(({ condition }) => condition.needsEnv)) saveEnv(waitEnvName(wait.id), caller.env);
   const summary = oneLine(describeWait(wait), 100);
-  if (!(await engine.workflows.start('wait', wait.id, wait, { record: wait, summary })))
-    await engine.loader.read(workflowIdOf('wait', wait.id));
+  await startOnce(engine, 'wait', wait.id, wait, { record: wait, summary });
 }

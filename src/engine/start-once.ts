@@ -1,0 +1,18 @@
+import { type Kind, workflowIdOf } from '../domain/records';
+import type { Engine } from './engine';
+import type { StartOptions } from './workflows';
+
+/** Starts a workflow whose id is made from a request. The view has its record even if an earlier attempt started it. */
+export async function startOnce<K extends Kind>(
+  { workflows, loader, view, fleet }: Engine,
+  kind: K,
+  id: string,
+  input: unknown,
+  options: StartOptions<K>,
+): Promise<void> {
+  if (await workflows.start(kind, id, input, options)) return;
+  const workflowId = workflowIdOf(kind, id);
+  await loader.read(workflowId);
+  // An attempt whose answer was lost told no other host.
+  fleet?.hint(workflowId, view.entry(kind, id)?.seq ?? 0);
+}

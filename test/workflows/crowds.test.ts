@@ -1,0 +1,73 @@
+// Crowds against Temporal's limits: updates in flight, signals on their way, and the size of a payload.
+import { randomBytes, randomInt } from 'node:crypto';
+import { defaultPayloadConverter } from '@temporalio/common';
+import { openGate } from '../../src/domain/account';
+import { Line } from '../../src/domain/line';
+import { advance, QUEUE_FULL } from '../../src/domain/queue';
+import { HOUR, iso } from '../../src/domain/time';
+import { SealedCodec } from '../../src/engine/codec';
+import { bareWorker, QUEUE } from '../support/bare-worker';
+import { until } from '../support/world';
+
+const names = (length) => Array.from({ length }, (_, index) => `t${index}`);
+const settings = { capacity: 1, ageingMs: HOUR };
+const join = (id, more = {}) => ({
+  do: 'join',
+  ticket: { id, kind: 'run', owner: id, host: 'h', units: 1, priority: 'normal', ...more },
+});
+
+let bare: Awaited<ReturnType<typeof bareWorker>>;
+beforeAll(async () => {
+  bare = await bareWorker({}, { 'history.maxInFlightUpdates': 1 });
+});
+afterAll(() => bare.close());
+
+const update = (kind, id, payload, input) =>
+  bare.workflows.update(kind, id, 'apply', payload, { input: () => input, taskQueue: QUEUE });
+const tellPool = (id, commands) =>
+  update('pool', id, { commands }, { seq: 0, snapshot: Line.empty(settings).snapshot() });
+
+test('updates that are sent at once arrive in order, as none is refused', async () => {
+  await Promise.all(names(30).map((id) => tellPool('turns', [join(id)])));
+  const { snapshot } = await bare.workflows.query('pool/turns', 'since', -1);
+  expect(snapshot.tickets.map(({ id }) => id)).toEqual(names(30));
+});
+
+test('a copy that has missed many changes is given the whole pool', async () => {
+  const first = await tellPool('behind', [join('first')]);
+  const second = await tellPool('behind', [join('second')]);
+  expect(await bare.workflows.query('pool/behind', 'since', first.seq)).toEqual([second]);
+  await tellPool(
+    'behind',
+    names(500).map((id) => join(id)),
+  );
+  expect((await bare.workflows.query('pool/behind', 'since', first.seq)).snapshot.tickets).toHaveLength(502);
+});
+
+test('a lift nudges more tasks than Temporal lets a workflow signal at once', async () => {
+  const cap = { until: iso(Date.now() + HOUR), window: null, reason: 'cap', since: iso() };
+  await update('account', 'many', { do: 'lift' }, { ...openGate('many'), cap, waiters: names(2010) });
+  const handle = bare.client.workflow.getHandle('account/many');
+  await until(async () => (await handle.describe()).historyLength < 100);
+  const nudged = (await bare.runs('account/many'))
+    .flat()
+    .flatMap((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes?.workflowExecution ?? []);
+  expect(nudged.map(({ workflowId }) => workflowId)).toEqual(names(2010).map((id) => `task/${id}`));
+});
+
+test.each([
+  ['short owners', () => randomBytes(24).toString('base64')],
+  ['long owners', () => randomBytes(750).toString('base64')],
+  ['owners outside ASCII', () => String.fromCharCode(...names(1000).map(() => randomInt(0x4e00, 0x9fff)))],
+])('a full pool fits one payload: %s', async (_what, owner) => {
+  const line = Line.empty(settings);
+  const process = () => ({ pid: randomInt(4e6), start: `0b5e3c1a.${randomInt(1e7)}` });
+  for (let [id, now] = ['', Date.now()]; line.whyGone(id) !== QUEUE_FULL; now += 1000) {
+    const more = () => ({ owner: owner(), waiter: process(), process: process(), since: now + randomInt(1000) });
+    const commands = names(200).map(() => join(randomBytes(10).toString('hex'), more()));
+    advance(line, commands, now);
+    id = commands.at(-1).ticket.id;
+  }
+  const [sealed] = await new SealedCodec(randomBytes(32)).encode([defaultPayloadConverter.toPayload(line.snapshot())]);
+  expect(sealed.data.length).toBeLessThan(2 * 2 ** 20);
+});
