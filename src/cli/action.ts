@@ -4,6 +4,7 @@ import { failureReceipt, fitReceipt, type Receipt, receiptOf, toJson } from '../
 import { EXIT, toFailure } from '../domain/errors';
 import { helpFor } from '../domain/symptoms';
 import { clearLiveLine, next, paint, print, write } from './terminal';
+import { asTyped, commandName } from './usage';
 
 export interface Reply {
   /** The receipt's fields. */
@@ -34,9 +35,6 @@ export class Interrupted extends Error {
 export const exitCodeOf = (signal: NodeJS.Signals): number =>
   128 + (require('node:os') as typeof import('node:os')).constants.signals[signal];
 
-export const commandName = (command: Command): string =>
-  command.parent ? `${commandName(command.parent)} ${command.name()}`.trim() : '';
-
 function end({ maxBytes }: ReceiptOptions, receipt: Receipt | undefined, exit: number, lead = ''): never {
   clearLiveLine();
   if (receipt) write(1, `${lead}${toJson(maxBytes ? fitReceipt(receipt, maxBytes) : receipt)}\n`);
@@ -55,8 +53,6 @@ export function finishWithError(options: ReceiptOptions, error: unknown): never 
     finish(options, { fields, exit: exitCodeOf(error.signal) });
   }
   const failure = toFailure(error);
-  // `lock enter` and `stack enter` are steps of another command, and have no help of their own.
-  if (failure.recovery?.endsWith(' enter --help')) failure.recovery = `layby ${options.command} --help`;
   if (!options.json) {
     print(`${paint('red', 'layby:')} ${failure.message}`, 2);
     if (failure.recovery) print(next(failure.recovery), 2);
@@ -79,7 +75,7 @@ export function action<Options, Args extends unknown[] = [string]>(
     try {
       finish(options, await body(command.processedArgs as Args, given as Options & { json?: boolean }));
     } catch (error) {
-      finishWithError(options, error);
+      finishWithError(options, asTyped(command, error));
     }
   });
 }

@@ -4,8 +4,8 @@ import { call } from '../client/call';
 import { CHOICES, TASK_STATUSES } from '../domain/task';
 import { PRIORITIES } from '../domain/ticket';
 import { SYMPTOMS } from '../help/symptoms';
-import { commandName } from './action';
 import { buildProgram, commandAt } from './main';
+import { commandName } from './usage';
 
 export const SCRIPTS: Record<string, string> = {
   bash: `_layby() {

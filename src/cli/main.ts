@@ -1,9 +1,9 @@
 import { Command, CommanderError } from 'commander';
-import { LaybyError } from '../domain/errors';
 import { BUILD } from '../home/build';
-import { commandName, finish, finishWithError } from './action';
+import { finish, finishWithError } from './action';
 import { groups } from './groups';
 import { write } from './terminal';
+import { commandName, usageError } from './usage';
 
 /** The program with the commands of one first word, or with all of them. */
 export async function buildProgram(firstWord?: string): Promise<Command> {
@@ -32,16 +32,11 @@ export async function main(args: string[]): Promise<void> {
   try {
     await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
   } catch (error) {
-    const command = commandName(commandAt(program, words));
-    const receipt = { command, json: own.includes('--json') };
+    const command = commandAt(program, words);
+    const receipt = { command: commandName(command), json: own.includes('--json') };
     if (!(error instanceof CommanderError)) return finishWithError(receipt, error);
     if (error.exitCode === 0) return finish(receipt, { fields: { version: BUILD.version } });
     if (error.code === 'commander.help' && !receipt.json) write(2, '\n');
-    const problem =
-      error.code === 'commander.help'
-        ? 'a command is missing'
-        : error.message.replace(/^error: /, '').replace('\n', ' ');
-    const recovery = ['layby', command, '--help'].filter(Boolean).join(' ');
-    finishWithError(receipt, new LaybyError('invalid', problem, { code: 'USAGE', recovery }));
+    finishWithError(receipt, usageError(command, error));
   }
 }

@@ -1,7 +1,8 @@
 // The package's library: the table of operations as typed methods.
 import type { Input, OperationName, Output } from '../operations';
-import { deadlineOf, tools } from '../operations/catalog';
-import { type CallOptions, call } from './call';
+import { tools } from '../operations/catalog';
+import type { CallOptions } from './call';
+import { callTool } from './call-tool';
 
 export { EXIT, type FailureKind, LaybyError } from '../domain/errors';
 export type { InboxItem, Task, TaskRow } from '../domain/task';
@@ -27,8 +28,7 @@ export type Layby = { [Name in Offered as MethodName<Name>]: Method<Name> };
 export function createClient(defaults: Omit<Options, 'request'> = {}): Layby {
   const methods = tools.map((tool) => [
     tool.operation.replace(/ (.)/g, (_space, letter: string) => letter.toUpperCase()),
-    (input: object = {}, options: Options = {}): Promise<unknown> =>
-      call(tool.operation, input as never, { ...defaults, ...options, deadline: deadlineOf(tool, input) }),
+    (input: object = {}, options: Options = {}): Promise<unknown> => callTool(tool, input, { ...defaults, ...options }),
   ]);
   return Object.fromEntries(methods);
 }

@@ -1,12 +1,15 @@
 // Schemas shared by the YAML files and the operations.
 import { z } from 'zod';
+import { clip } from '../domain/text';
 import { parseDuration } from '../domain/time';
 
+const DURATIONS = 'write 90, 90s, 15m, 72h, 3d or 1h30m';
+
 /** A duration as users write it; the parsed value is milliseconds. */
-export const duration = z.union([z.string(), z.number()]).transform((value, context) => {
+export const duration = z.union([z.string(), z.number()], DURATIONS).transform((value, context) => {
   const ms = parseDuration(String(value));
   if (ms !== undefined) return ms;
-  const message = `"${value}" is not a duration; write 90, 90s, 15m, 72h, 3d or 1h30m`;
+  const message = `"${clip(String(value), 60)}" is not a duration; ${DURATIONS}`;
   context.addIssue({ code: 'custom', message });
   return z.NEVER;
 });
@@ -22,15 +25,19 @@ export const word = <const T extends readonly [string, ...string[]]>(
 ): z.ZodPreprocess<z.ZodEnum<{ [W in T[number]]: W }>> =>
   z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(words));
 
-/** YAML reads `5432` and `true` as a number and a boolean; a process wants text. */
-export const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "a variable's name is letters, digits and underscores");
+export const variables = z.record(variableName, z.string());
 
-export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, 'not a valid name for an environment variable');
-export const variables = z.record(variableName, scalar);
-export const count = (most: number): z.ZodNumber => z.int().min(1).max(most);
+export function count(most: number, least = 1): z.ZodNumber {
+  const rule = `give a whole number from ${least} to ${most}`;
+  return z.int(rule).min(least, rule).max(most, rule);
+}
 
 /** An event's type or a chat channel. It has no comma and no space, so that it can stand in a condition. */
 export const topic = z
   .string()
-  .regex(/^[\p{L}\p{N}_#@][\p{L}\p{N}_#@.:/-]{0,127}$/u, 'give up to 128 letters, digits and . _ - : /');
+  .regex(
+    /^[\p{L}\p{N}_#@][\p{L}\p{N}_#@.:/-]{0,127}$/u,
+    'give up to 128 letters, digits and the marks . _ - : / # @, with no space',
+  );
 export const subject = z.string().trim().min(1).max(500);

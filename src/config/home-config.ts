@@ -42,10 +42,10 @@ const limits = z.strictObject({
   backoff_longest: duration.prefault('10m'),
   /** How long the first run after a reset has to show a model reply before another may try. */
   probe: duration.prefault('3m'),
-  retries: z.int().min(0).max(100).default(3),
-  repairs: z.int().min(0).max(100).default(3),
+  retries: count(100, 0).default(3),
+  repairs: count(100, 0).default(3),
   /** Repairs after a pull request's checks fail, and how long those checks may be pending. */
-  ci_repairs: z.int().min(0).max(100).default(3),
+  ci_repairs: count(100, 0).default(3),
   ci_pending: duration.prefault('2h'),
 });
 
@@ -60,14 +60,14 @@ const polling = z.strictObject({
 const notify = z.strictObject({
   desktop: z.boolean().default(true),
   command: z.string().min(1).optional(),
-  webhook: z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional(),
+  webhook: z.url({ protocol: /^https?$/, error: 'give an http or https URL' }).optional(),
 });
 
 const history = z.strictObject({
   /** How often old records and their files are removed, and how long a run is kept once it has continued as new. */
-  tidy_every: duration.refine((ms) => ms >= 1000 && ms <= DAY, 'must be from 1s to 1d').prefault('10m'),
+  tidy_every: duration.refine((ms) => ms >= 1000 && ms <= DAY, 'give from 1s to 1d').prefault('10m'),
   /** How long an ended lease, wait, question or recorded run is kept. */
-  keep_ended: duration.refine((ms) => ms >= 1000, 'must be at least 1s').prefault('30d'),
+  keep_ended: duration.refine((ms) => ms >= 1000, 'give at least 1s').prefault('30d'),
 });
 
 const homeConfig = z

@@ -1,19 +1,21 @@
 import { z } from 'zod';
-import { name, scalar, variables, word } from './fields';
+import { name, variables, word } from './fields';
 
 export const RUNTIME_NAMES = ['claude', 'codex', 'cursor', 'command'] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];
+
+const PERCENT = 'give a percentage from 1 to 100, without the sign';
 
 export const profileSchema = z
   .strictObject({
     runtime: word(RUNTIME_NAMES),
     bin: z.string().min(1).optional(),
-    args: z.array(scalar).default([]),
-    model: scalar.optional(),
+    args: z.array(z.string()).default([]),
+    model: z.string().optional(),
     login_dir: z.string().min(1).optional(),
     account: name.optional(),
     fallback: name.optional(),
-    pause_at: z.number().min(1).max(100).optional(),
+    pause_at: z.number(PERCENT).min(1, PERCENT).max(100, PERCENT).optional(),
     sandbox: z.boolean().default(true),
     /** Further folders that a sandboxed developer may write. */
     writable: z.array(z.string().min(1)).default([]),
@@ -22,7 +24,7 @@ export const profileSchema = z
   })
   .refine((profile) => profile.runtime !== 'command' || profile.bin, {
     path: ['bin'],
-    message: 'the command runtime needs `bin`, the program to run',
+    message: 'the command runtime needs the program to run',
   });
 
 /** How to run one kind of agent. Its `env` may hold secrets, so a profile never enters history. */

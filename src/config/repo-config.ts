@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { count, name, scalar, word } from './fields';
+import { count, name, word } from './fields';
 import { stackDefinition } from './stack-definition';
 import { readYamlFile } from './yaml-file';
 
 const insideRepository = z
   .string()
   .min(1)
-  .refine((path) => !path.startsWith('/') && !path.split('/').includes('..'), 'must be a path inside the repository');
+  .refine((path) => !path.startsWith('/') && !path.split('/').includes('..'), 'give a path inside the repository');
 
 const taskDefaults = z.strictObject({
   developer: name.optional(),
@@ -20,16 +20,16 @@ const taskDefaults = z.strictObject({
 
 const repoConfig = z
   .strictObject({
-    base: scalar.optional(),
+    base: z.string().optional(),
     copy: z.array(insideRepository).default([]),
-    setup: scalar.optional(),
-    check: scalar.optional(),
+    setup: z.string().optional(),
+    check: z.string().optional(),
     task: taskDefaults.prefault({}),
     stacks: z.record(name, stackDefinition).default({}),
   })
   .refine(({ task, stacks }) => task.stack === undefined || Object.hasOwn(stacks, task.stack), {
     path: ['task', 'stack'],
-    message: 'names a stack that is not under `stacks`',
+    message: 'name one that is under `stacks`',
   });
 
 export type RepoConfig = z.output<typeof repoConfig>;

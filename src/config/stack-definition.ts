@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PROVIDER_NAMES, type ProviderName } from '../domain/lease';
-import { count, name, scalar, variableName, variables, word } from './fields';
+import { count, name, variableName, variables, word } from './fields';
 
 /** The keys that only one provider reads. */
 const READ_BY: Record<string, ProviderName> = { up: 'command', down: 'command', file: 'compose', dir: 'supabase' };
@@ -14,9 +14,9 @@ export const stackDefinition = z
     units: count(10_000).default(1),
     ports: z.array(variableName).max(64).default([]),
     env: variables.default({}),
-    ready: scalar.optional(),
-    up: scalar.optional(),
-    down: scalar.optional(),
+    ready: z.string().optional(),
+    up: z.string().optional(),
+    down: z.string().optional(),
     file: z.union([path, z.array(path).min(1)]).optional(),
     dir: path.optional(),
     /** What travels to another host; by default all that git does not ignore. */
@@ -29,7 +29,7 @@ export const stackDefinition = z
     for (const [key, value] of Object.entries(definition)) {
       const provider = READ_BY[key];
       if (value !== undefined && provider && provider !== definition.provider)
-        refuse(key, `this is for \`provider: ${provider}\`, and the provider is ${definition.provider}`);
+        refuse(key, `it is for \`provider: ${provider}\`, and the provider is ${definition.provider}`);
     }
     if (definition.provider === 'command' && !definition.up?.trim())
       refuse('up', 'give the command that starts the stack');

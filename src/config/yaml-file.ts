@@ -1,44 +1,88 @@
 import { statSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { type Document, type ErrorCode, isMap, isNode, isScalar, Lexer, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { LaybyError, messageOf } from '../domain/errors';
 import { readText } from '../home/files';
+import { validate, valueAt } from './validate';
 
 const LARGEST_BYTES = 256 * 1024;
+
+/** What a web page or a word processor leaves in pasted text. To YAML and to a shell, these are letters. */
+const LOOKALIKES: [pattern: RegExp, problem: string][] = [
+  [/[^\S \t\n]|\u200b/, 'this line has a non-breaking or other special space; type plain spaces'],
+  [/^[‘’“”„]/, 'this line has curly quotes; type straight ones'],
+];
+
+/** For the parser's messages that speak of YAML's grammar. */
+const SYNTAX: Partial<Record<ErrorCode, string>> = {
+  BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put quotes around a value that has ": " in it',
+  MULTILINE_IMPLICIT_KEY: 'a key needs a colon and a space after it, and the same indentation as its neighbours',
+  MULTIPLE_DOCS: 'a second document starts here; remove the --- line',
+};
 
 /** Reads and validates a YAML file; a missing one is empty. A fault names the file, the line and the key. */
 export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   const refuse = (where: string, problem: string): LaybyError =>
-    new LaybyError('invalid', `${path}${where}: ${problem}`, { code: 'INVALID_FILE' });
+    new LaybyError('invalid', `${path}${where}: ${problem}.`, { code: 'INVALID_FILE' });
 
   const stat = statSync(path, { throwIfNoEntry: false });
   if (stat && !stat.isFile()) throw refuse('', 'this is not a file');
   if (stat && stat.size > LARGEST_BYTES) throw refuse('', 'the file is over the limit of 256 KB');
-  const text = readText(path) ?? '';
-  if (text.includes('\0')) throw refuse('', 'the file is not UTF-8 text; save it as UTF-8');
+  // The parser does not take a lone carriage return for the end of a line.
+  const text = (readText(path) ?? '').replace(/\r\n?/g, '\n');
+  if (/[\0\ufffd]/.test(text)) throw refuse('', 'the file is not UTF-8 text; save it as UTF-8');
 
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const line = (offset: number): string => `, line ${lineCounter.linePos(offset).line}`;
+  for (const [pattern, problem] of LOOKALIKES) {
+    const offset = unquoted(text, pattern);
+    if (offset !== undefined) throw refuse(line(offset), problem);
+  }
   const [syntax] = document.errors;
-  if (syntax) throw refuse(line(syntax.pos[0]), syntax.message);
+  if (syntax) throw refuse(line(syntax.pos[0]), SYNTAX[syntax.code] ?? syntax.message);
 
   let data: unknown;
   try {
-    // A key with nothing after it, often a block whose lines are commented out, is an absent key.
-    data = document.toJS({ reviver: (_key, value) => value ?? undefined });
+    data = dataOf(document, schema);
   } catch (error) {
     throw refuse('', messageOf(error));
   }
-  const result = schema.safeParse(data ?? {});
-  if (result.success) return result.data;
-
-  const issue = result.error.issues.find(({ code }) => code === 'unrecognized_keys') ?? result.error.issues[0];
-  const unknown = issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
-  const keys = [...(issue?.path ?? []), ...unknown];
-  const detail = issue?.code === 'invalid_key' ? issue.issues[0] : issue;
-  const problem = unknown.length > 0 ? 'unknown key; remove it or correct its spelling' : detail?.message;
+  const result = validate(schema, data);
+  if (!result.problems) return result.value;
+  const [{ path: keys, text: problem }] = result.problems;
   throw refuse(line(offsetOf(document, keys)), `${keys.join('.') || 'the whole file'}: ${problem}`);
+}
+
+/** Where `pattern` first matches outside comments and quotes. */
+function unquoted(text: string, pattern: RegExp): number | undefined {
+  let offset = 0;
+  for (const token of new Lexer().lex(text)) {
+    // The lexer's own markers are not in the text.
+    if (!text.startsWith(token, offset)) continue;
+    if (!/^["'#]/.test(token) && pattern.test(token)) return offset + token.search(pattern);
+    offset += token.length;
+  }
+  return undefined;
+}
+
+/** The document's values. Where text is wanted, `1.10`, `007` and `True` stay as they were written. */
+function dataOf(document: Document, schema: z.ZodType): unknown {
+  // A key with nothing after it, often a block whose lines are commented out, is an absent key.
+  const read = (): unknown => document.toJS({ reviver: (_key, value) => value ?? undefined }) ?? {};
+  const data = read();
+  visit(document, {
+    Scalar(place, node): void {
+      if (place !== 'key' && node.value !== null) node.value = node.source;
+    },
+  });
+  const written = read();
+  for (const issue of schema.safeParse(data).error?.issues ?? []) {
+    const [above, key] = [issue.path.slice(0, -1), issue.path.at(-1)];
+    if (key !== undefined && issue.code === 'invalid_type' && issue.expected === 'string')
+      Reflect.set(valueAt(data, above) as object, key, valueAt(written, issue.path));
+  }
+  return data;
 }
 
 /** Where the key at `keys` stands, or else the nearest key above it. */

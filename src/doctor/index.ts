@@ -12,8 +12,22 @@ import { docker, gh, git, node, temporal } from './programs';
 
 /** In the order of the report. The name is for a check that throws. */
 const CHECKS: Record<string, Check> = {
-  ...{ node, git, temporal, 'config.yaml': homeFile, 'layby.yaml': repoFile, profiles, sandbox, gh, docker },
-  ...{ permissions, disk, daemon, hosts, service, stacks: leakedStacks, processes: leakedProcesses },
+  node,
+  git,
+  temporal,
+  'config.yaml': homeFile,
+  'layby.yaml': repoFile,
+  profiles,
+  sandbox,
+  gh,
+  docker,
+  permissions,
+  disk,
+  daemon,
+  hosts,
+  service,
+  stacks: leakedStacks,
+  processes: leakedProcesses,
 };
 
 export interface Reported extends Omit<Finding, 'repair'> {

@@ -4,7 +4,7 @@ import { type Check, fail, ok, type Patient, warn } from './finding';
 import { probe } from './probe';
 
 // git 2.31 brought `--path-format` and settings from the environment.
-const OLDEST = { node: '20.3', git: '2.31' };
+const OLDEST = { node: '20.19', git: '2.31' };
 
 const isAtLeast = (version: string, least: string): boolean =>
   version.localeCompare(least, 'en', { numeric: true }) >= 0;

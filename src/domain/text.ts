@@ -12,6 +12,10 @@ export const clip = (text: string, max: number): string =>
 
 export const oneLine = (text: string, max = 200): string => clip(plain(text).replace(/\s+/g, ' ').trim(), max);
 
+/** As in `low, normal or high`. */
+export const either = (words: string[]): string =>
+  [words.slice(0, -1).join(', '), words.at(-1)].filter(Boolean).join(' or ');
+
 /** For the Temporal UI, which reads a summary as Markdown. */
 export const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>!#|~&]/g, '\\$&');
 

@@ -1,10 +1,11 @@
 // A client gives up on a tool after a minute or so, and a wait can last days. So a call runs on in this process,
 // keeping its place, while the client is given a handle to come back with.
-import { call, newRequestId } from '../client/call';
+import { newRequestId } from '../client/call';
+import { callTool } from '../client/call-tool';
 import type { Progress } from '../client/protocol';
 import { failureReceipt, type Receipt, receiptOf } from '../client/receipt';
 import { LaybyError, toFailure } from '../domain/errors';
-import { deadlineOf, type Tool } from '../operations/catalog';
+import type { Tool } from '../operations/catalog';
 
 export const KEEP_WAITING = 'keep_waiting';
 
@@ -56,8 +57,7 @@ export class Calls {
       open.news = news;
       for (const listener of open.listeners) listener.onProgress(news);
     };
-    const how = { cwd, request: handle, deadline: deadlineOf(tool, input), signal: stopper.signal, onProgress };
-    const answer = call(command, input as never, how)
+    const answer = callTool(tool, input, { cwd, request: handle, signal: stopper.signal, onProgress })
       .then((fields) => receiptOf(command, fields))
       .catch((error) => failureReceipt(command, toFailure(error)))
       .finally(() => {

@@ -34,10 +34,3 @@ export function inputSchemaOf({ input }: Tool): InputSchema {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' });
   return { properties: {}, ...schema } as InputSchema;
 }
-
-/** The `deadline` for a call of this tool: its own timeout, which may be the schema's default. */
-export function deadlineOf({ waits, input }: Tool, given: unknown): number | undefined {
-  if (!waits) return undefined;
-  const { timeout } = (input.safeParse(given ?? {}).data ?? {}) as { timeout?: unknown };
-  return typeof timeout === 'number' ? Date.now() + timeout : Number.POSITIVE_INFINITY;
-}

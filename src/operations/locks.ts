@@ -16,7 +16,7 @@ export const lineOptions = {
 };
 
 const request = { name, units: count(10_000).default(1), ...lineOptions };
-const pid = z.int().positive();
+const pid = z.int().min(1);
 
 export interface LockReceipt extends QueueFields {
   outcome?: 'queued';

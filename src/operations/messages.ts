@@ -6,7 +6,7 @@ import { described, id, type Operation, owner } from './operation';
 
 const TOO_LARGE = `it is over the limit of ${MESSAGE_BYTES} bytes; put it in a file and send the path`;
 const fits = (text: string): boolean => Buffer.byteLength(text) <= MESSAGE_BYTES;
-const text = z.string().regex(/\S/, 'it is empty').refine(fits, TOO_LARGE);
+const text = z.string().regex(/\S/, 'must not be empty').refine(fits, TOO_LARGE);
 
 const posted = z.object({
   id: z.string(),

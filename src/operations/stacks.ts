@@ -32,7 +32,7 @@ export interface StackReceipt extends LeaseRow, QueueFields {
   incident?: Incident;
 }
 
-const positive = duration.refine((ms) => ms > 0, 'must be longer than 0');
+const positive = duration.refine((ms) => ms > 0, 'give at least 1s');
 const reap_timeout = positive.optional().describe('How long to wait for the proof of a teardown; 5m by default');
 
 const request = {

@@ -14,8 +14,8 @@ import { described, id, type Operation } from './operation';
 const text = (most: number): z.ZodString =>
   z
     .string()
-    .max(most, `over the limit of ${most} characters`)
-    .refine((value) => !value.includes('\0'), 'holds a NUL character, so it is not UTF-8 text')
+    .max(most)
+    .refine((value) => !value.includes('\0'), 'it holds a NUL character, so it is not UTF-8 text')
     .overwrite((value) => value.replace(/\r\n?/g, '\n').trim());
 const filled = (most: number): z.ZodString => text(most).refine((value) => value !== '', 'must not be empty');
 

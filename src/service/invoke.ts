@@ -1,7 +1,8 @@
 import { envName } from '../activities/tasks/places';
 import type { Caller, Progress } from '../client/protocol';
 import { lastValidConfig, readHomeConfig } from '../config/home-config';
-import { LaybyError } from '../domain/errors';
+import { validate } from '../config/validate';
+import { describeProblems, LaybyError } from '../domain/errors';
 import { type Env, loadEnv } from '../home/environments';
 import { operatorOnly } from '../home/inside-task';
 import { type OperationName, operations } from '../operations';
@@ -41,12 +42,13 @@ export async function invoke(
   if (inside && !operation.agent) throw operatorOnly(name);
   const caller = inside && !operation.ownCommand ? { ...asking, env: envFromInside(inside.task, asking.env) } : asking;
 
-  const parsed = operation.input.safeParse(input ?? {});
-  if (!parsed.success) {
-    const problems = parsed.error.issues.map(({ path, message }) =>
-      path.length > 0 ? `${path.join('.')}: ${message}` : message,
-    );
-    throw new LaybyError('invalid', `${problems.slice(0, 3).join('; ')}.`, { recovery: `layby ${name} --help` });
+  const parsed = validate(operation.input, input ?? {});
+  if (parsed.problems) {
+    const { problems } = parsed;
+    throw new LaybyError('invalid', describeProblems(problems), {
+      recovery: `layby ${name} --help`,
+      fields: { problems },
+    });
   }
 
   // Giving a lock back needs no news, and the next holder is waiting.
@@ -64,8 +66,8 @@ export async function invoke(
     by: caller.from?.by || caller.env.LAYBY_OWNER || caller.env.USER || caller.env.LOGNAME || 'operator',
   };
   const context: Context = { daemon, engine, config, caller, signed, inside, signal, progress };
-  const host = engine.fleet && routes[name as OperationName]?.(parsed.data as never, context);
+  const host = engine.fleet && routes[name as OperationName]?.(parsed.value as never, context);
   if (host && host !== engine.host) return forward(context, host, name, input);
   const handler = handlers[name as keyof typeof handlers] as (input: unknown, context: Context) => Promise<unknown>;
-  return handler(parsed.data, context).finally(() => operation.reads || engine.fleet?.flush());
+  return handler(parsed.value, context).finally(() => operation.reads || engine.fleet?.flush());
 }

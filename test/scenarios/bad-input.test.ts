@@ -48,16 +48,47 @@ test('each bad request is one sentence, and leaves nothing behind', async () => 
   await refused(['task', 'add', 'x'], /base "trunk"/, { cwd: world.makeRepo('base', { 'layby.yaml': 'base: trunk' }) });
   await refused(['task', 'add', 'x', '--colour'], /unknown option '--colour'/);
   await refused(['tusk'], /unknown command 'tusk'/);
-  await refused(['task', 'add', ' '], /title: must not be empty/);
+  await refused(['task', 'add', ' '], /TITLE: must not be empty/);
   await refused(['task', 'add', 'x', '--reviewer', 'constructor'], /no profile "constructor"; use dev, ok/);
   await refused(['task', 'add', 'x', '--developer', 'absent'], /\/no\/such\/claude.* not found/);
   await refused(['task', 'add', 'x', '--max-rounds', '0'], /whole number/);
   await refused(['task', 'add', 'x', '--body-file', 'missing.md'], /missing\.md cannot be read/);
   await refused(['task', 'add', 'x', '--body-file', world.write('big.md', 'x'.repeat(200_001))], /limit of 200000/);
+  await refused(['task', 'add', 'x', '--body-file', '/dev/zero'], /limit of 200000/);
+  await refused(['task', 'add', 'x', '--body-file', world.write('blank.md', '\ufeff \r\n')], /blank\.md is empty/);
+  await refused(['task', 'add', 'x', '--body-file', '-'], /--body-file - is empty/);
+  await refused(['task', 'add', 'x', '--body-file', '-'], /not UTF-8/, { input: 'a\0b\0' });
   await refused(['task', 'add', 'x', '--after', 'ffff'], /no task "ffff"/, {}, 11);
   await refused(['task', 'show', 'ffff'], /no task "ffff"/, {}, 11);
   expect(readdirSync(world.home).filter((name) => ['tasks', 'env', 'worktrees'].includes(name))).toEqual([]);
   expect(world.git(world.repo, 'branch', '--list', 'layby/*')).toBe('');
+});
+
+test.each([
+  ['task add x --deliver fax', '--deliver: "fax" is not allowed; use branch or pr.'],
+  ['task add x --accept=', '--accept: must not be empty.'],
+  ['task add --issue=', '--issue: must not be empty.'],
+  ['task add two words', expect.stringContaining('Put quotes around')],
+  ['task resolve ffff nope', expect.stringMatching(/^CHOICE: "nope" is not allowed; use resume, close, /)],
+  ['lock run x --hold-on-timeout 1.5h -- true', expect.stringMatching(/^--hold-on-timeout: "1.5h" is not a duration/)],
+  ['lock run x ls -l', "unknown option '-l'. Put -- before the command that is to run."],
+  ['stack run a/b -- true', expect.stringMatching(/^NAME: "a\/b" is not allowed; a name is/)],
+  ['wait event:type=a --timeout 80h', '--timeout: "80h" is not allowed; a wait lasts at most 72h.'],
+  ['wait lock:name=a,claim=yes', expect.stringContaining('claim: "yes" is not allowed; use true or false')],
+])('`%s` is refused in the words of the command line', async (typed, error) => {
+  const { code, receipt } = await world.run(typed.split(' '));
+  expect([code, receipt]).toMatchObject([4, { error, recovery: `layby ${receipt.command} --help` }]);
+});
+
+test.each([
+  ['task_show', '{}', 'id: it is missing; give text.'],
+  ['task_show', '{"Id":"a"}', 'Id: unknown key; use id. id: it is missing; give text.'],
+  ['task_add', '{}', 'A task needs a title, or an issue to take one from.'],
+  ['lock_acquire', '{"name":"a","units":"2"}', 'units: "2" is not allowed; give a whole number from 1 to 10000.'],
+  ['lock_acquire', '{', expect.stringContaining('--json-args is not JSON')],
+])('the tool %s refuses %s in the words of its arguments', async (tool, input, error) => {
+  const { code, receipt } = await world.run(['call', tool, '--json-args', input]);
+  expect([code, receipt]).toMatchObject([4, { error, recovery: `layby help ${tool}` }]);
 });
 
 test.each(['-rf "$(touch pwned)" `id` \'q\'\n\u001b[2Jsecond line', '/clear $& {{branch}}'])(

@@ -139,6 +139,9 @@ test('notify test says how each channel fared, and a bad URL is refused without 
   });
   configure({ webhook: 'ftp://secret-path' });
   const { code, stdout } = await world.run(['notify', 'test']);
-  expect([code, stdout]).toEqual([4, expect.stringContaining('notify.webhook: must be an http or https URL')]);
+  expect([code, stdout]).toEqual([
+    4,
+    expect.stringContaining('notify.webhook: this value is not allowed; give an http or https URL'),
+  ]);
   expect(stdout).not.toContain('secret-path');
 });

@@ -251,7 +251,7 @@ test.each([
   [['up'], { db: { provider: 'compose' } }, /no compose.yaml/],
   [['up'], { db: { provider: 'supabase' } }, /supabase init/],
   [['up', '--idle-ttl', 'soon'], { db: bare() }, /not a duration/],
-  [['up', '--slot', '../x'], { db: bare() }, /slot: a name is/],
+  [['up', '--slot', '../x'], { db: bare() }, /--slot: .* a name is/],
   [['up', '--host', 'elsewhere'], { db: bare() }, /elsewhere/],
   [['run', 'db', '--'], { db: bare() }, /then the command/],
 ])('bad input %#, to stack %j, is refused at once', async (args, stacks, error) => {

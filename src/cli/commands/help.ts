@@ -5,9 +5,10 @@ import type { SymptomName } from '../../domain/symptoms';
 import { SYMPTOMS } from '../../help/symptoms';
 import { AGENTS_PARAGRAPH, TEST_GUIDE } from '../../help/topics';
 import { isInsideTask } from '../../home/inside-task';
-import { action, commandName, type Reply } from '../action';
+import { action, type Reply } from '../action';
 import { buildProgram, commandAt } from '../main';
 import { next, paint, table } from '../terminal';
+import { commandName } from '../usage';
 
 const TOPICS = `Topics:
   layby help test       how to run tests so that no result is lost

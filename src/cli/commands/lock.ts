@@ -49,7 +49,7 @@ export function register(program: Command): void {
   const lock = program.command('lock').description('take turns at anything, in a fair queue that keeps your place');
   const joining = (usage: string, description: string): Command =>
     withLineOptions(
-      lock.command(usage).description(description).option('--units <n>', 'how much of it to take', integer(1)),
+      lock.command(usage).description(description).option('--units <n>', 'how much of it to take', integer(1, 10_000)),
     );
   const plain = (usage: string, description: string): Command =>
     withReceiptLimit(lock.command(usage).description(description));
@@ -97,7 +97,7 @@ export function register(program: Command): void {
     plain('list', 'show each lock with its holders and its line').option(
       '--limit <n>',
       'places to show of each line (default: 100)',
-      integer(1),
+      integer(1, 20_000),
     ),
     async (_args, { limit }) => {
       const fields = await call('lock list', { limit });

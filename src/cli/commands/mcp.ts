@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { call } from '../../client/call';
+import { callTool } from '../../client/call-tool';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { DAY, parseDuration, SECOND } from '../../domain/time';
 import { refuseInsideTask } from '../../home/inside-task';
@@ -16,11 +16,13 @@ function patience(text: string): number {
   throw new InvalidArgumentError('Give a duration from 1s to 72h.');
 }
 
-function parseArguments(text: string): unknown {
+function parseArguments(text: string, tool: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new LaybyError('invalid', `--json-args is not JSON: ${messageOf(error)}`);
+    throw new LaybyError('invalid', `--json-args is not JSON: ${messageOf(error)}.`, {
+      recovery: `layby help ${tool}`,
+    });
   }
 }
 
@@ -65,13 +67,13 @@ export function register(program: Command): void {
       .description('call a tool by name, as MCP would')
       .option('--json-args <json>', "the tool's arguments, as a JSON object"),
     async ([words], { jsonArgs = '{}' }) => {
-      const [{ deadlineOf, requireTool }, { waitFor }] = await Promise.all([
+      const [{ requireTool }, { waitFor }] = await Promise.all([
         import('../../operations/catalog'),
         import('../waiting'),
       ]);
-      const [tool, input] = [requireTool(words.join(' ')), parseArguments(jsonArgs)];
-      const deadline = deadlineOf(tool, input);
-      const fields: object = await waitFor((how) => call(tool.operation, input as never, { ...how, deadline }));
+      const tool = requireTool(words.join(' '));
+      const input = parseArguments(jsonArgs, tool.name);
+      const fields = await waitFor((how) => callTool(tool, input, how));
       return { fields, text: () => JSON.stringify(fields, null, 2) };
     },
   );

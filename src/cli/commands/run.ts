@@ -96,7 +96,7 @@ function registerRecords(run: Command): void {
     run
       .command('list')
       .description('show the latest recorded runs')
-      .option('--limit <n>', 'ended runs to show (default: 20)', integer(1)),
+      .option('--limit <n>', 'ended runs to show (default: 20)', integer(1, 10_000)),
     async (_args, { limit }) => {
       const fields = await call('run list', { limit });
       return { fields, text: () => (fields.total > 0 ? renderRuns(fields.runs) : 'No run has been recorded.') };

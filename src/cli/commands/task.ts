@@ -1,8 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { call } from '../../client/call';
-import { EXIT, LaybyError, messageOf } from '../../domain/errors';
-import { type Task, TEXT_LIMITS } from '../../domain/task';
+import { EXIT } from '../../domain/errors';
+import type { Task } from '../../domain/task';
 import { action, integer, type Reply, repeated } from '../action';
 import { nextFor, renderInbox, renderTask, renderTaskRows, standing } from '../render/tasks';
 import { isTerminal, next, print, write } from '../terminal';
@@ -38,18 +37,8 @@ const withProfiles = (command: Command): Command =>
     .option('--developer <profile>', 'the agent that does the work')
     .option('--reviewer <profile>', 'the agent that reviews it');
 
-function textOf({ body, bodyFile, accept }: TextOptions): { body?: string; accept?: string[] } {
-  if (bodyFile === undefined) return { body, accept };
-  try {
-    if (bodyFile !== '-' && statSync(bodyFile).size > 4 * TEXT_LIMITS.body)
-      throw new Error(`it is over the limit of ${TEXT_LIMITS.body} characters`);
-    return {
-      body: new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(bodyFile === '-' ? 0 : bodyFile)),
-      accept,
-    };
-  } catch (error) {
-    throw new LaybyError('invalid', `--body-file ${bodyFile} cannot be read: ${messageOf(error)}`);
-  }
+async function textOf({ body, bodyFile, accept }: TextOptions): Promise<{ body?: string; accept?: string[] }> {
+  return { body: bodyFile === undefined ? body : await (await import('../body-file')).readBodyFile(bodyFile), accept };
 }
 
 const brief = (fields: OneTask, done: string): Reply => ({
@@ -150,7 +139,8 @@ function registerSteering(task: Command): void {
     withText(
       task.command('edit <id>').description("change a parked task's text").option('--title <text>', 'the new title'),
     ),
-    async ([id], options) => brief(await call('task edit', { id, title: options.title, ...textOf(options) }), 'Edited'),
+    async ([id], options) =>
+      brief(await call('task edit', { id, title: options.title, ...(await textOf(options)) }), 'Edited'),
   );
   action<ProfileOptions>(
     withProfiles(task.command('swap <id>').description('give a task another developer or reviewer')),
@@ -193,7 +183,7 @@ export function register(program: Command): void {
       const { developer, reviewer, maxRounds, plan, after, wait, json } = options;
       const fields = await call('task add', {
         title,
-        ...textOf(options),
+        ...(await textOf(options)),
         developer,
         reviewer,
         max_rounds: maxRounds,

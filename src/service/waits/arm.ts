@@ -1,4 +1,5 @@
 // From what was typed to a wait's record. Everything is checked before anything is stored.
+import { validate } from '../../config/validate';
 import { badCondition, kindOf, parseCondition } from '../../domain/condition-text';
 import { LaybyError } from '../../domain/errors';
 import { FEED_KEEPS } from '../../domain/feed';
@@ -37,12 +38,12 @@ export function readCondition(typed: string): TypedCondition {
   const unknown = Object.keys(pairs).find((key) => !keys.includes(key));
   if (unknown)
     throw badCondition(text, `there is no key "${unknown}"; use ${keys.join(', ')}, as in ${condition.usage}`);
-  const parsed = condition.keys.safeParse(pairs);
-  if (parsed.success) return { text, kind, condition, given: parsed.data };
-  const [issue] = parsed.error.issues;
-  const key = String(issue?.path[0] ?? '');
+  const parsed = validate(condition.keys, pairs);
+  if (!parsed.problems) return { text, kind, condition, given: parsed.value };
+  const [problem] = parsed.problems;
+  const key = String(problem.path[0] ?? '');
   if (key && !(key in pairs)) throw badCondition(text, `"${key}" is missing; write ${condition.usage}`);
-  throw badCondition(text, [key, issue?.message].filter(Boolean).join(': '));
+  throw badCondition(text, [key, problem.text].filter(Boolean).join(': '));
 }
 
 /** The same however the conditions are ordered and spelt. */

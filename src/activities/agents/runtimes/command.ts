@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { DateTime } from 'luxon';
 import { z } from 'zod';
 import { word } from '../../../config/fields';
+import { validate } from '../../../config/validate';
 import { type RunReport, STOP_KINDS, type Stop } from '../../../domain/agent';
+import { describeProblems } from '../../../domain/errors';
 import { readRange, readTail } from '../../../home/files';
 import { parseEvent } from '../output/events';
 import { fromIso } from '../output/reset-time';
@@ -19,7 +21,7 @@ const resultSchema = z.looseObject({
   stop: word(STOP_KINDS).nullish(),
   until: z
     .string()
-    .refine((text) => DateTime.fromISO(text).isValid, 'not an ISO 8601 time')
+    .refine((text) => DateTime.fromISO(text).isValid, 'give an ISO 8601 time')
     .nullish(),
   window: z.string().max(100).nullish(),
   reason: z.string().nullish(),
@@ -33,8 +35,8 @@ function readResult({ live, stdout }: SavedRun): Result | string {
   const text = readRange(live ? join(live.dir, 'result.json') : stdout, 0, LARGEST_RESULT).bytes.toString();
   const value = parseEvent(text);
   if (!value) return live && text.trim() ? 'it is not one JSON object of at most 8 MB' : {};
-  const { data, error } = resultSchema.safeParse(value);
-  return data ?? error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ');
+  const result = validate(resultSchema, value);
+  return result.problems ? describeProblems(result.problems).slice(0, -1) : result.value;
 }
 
 function stopFrom({ stop, until, window, reason }: Result, run: SavedRun): Stop {
