@@ -29,7 +29,7 @@ export const stackDefinition = z
     for (const [key, value] of Object.entries(definition)) {
       const provider = READ_BY[key];
       if (value !== undefined && provider && provider !== definition.provider)
-        refuse(key, `it is for \`provider: ${provider}\`, and the provider is ${definition.provider}`);
+        refuse(key, `this is for \`provider: ${provider}\`, and the provider is ${definition.provider}`);
     }
     if (definition.provider === 'command' && !definition.up?.trim())
       refuse('up', 'give the command that starts the stack');

@@ -62,7 +62,7 @@ function problemOf(issue: z.core.$ZodIssue, data: unknown, above: PropertyKey[] 
   const value = valueAt(data, path);
   if (value === undefined) return { path, text: `it is missing; ${message}` };
   const aboutParts = code === 'custom' && typeof value === 'object';
-  const saysEnough = /^("|it |must not be empty)/.test(message);
+  const saysEnough = /^("|it |this |must not be empty)/.test(message);
   return { path, text: aboutParts || saysEnough ? message : `${shown(value, path)} is not allowed; ${message}` };
 }
 

@@ -246,7 +246,7 @@ test.each([
   [['up'], { a: bare(), b: bare() }, /layby.yaml has a, b/],
   [['up'], {}, /add one under `stacks`/],
   [['up'], { db: bare({ units: 101 }) }, /101 units/],
-  [['up'], { db: { down: 'true' } }, /stacks.db.up: give the command/],
+  [['up'], { db: { down: 'true' } }, /stacks.db.up: it is missing; give the command/],
   [['up'], { db: { provider: 'compose', up: 'true' } }, /line \d+: stacks.db.up: this is for `provider: command`/],
   [['up'], { db: { provider: 'compose' } }, /no compose.yaml/],
   [['up'], { db: { provider: 'supabase' } }, /supabase init/],
