@@ -1,5 +1,8 @@
 // The real SDK against a stand-in. It needs no other program, so it is not among the tests in test/real.
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { APPROVE, DEVELOP, waitForFile } from '../support/agents';
 import { LINEAR_KEY, Linear } from '../support/linear';
@@ -90,7 +93,30 @@ test('a rate limit marks a wait as stale', async () => {
   expect((await waiter.done).code).toBe(0);
 });
 
+test("the caller's proxy is used, unless NO_PROXY says otherwise", async () => {
+  const tunnels = [];
+  const proxy = createServer().on('connect', ({ url }, client) => {
+    tunnels.push(url);
+    const server = connect(Number(new URL(linear.env.LINEAR_API_URL).port), '127.0.0.1');
+    for (const socket of [client, server]) socket.on('error', () => {});
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    client.pipe(server).pipe(client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const HTTP_PROXY = `127.0.0.1:${proxy.address().port}`;
+  const args = ['wait', `linear:issue=${linear.openIssue('Proxied').identifier},state=Todo`];
+  try {
+    await world.ok(args, { env: { HTTP_PROXY, NO_PROXY: '127.0.0.1' } });
+    expect(tunnels).toEqual([]);
+    await world.ok(args, { env: { HTTP_PROXY } });
+    expect(tunnels).toContain(new URL(linear.env.LINEAR_API_URL).host);
+  } finally {
+    proxy.close();
+  }
+});
+
 test.each([
+  [['wait', 'linear:issue=ENG-1'], { HTTPS_PROXY: 'http://' }, 4, 'not the address of a proxy'],
   [['task', 'add', '--issue', 'ENG-999'], {}, 11, 'not found'],
   [['task', 'add', '--issue', 'ENG-3'], {}, 10, 'is closed'],
   [['task', 'add', '--issue', 'ENG-1'], { LINEAR_API_KEY: '' }, 3, 'LINEAR_API_KEY is not set'],

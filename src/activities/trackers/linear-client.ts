@@ -1,4 +1,5 @@
-import type { LinearClient, LinearError, RatelimitedLinearError } from '@linear/sdk';
+import type { LinearClient, LinearClientOptions, LinearError, RatelimitedLinearError } from '@linear/sdk';
+import type { Dispatcher } from 'undici';
 import { type Fault, RemoteFault } from '../../domain/remote/fault';
 import { oneLine } from '../../domain/text';
 import { MINUTE, SECOND } from '../../domain/time';
@@ -22,6 +23,21 @@ function linearFault(error: LinearError): Fault {
   return transient ? { kind: 'outage', message } : { kind: 'refused', message, fix: 'Check what the key may do.' };
 }
 
+/** Node's own `fetch` knows no proxy. Every setting is stated, so that none comes from the daemon's environment. */
+async function routeOf(env: Env): Promise<Dispatcher> {
+  const { EnvHttpProxyAgent } = await import('undici');
+  const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? '';
+  const proxy = (name: string): string => setting(name).replace(/^(?!\w+:\/\/)(?=.)/, 'http://');
+  const [httpProxy, httpsProxy] = [proxy('http_proxy'), proxy('https_proxy')];
+  try {
+    return new EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy: setting('no_proxy') });
+  } catch {
+    // The address may hold a password, so it is not quoted.
+    const message = 'HTTPS_PROXY or HTTP_PROXY is not the address of a proxy';
+    throw new RemoteFault({ kind: 'refused', message, fix: 'Write it as http://HOST:PORT.' });
+  }
+}
+
 /** Runs `use` with the caller's key. The SDK is megabytes of code, so it loads only when Linear is used. */
 export async function withLinear<T>(env: Env, use: (client: LinearClient) => Promise<T>): Promise<T> {
   const apiKey = env.LINEAR_API_KEY?.trim();
@@ -31,11 +47,14 @@ export async function withLinear<T>(env: Env, use: (client: LinearClient) => Pro
     throw new RemoteFault({ kind: 'refused', cause: 'login', message, fix: KEY_FIX });
   }
   const sdk = await import('@linear/sdk');
-  const signal = AbortSignal.timeout(MINUTE);
+  const dispatcher = await routeOf(env);
+  const options = { apiKey, apiUrl: env.LINEAR_API_URL || undefined, signal: AbortSignal.timeout(MINUTE), dispatcher };
   try {
-    return await use(new sdk.LinearClient({ apiKey, apiUrl: env.LINEAR_API_URL || undefined, signal }));
+    return await use(new sdk.LinearClient(options as LinearClientOptions));
   } catch (error) {
     throw error instanceof sdk.LinearError ? new RemoteFault(linearFault(error)) : error;
+  } finally {
+    await dispatcher.destroy();
   }
 }
 
