@@ -1,22 +1,26 @@
-import { type Fault, RemoteFault } from '../../domain/remote/fault';
+import { type Fault, RemoteFault, withoutCredentials } from '../../domain/remote/fault';
 import { oneLine } from '../../domain/text';
 import type { Env } from '../../home/environments';
 import { inTurn } from '../in-turn';
 import type { ExecResult } from '../process/exec';
 import { commitOf } from './checkout';
-import { tryGit } from './git';
+import { gitScript, tryGit } from './git';
 
 const NO_ACCESS =
-  /Permission denied|Permission to .* denied|Authentication failed|could not read (?:Username|Password)|Host key verification|Repository not found|returned error: 40[134]|does not appear to be a git repository/i;
-const DECLINED = /GH0\d\d|hook declined|declined due to|refusing to allow/;
+  /Permission denied|Permission to .* denied|Authentication failed|could not read (?:Username|Password)|Host key verification|Repository not found|returned error: 40[134]|does not appear to be a git repository|Authorization error|Git credentials for \S+ not found/i;
+const DECLINED = /GH0\d\d|hook declined|declined due to|refusing to allow|shallow update not allowed/;
+const LFS_REFUSED =
+  /LFS budget|data quota|LFS is disabled|missing or corrupt|\(missing\)|Unable to find source|locked files/i;
 
 /** Whatever is not a refusal is tried again, a push that lost a race with another included. */
-export function gitFault({ stderr }: ExecResult, what: string): Fault {
-  // The remote's address may hold a token.
-  const message = `${what} failed: ${oneLine(stderr.replace(/\/\/[^/\s@]+@/g, '//'), 600)}`;
+export function gitFault({ stderr }: Pick<ExecResult, 'stderr'>, what: string): Fault {
+  const message = `${what} failed: ${oneLine(withoutCredentials(stderr), 600)}`;
   if (NO_ACCESS.test(stderr)) {
     const fix = 'Give git access to the repository, with `gh auth setup-git` or an SSH key.';
     return { kind: 'refused', cause: 'login', message, fix };
+  }
+  if (LFS_REFUSED.test(stderr)) {
+    return { kind: 'refused', message, fix: "Put that right, so that `git lfs push` works for the task's branch." };
   }
   if (!DECLINED.test(stderr)) return { kind: 'outage', message };
   return {
@@ -39,8 +43,14 @@ export function fetchBranch(gitDir: string, env: Env, remote: string, branch: st
   });
 }
 
-/** Pushes exactly `commit`, and never with force. */
+// What Git LFS's own pre-push hook would do. Without that program, no file has become a pointer here.
+const PUSH_LFS = `git grep -q 'filter=lfs' "$2" -- ':(glob)**/.gitattributes' && git lfs version >/dev/null 2>&1 || exit 0
+git lfs push "$1" "$2" >&2`;
+
+/** Pushes exactly `commit`, after the large files that it points to, and never with force. */
 export async function pushCommit(cwd: string, env: Env, remote: string, commit: string, branch: string): Promise<void> {
+  const upload = await gitScript(cwd, { ...env, LC_ALL: 'C' }, PUSH_LFS, remote, commit);
+  if (upload.code !== 0) throw new RemoteFault(gitFault(upload, 'git lfs push'));
   const args = ['--no-follow-tags', '--', remote, `${commit}:refs/heads/${branch}`];
   const result = await tryGit(cwd, { ...env, LC_ALL: 'C' }, 'push', ...args);
   if (result.code !== 0) throw new RemoteFault(gitFault(result, 'git push'));

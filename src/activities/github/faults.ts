@@ -1,4 +1,4 @@
-import type { Fault } from '../../domain/remote/fault';
+import { type Fault, withoutCredentials } from '../../domain/remote/fault';
 import { oneLine } from '../../domain/text';
 import { MINUTE, SECOND } from '../../domain/time';
 import type { ExecResult } from '../process/exec';
@@ -6,8 +6,9 @@ import type { ExecResult } from '../process/exec';
 const NOT_LOGGED_IN = 4;
 const BAD_LOGIN = /HTTP 401|Bad credentials|gh auth (?:login|refresh)|required scopes|SAML/i;
 const THROTTLED = /rate limit|HTTP 429|submitted too quickly|abuse detection/i;
+// Go names the method and the address of a request that got no answer, whatever the network's own words are.
 const OUTAGE =
-  /HTTP (?:5\d\d|408)|status code: 5\d\d|error connecting to|dial (?:tcp|unix)|connection (?:reset|refused)|timeout|timed out|\bEOF\b|stream error|Something went wrong|try the merge again/i;
+  /HTTP (?:5\d\d|408)|status code: 5\d\d|error connecting to|\b(?:Get|Post) "?http|(?:dial|read|write) (?:tcp|unix)|http2: |connection (?:reset|refused)|timeout|timed out|\bEOF\b|stream error|Something went wrong|try the merge again/i;
 const MISSING = /Could not resolve to an? |HTTP 404|HTTP 410/;
 
 /** When GitHub allows the next request. It asks for a minute's pause where it names no time. */
@@ -20,8 +21,7 @@ function resetOf(headers: Map<string, string>, now: number): number {
 
 /** What a failed run of `gh` means. */
 export function ghFault({ code, stderr }: ExecResult, headers = new Map<string, string>(), now = Date.now()): Fault {
-  // A log is fetched from a signed address, which an error would quote.
-  const message = oneLine(stderr.replace(/(https?:\/\/[^\s?]+)\?[^\s"]+/g, '$1'), 600) || `gh exited with ${code}`;
+  const message = oneLine(withoutCredentials(stderr), 600) || `gh exited with ${code}`;
   if (code === 127) {
     return { kind: 'refused', message: 'gh could not be started', fix: 'Install the GitHub CLI and put it on PATH.' };
   }
@@ -31,6 +31,11 @@ export function ghFault({ code, stderr }: ExecResult, headers = new Map<string, 
   }
   if (code === NOT_LOGGED_IN || BAD_LOGIN.test(stderr)) {
     return { kind: 'refused', cause: 'login', message, fix: 'Log in with `gh auth login`.' };
+  }
+  if (/Resource not accessible by/.test(stderr)) {
+    const fix =
+      'Use `gh auth login` or a classic token: a fine-grained one cannot read the checks of a private repository.';
+    return { kind: 'refused', cause: 'login', message, fix };
   }
   if (MISSING.test(stderr)) {
     return { kind: 'refused', cause: 'missing', message, fix: 'Check the name, and that your login may read it.' };

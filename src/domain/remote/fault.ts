@@ -17,6 +17,10 @@ export class RemoteFault extends Error {
 export const describeFault = (fault: Fault): string =>
   fault.kind === 'refused' ? `${fault.message.replace(/\.$/, '')}. ${fault.fix}` : fault.message;
 
+/** A tool's error may quote an address that holds a token, or a signed one for a log or an upload. */
+export const withoutCredentials = (text: string): string =>
+  text.replace(/\/\/[^/\s@]+@/g, '//').replace(/(https?:\/\/[^\s?]+)\?[^\s"]+/g, '$1');
+
 /** Turns a fault into a value, so that a workflow can show it and choose how long to wait. */
 export async function attempt<T>(call: () => Promise<T>): Promise<Attempt<T>> {
   try {
