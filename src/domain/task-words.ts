@@ -48,6 +48,7 @@ const SENTENCES: Record<string, (event: TaskEvent) => string> = {
   edited: ({ fields }) => `${(fields as string[]).join(', ')} edited`,
   resolved: ({ choice }) => `answered with ${choice}`,
   pr_opened: ({ pr }) => `opened pull request ${pr}`,
+  base_changed: ({ from, to }) => `base changed from ${from} to ${to}`,
   pr_updated: ({ pr }) => `pushed to pull request ${pr}`,
   pr_merged: ({ pr }) => `pull request ${pr} merged`,
   pr_closed: ({ pr }) => `pull request ${pr} closed`,

@@ -1,14 +1,21 @@
-import { attempt, RemoteFault } from '../../domain/remote/fault';
+import { attempt, type Fault, RemoteFault } from '../../domain/remote/fault';
 import { slugOf } from '../../domain/remote/readings';
 import { gh, type Hub } from './gh';
 import { enqueue, readPullRequest } from './pull-request';
 
-/** `moved`: the head is no longer the reviewed commit. `behind`: the base has to be merged in first. */
+/** `moved`: the head or the base is not what was reviewed. `behind`: the base has to be merged in first. */
 export type MergeOutcome = 'merged' | 'queued' | 'closed' | 'moved' | 'behind' | 'changes_requested';
+
+/** The commit that was reviewed, and the branch that it was reviewed for. */
+interface Reviewed {
+  head: string;
+  base: string;
+}
 
 interface Standing {
   id: string;
   state: 'OPEN' | 'MERGED' | 'CLOSED';
+  baseRefName: string;
   headRefOid: string;
   mergeStateStatus: string;
   isInMergeQueue: boolean;
@@ -17,13 +24,17 @@ interface Standing {
   repository: { viewerDefaultMergeMethod: string };
 }
 
-const FIELDS = `id state headRefOid mergeStateStatus isInMergeQueue isMergeQueueEnabled
+const FIELDS = `id state baseRefName headRefOid mergeStateStatus isInMergeQueue isMergeQueueEnabled
   latestOpinionatedReviews(last: 100, writersOnly: true) { nodes { state } } repository { viewerDefaultMergeMethod }`;
 
+const METHODS = ['SQUASH', 'MERGE', 'REBASE'];
+const WRONG_METHOD =
+  /(?:merge commits|merges|merge method).{0,40} not allowed|must not contain merge commits|can't be rebased/i;
+
 /** How things stand if there is no merge to ask for. */
-function outcomeOf(standing: Standing, commit: string): MergeOutcome | undefined {
+function outcomeOf(standing: Standing, { head, base }: Reviewed): MergeOutcome | undefined {
   if (standing.state !== 'OPEN') return standing.state === 'MERGED' ? 'merged' : 'closed';
-  if (standing.headRefOid !== commit) return 'moved';
+  if (standing.headRefOid !== head || standing.baseRefName !== base) return 'moved';
   if (standing.isInMergeQueue) return 'queued';
   if (standing.mergeStateStatus === 'DIRTY') return 'behind';
   if (standing.mergeStateStatus === 'BEHIND' && !standing.isMergeQueueEnabled) return 'behind';
@@ -33,29 +44,36 @@ function outcomeOf(standing: Standing, commit: string): MergeOutcome | undefined
 async function requestMerge(hub: Hub, number: number, commit: string, standing: Standing): Promise<void> {
   // For a queue, `gh pr merge` turns on auto-merge, which would also take a commit pushed later.
   if (standing.isMergeQueueEnabled) return enqueue(hub, standing.id, commit);
-  const method = `--${standing.repository.viewerDefaultMergeMethod.toLowerCase()}`;
-  const repository = slugOf(hub.repository);
-  await gh(hub.env, ['pr', 'merge', String(number), '--repo', repository, method, '--match-head-commit', commit]);
+  const args = ['pr', 'merge', String(number), '--repo', slugOf(hub.repository), '--match-head-commit', commit];
+  let refusal: Fault | undefined;
+  // The user's usual method is the repository's, and a branch's rules may forbid it.
+  for (const method of new Set([standing.repository.viewerDefaultMergeMethod, ...METHODS])) {
+    const result = await attempt(() => gh(hub.env, [...args, `--${method.toLowerCase()}`]));
+    if ('value' in result) return;
+    if (!WRONG_METHOD.test(result.fault.message)) throw new RemoteFault(result.fault);
+    refusal ??= result.fault;
+  }
+  throw new RemoteFault(refusal as Fault);
 }
 
 /**
- * Merges exactly `commit`, and reports the state that GitHub then shows.
+ * Merges exactly what was reviewed, and reports the state that GitHub then shows.
  * `unattended` holds back for a request for changes that came in since the last poll.
  */
 export async function mergePullRequest(
   hub: Hub,
   number: number,
-  commit: string,
+  reviewed: Reviewed,
   unattended: boolean,
 ): Promise<MergeOutcome> {
   const read = (): Promise<Standing> => readPullRequest(hub, number, FIELDS);
   const before = await read();
-  const settled = outcomeOf(before, commit);
+  const settled = outcomeOf(before, reviewed);
   if (settled) return settled;
   const contested = before.latestOpinionatedReviews.nodes.some(({ state }) => state === 'CHANGES_REQUESTED');
   if (unattended && contested) return 'changes_requested';
-  const request = await attempt(() => requestMerge(hub, number, commit, before));
-  const outcome = outcomeOf(await read(), commit);
+  const request = await attempt(() => requestMerge(hub, number, reviewed.head, before));
+  const outcome = outcomeOf(await read(), reviewed);
   if (outcome) return outcome;
   const unconfirmed = { kind: 'outage', message: 'GitHub accepted the merge but does not show it yet' } as const;
   throw new RemoteFault('fault' in request ? request.fault : unconfirmed);

@@ -22,6 +22,7 @@ interface PullRequestNode {
   url: string;
   state: string;
   createdAt: string;
+  baseRefName: string;
   headRefOid: string;
   headRef: { target: { oid: string } } | null;
   mergeable: string;
@@ -34,7 +35,7 @@ interface PullRequestNode {
 type Node = PullRequestNode | { target: CountedCommit } | null;
 
 const REVIEWS = 'nodes { id state author { login } authorCanPushToRepository submittedAt url }';
-const PULL_REQUEST = `url state createdAt headRefOid headRef { target { oid } } mergeable isInMergeQueue
+const PULL_REQUEST = `url state createdAt baseRefName headRefOid headRef { target { oid } } mergeable isInMergeQueue
   commits(last: 1) { nodes { commit { ${COUNTED_COMMIT} } } }
   reviews(last: 10, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]) { ${REVIEWS} }
   latestOpinionatedReviews(last: 100, writersOnly: true) { ${REVIEWS} }`;
@@ -137,6 +138,7 @@ async function toReading(
     url: node.url,
     state: node.state.toLowerCase() as PullRequestReading['state'],
     head,
+    base: node.baseRefName,
     mergeable: current ? (node.mergeable.toLowerCase() as PullRequestReading['mergeable']) : 'unknown',
     queued: node.isInMergeQueue,
     ci: current ? await judge(commit, [node.createdAt]) : PENDING,

@@ -17,9 +17,10 @@ export interface PullRequest {
   url: string;
   state: 'OPEN' | 'MERGED' | 'CLOSED';
   body: string;
+  baseRefName: string;
 }
 
-const FIELDS = 'id number url state body';
+const FIELDS = 'id number url state body baseRefName';
 
 const mutate = <Data>(hub: Hub, name: string, input: object, fields = 'clientMutationId'): Promise<Data> => {
   const type = name.replace(/^./, (first) => first.toUpperCase());

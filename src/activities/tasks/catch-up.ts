@@ -24,6 +24,14 @@ export async function fetchBase({ id, git_dir, base }: Task, { to }: Delivery): 
   throw new RemoteFault({ kind: 'refused', message, fix: 'Push that branch again.' });
 }
 
+/** A pull request's new base, and the commit at which the branch leaves it. */
+export type Retarget = Pick<Task, 'base' | 'base_commit'>;
+
+export async function retarget(task: Task, delivery: Delivery, base: string): Promise<Retarget> {
+  const tip = await fetchBase({ ...task, base }, delivery);
+  return { base, base_commit: await git(task.worktree, taskEnv(task.id), 'merge-base', tip, task.head as string) };
+}
+
 /** Nothing if the branch is still the reviewed commit, with no merge under way. */
 async function movement(task: Task, delivery: Delivery): Promise<Moved | undefined> {
   const { id, worktree, branch } = task;

@@ -22,13 +22,13 @@ import { usuallyHasChecks } from '../github/repository';
 import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { TRACKERS } from '../trackers';
-import { fetchBase, type Moved, mergeBase, takeRemoteCommits } from './catch-up';
+import { fetchBase, type Moved, mergeBase, type Retarget, retarget, takeRemoteCommits } from './catch-up';
 import { taskEnv, taskFile } from './places';
 
 const FEEDBACK_CHARACTERS = 60_000;
 
 type Standing = Pick<PullRequest, 'number' | 'url' | 'state'>;
-export type Publication = { moved: Moved } | { pull: Standing };
+export type Publication = { retarget: Retarget } | { moved: Moved } | { pull: Standing };
 
 const hubOf = ({ id }: Task, { to }: Delivery): Hub => ({ repository: to.repository, env: taskEnv(id) });
 const numberOf = ({ pr }: Task): number => pr?.number as number;
@@ -36,11 +36,13 @@ const numberOf = ({ pr }: Task): number => pr?.number as number;
 const ownPullRequest = async (task: Task, delivery: Delivery): Promise<PullRequest | undefined> =>
   (await findPullRequest(hubOf(task, delivery), { ...task, ...delivery.to }, delivery.after)).pullRequest;
 
-/** Pushes the reviewed commit and shows it in the pull request, unless that has ended or the branch has moved. */
+/** Pushes the reviewed commit and shows it in the pull request, unless that has ended, or its base or branch has changed. */
 async function publishBranch(task: Task, delivery: Delivery): Promise<Publication> {
   const { branch, base, head } = task;
   const hub = hubOf(task, delivery);
   let pull = await ownPullRequest(task, delivery);
+  if (pull?.state === 'OPEN' && pull.baseRefName !== base)
+    return { retarget: await retarget(task, delivery, pull.baseRefName) };
   if (!pull || pull.state === 'OPEN') {
     const { theirs, moved } = await takeRemoteCommits(task, delivery);
     if (moved) return { moved };
@@ -98,7 +100,7 @@ export const deliveryActivities = {
   withdrawPullRequest: remotely(withdraw),
   usuallyHasChecks: remotely((task: Task, delivery: Delivery) => usuallyHasChecks(hubOf(task, delivery))),
   mergePullRequest: remotely((task: Task, delivery: Delivery, unattended: boolean) =>
-    mergePullRequest(hubOf(task, delivery), numberOf(task), task.head as string, unattended),
+    mergePullRequest(hubOf(task, delivery), numberOf(task), { head: task.head as string, base: task.base }, unattended),
   ),
   tellTracker: remotely(async ({ id, issue }: Task, progress: Progress) => {
     if (issue) await TRACKERS[issue.tracker].report?.(issue, progress, taskEnv(id));

@@ -34,6 +34,8 @@ export interface Delivery {
   hadChecks?: boolean;
   /** The commit that was found to have no CI, so that a restarted poller does not reopen the matter. */
   unchecked?: string;
+  /** The commit that was on GitHub when the base changed, which starts no new checks. */
+  retargeted?: string;
   pendingSince?: number;
   /** The commit that a person said to merge, and the one that went into the merge queue. */
   consent?: string;
@@ -41,8 +43,12 @@ export interface Delivery {
 }
 
 export const newDelivery = (to: Destination, after = 0): Delivery => ({
-  ...{ to, after, accounts: [], answered: [] },
-  ...{ ciRepairs: 0, conflictRepairs: 0 },
+  to,
+  after,
+  accounts: [],
+  answered: [],
+  ciRepairs: 0,
+  conflictRepairs: 0,
 });
 
 export function conflictMessage(what: string, files: string[]): { heading: string; text: string } {
@@ -51,6 +57,7 @@ export function conflictMessage(what: string, files: string[]): { heading: strin
 }
 
 export type Step =
+  | { do: 'follow_base'; base: string }
   | { do: 'take_commits'; head: string }
   | { do: 'answer_reviews'; reviews: PersonReview[] }
   | { do: 'merge_base' }
@@ -60,8 +67,13 @@ export type Step =
   /** With `approvers`, a new approval counts as a change, so a merge that a rule refused is tried again. */
   | { do: 'merge'; unchecked: boolean; objectors: string[]; approvers: string[] };
 
-/** What an open pull request's state asks of its task. Commits come first: all else is about a head that was reviewed. */
-export function nextStep(pull: PullRequestReading, delivery: Delivery, { head }: Pick<Task, 'head'>): Step {
+/** What an open pull request's state asks of its task. Its base and head come first: all else is about what was reviewed. */
+export function nextStep(
+  pull: PullRequestReading,
+  delivery: Delivery,
+  { head, base }: Pick<Task, 'head' | 'base'>,
+): Step {
+  if (pull.base && pull.base !== base) return { do: 'follow_base', base: pull.base };
   if (pull.head === delivery.lagging && pull.head !== head) return { do: 'wait', on: 'GitHub to show the push' };
   if (pull.head !== head) return { do: 'take_commits', head: pull.head };
   if (pull.queued) return { do: 'wait', on: 'the merge queue' };
@@ -85,7 +97,7 @@ export function isOvertaken(
   step: Step,
   pull: PullRequestReading,
   delivery: Delivery,
-  task: Pick<Task, 'head' | 'action'>,
+  task: Pick<Task, 'head' | 'base' | 'action'>,
 ): boolean {
   const now = nextStep(pull, delivery, task);
   // Each push to the base makes GitHub test the merge again.

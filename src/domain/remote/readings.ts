@@ -32,6 +32,8 @@ export interface PullRequestReading {
   url: string;
   state: 'open' | 'merged' | 'closed';
   head: string;
+  /** The branch that it would be merged into. A stored reading may lack it. */
+  base?: string;
   mergeable: 'mergeable' | 'conflicting' | 'unknown';
   queued: boolean;
   ci: Ci;

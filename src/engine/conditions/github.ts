@@ -58,7 +58,9 @@ export const ci = defineCondition({
   resolve: followOnGitHub,
   ...polled<Followed, PullRequestReading | BranchReading>({
     facts: ({ head, ci: { verdict, failed }, ...rest }) => ({
-      ...{ conclusion: verdict, head, failed },
+      conclusion: verdict,
+      head,
+      failed,
       ...(rest.kind === 'pr' && { url: rest.url, mergeable: rest.mergeable }),
     }),
     look: (reading) => reading.ci.verdict !== 'pending' && {},

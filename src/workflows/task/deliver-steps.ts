@@ -1,5 +1,5 @@
 // What a task does about each state of its pull request. The choice is made in src/domain/remote/delivery.ts.
-import type { Moved } from '../../activities/tasks/catch-up';
+import type { Moved, Retarget } from '../../activities/tasks/catch-up';
 import { conflictMessage, type Delivery, type Step } from '../../domain/remote/delivery';
 import { keepLatest } from '../../domain/task-ledger';
 import type { Message, Stage } from '../../domain/task-state';
@@ -33,11 +33,25 @@ export function afterMove(job: Job, { head, base, conflicts }: Moved, what: stri
   return repairRound(job, conflictMessage(what, conflicts));
 }
 
+/** Against another base, the pull request may hold commits that no review has seen. */
+export function afterRetarget(job: Job, delivery: Delivery, retarget: Retarget): Stage {
+  const sameWork = retarget.base_commit === job.task.base_commit;
+  job.event('base_changed', { from: job.task.base, to: retarget.base });
+  Object.assign(job.task, retarget);
+  Object.assign(delivery, { consent: undefined, queued: undefined, retargeted: delivery.pushed });
+  return sameWork ? 'deliver' : 'review';
+}
+
 export function endAs(job: Job, state: 'merged' | 'closed'): Stage {
   const type = `pr_${state}`;
   if (job.task.events.at(-1)?.type !== type) job.event(type, { pr: job.task.pr?.number });
   return state === 'merged' ? 'done' : 'closed';
 }
+
+const followBase: Taking<'follow_base'> = async ({ delivery }) => {
+  delivery.published = undefined;
+  return 'deliver';
+};
 
 const takeCommits: Taking<'take_commits'> = async ({ delivery }, { head }) => {
   Object.assign(delivery, { published: undefined, lagging: head });
@@ -113,6 +127,7 @@ const merge: Taking<'merge'> = async (situation, { unchecked, objectors }) => {
     if (expected === undefined) return 'deliver';
     const doubts = [
       ...(expected ? ['No check ran on it, though this repository has CI.'] : []),
+      ...(delivery.retargeted === head ? [`Its base was changed to ${task.base} after this commit was pushed.`] : []),
       ...objectors.map((name) => `The request for changes by ${name} still stands.`),
     ];
     if (!task.auto_merge || doubts.length > 0) {
@@ -133,12 +148,13 @@ const merge: Taking<'merge'> = async (situation, { unchecked, objectors }) => {
   if (outcome === 'merged' || outcome === 'closed') return endAs(job, outcome);
   if (outcome === 'behind') return mergeBase(situation);
   if (outcome === 'queued') delivery.queued = head;
-  // GitHub knows of a push or a review that the poll has yet to show.
+  // GitHub knows of a push, a base or a review that the poll has yet to show.
   else if (outcome) return wait(situation, { do: 'wait', on: 'GitHub to show its latest state' });
   return 'deliver';
 };
 
 const STEPS: { [Name in Step['do']]: Taking<Name> } = {
+  follow_base: followBase,
   take_commits: takeCommits,
   answer_reviews: answerReviews,
   merge_base: mergeBase,

@@ -5,7 +5,7 @@ import { clip } from '../../domain/text';
 import { attached, quick } from '../kit/activities';
 import type { Following } from '../kit/following';
 import { sitOutPause } from './admission';
-import { afterMove, endAs, type Situation, takeStep } from './deliver-steps';
+import { afterMove, afterRetarget, endAs, type Situation, takeStep } from './deliver-steps';
 import { Interruption, type Job } from './job';
 import { askWhileOpen, follow, remotely, sitOutStale } from './remote';
 import { standStill } from './resources';
@@ -56,6 +56,7 @@ async function publish(job: Job, delivery: Delivery): Promise<Stage> {
   await quick('worktree').prepareWorkspace(state);
   const result = await remotely(job, attached('push, and show the pull request').publishBranch(task, delivery));
   if (!result) return 'deliver';
+  if ('retarget' in result) return afterRetarget(job, delivery, result.retarget);
   if ('moved' in result) {
     delivery.pushed = result.moved.contains ?? delivery.pushed;
     return afterMove(job, result.moved, 'what others pushed');

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { gitFault } from '../../../src/activities/git/remote';
+import { ghFault } from '../../../src/activities/github/faults';
 import { isOvertaken, newDelivery, nextStep } from '../../../src/domain/remote/delivery';
 import { pauseAfter } from '../../../src/domain/remote/poller';
 
@@ -11,6 +12,7 @@ const review = fc.record({
   writer: fc.boolean(),
 });
 const pull = fc.record({
+  base: fc.constantFrom('main', 'main', 'release'),
   head: commit,
   mergeable: fc.constantFrom('mergeable', 'conflicting', 'unknown'),
   queued: fc.boolean(),
@@ -29,11 +31,11 @@ test("only the reviewed commit comes to a merge, green or known to have no CI, w
   let merges = 0;
   const property = fc.property(pull, memory, (reading, known) => {
     const delivery = { ...newDelivery({}), ...known };
-    const step = nextStep(reading, delivery, { head: 'ours' });
+    const step = nextStep(reading, delivery, { head: 'ours', base: 'main' });
     if (step.do === 'answer_reviews') expect(step.reviews.every(({ writer }) => writer)).toBe(true);
     if (step.do !== 'merge') return;
     merges++;
-    expect(reading).toMatchObject({ head: 'ours', mergeable: 'mergeable' });
+    expect(reading).toMatchObject({ head: 'ours', base: 'main', mergeable: 'mergeable' });
     expect(step.unchecked ? !reading.ci.reported : reading.ci.verdict === 'passed').toBe(true);
     const objections = reading.opinions.filter(({ writer, state }) => writer && state === 'changes_requested');
     expect(step.objectors).toHaveLength(objections.length);
@@ -78,10 +80,26 @@ test.each([
   ['git@github.com: Permission denied (publickey).', 'refused'],
   ["fatal: could not read Username for 'https://github.com': terminal prompts disabled", 'refused'],
   ['remote: error: GH013: Repository rule violations found', 'refused'],
+  ['batch response: This repository exceeded its LFS budget.', 'refused'],
+  ['LFS: Put "https://store.example/1?signature=s3cret": unexpected EOF', 'outage'],
   ['! [rejected] layby/a -> layby/a (fetch first)', 'outage'],
   ["fatal: unable to access 'https://me:s3cret@github.com/a/b/': Could not resolve host", 'outage'],
 ])('a push that says %j is %s', (stderr, kind) => {
   const fault = gitFault({ code: 1, stdout: '', stderr }, 'git push');
   expect(fault.kind).toBe(kind);
+  expect(fault.message).not.toContain('s3cret');
+});
+
+test.each([
+  [
+    'Post "https://api.github.com/graphql": read tcp 10.0.0.2:5->10.0.0.1:443: read: can\'t assign requested address',
+    { kind: 'outage' },
+  ],
+  ['Post "https://api.github.com/graphql": http2: client connection lost', { kind: 'outage' }],
+  ['Get "https://logs.example/1?sig=s3cret": net/http: HTTP/1.x transport connection broken', { kind: 'outage' }],
+  ['gh: Resource not accessible by personal access token', { cause: 'login', fix: expect.stringContaining('classic') }],
+])('a gh that says %j', (stderr, meaning) => {
+  const fault = ghFault({ code: 1, stdout: '', stderr });
+  expect(fault).toMatchObject(meaning);
   expect(fault.message).not.toContain('s3cret');
 });

@@ -96,7 +96,7 @@ describe('pull requests', () => {
 });
 
 describe('merging', () => {
-  const merge = (pull, commit = pull.head) => mergePullRequest(hub, pull.number, commit, true);
+  const merge = ({ number, head }) => mergePullRequest(hub, number, { head, base: 'main' }, true);
 
   test('merges the reviewed commit, once', async () => {
     const pull = newPull();
@@ -110,6 +110,16 @@ describe('merging', () => {
     github.beforeReply = async (name) => name === 'PullRequestByNumber' && github.push(pull.branch, { late: 'x' });
     expect(await merge(pull)).toBe('moved');
     expect(pull.state).toBe('OPEN');
+  });
+
+  test('another base stops it', async () => {
+    expect(await merge(Object.assign(newPull(), { base: newBranch() }))).toBe('moved');
+  });
+
+  test("a method that the branch's rules forbid gives way to another", async () => {
+    github.rules = { noSquash: true };
+    const pull = newPull();
+    expect([await merge(pull), pull.method]).toEqual(['merged', 'MERGE']);
   });
 
   test("a protected branch is refused in gh's words", async () => {

@@ -155,6 +155,25 @@ describe('people', () => {
 });
 
 describe('the base', () => {
+  test('one that is changed by hand is followed, with a review of all that it would now get and no auto-merge', async () => {
+    const release = github.tipOf('main');
+    github.git(['branch', 'release', release]);
+    github.push('main', { 'unreleased.txt': 'x\n' });
+    github.ci = () => [{ name: 'unit', state: 'IN_PROGRESS' }];
+    const id = await world.add('Work', ['--auto-merge']);
+    await world.reaches(id, 'ci');
+    setting.pullsOf(id)[0].base = 'release';
+    github.ci = setting.ci;
+    const task = await setting.asks(id, 'final_review');
+    expect(task).toMatchObject({ base: 'release', base_commit: release });
+    expect(task.action.reason).toContain('Its base was changed to release');
+    expect(setting.runsOf(id)).toEqual([...ONE_ROUND, 'reviewer 1']);
+    expect(world.read(`${id}.reviewer.prompt`)).toContain(`git diff ${release} ${task.head}`);
+    await world.ok(['task', 'resolve', id, 'merge']);
+    await world.reaches(id, 'done');
+    expect(github.file('release', `work-${id}.txt`)).toBe('first\n');
+  });
+
   test('a second conflict asks, and leaves the worktree clean', async () => {
     const { id, task } = await ready('Write shared-list');
     github.push('main', { 'shared-list': 'theirs\n' });

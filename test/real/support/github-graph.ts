@@ -181,7 +181,10 @@ function root(hub) {
     addComment: change((pull, { body }) => pull.comments.push({ body, viewerDidAuthor: true })),
     closePullRequest: change((pull) => Object.assign(pull, { state: 'CLOSED' })),
     enqueuePullRequest: change((pull) => Object.assign(pull, { queued: true })),
-    mergePullRequest: change((pull) => {
+    mergePullRequest: change((pull, { mergeMethod }) => {
+      if (hub.rules.noSquash && mergeMethod === 'SQUASH')
+        refuse('UNPROCESSABLE', 'Squash merges are not allowed on this repository.');
+      pull.method = mergeMethod;
       if (pull.state !== 'OPEN' || hub.conflicts(pull)) refuse('UNPROCESSABLE', 'Pull Request is not mergeable');
       hub.merge(pull);
     }),

@@ -41,7 +41,7 @@ export class GitHub {
   pulls = [];
   /** The name of each request's operation, in order. */
   requests = [];
-  /** Branch protection: `approval`, `upToDate`, `queue`. */
+  /** Branch protection: `approval`, `upToDate`, `queue`, `noSquash`. */
   rules = {};
   /** A commit's checks: `{name, state, log}`, with `kind: 'status'` or `'suite'` for one that is not a job. */
   ci = (_commit) => [];
