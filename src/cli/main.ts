@@ -3,7 +3,7 @@ import { BUILD } from '../home/build';
 import { finish, finishWithError } from './action';
 import { groups } from './groups';
 import { write } from './terminal';
-import { commandName, usageError } from './usage';
+import { commandName, inheritedOptions, usageError } from './usage';
 
 /** The program with the commands of one first word, or with all of them. */
 export async function buildProgram(firstWord?: string): Promise<Command> {
@@ -11,7 +11,7 @@ export async function buildProgram(firstWord?: string): Promise<Command> {
     .description('A durable orchestrator for coding agents.')
     .version(BUILD.version)
     .option('--json', 'end standard output with one JSON receipt')
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, visibleGlobalOptions: inheritedOptions })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   const typed = groups.filter(({ names }) => firstWord !== undefined && names.includes(firstWord));

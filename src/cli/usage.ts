@@ -1,9 +1,17 @@
-// Faults in what was typed, in the words of the command line.
-import type { Command, CommanderError } from 'commander';
-import { describeProblems, LaybyError, type Problem } from '../domain/errors';
+// The words of the command line: a command's name and options, and the faults in what was typed.
+import type { Command, CommanderError, Option } from 'commander';
+import { describeProblems, LaybyError, messageOf, type Problem } from '../domain/errors';
+import { errorCode } from '../home/files';
 
 export const commandName = (command: Command): string =>
   command.parent ? `${commandName(command.parent)} ${command.name()}`.trim() : '';
+
+/** The options of the commands above that apply here too: `run list` has no use for `run --detach`. */
+export function inheritedOptions({ parent }: Command): Option[] {
+  if (!parent) return [];
+  const shared = parent.options.filter(({ long }) => !parent.parent || long === '--receipt-max-bytes');
+  return [...shared, ...inheritedOptions(parent)];
+}
 
 const helpOf = (command: Command): string => ['layby', commandName(command), '--help'].filter(Boolean).join(' ');
 
@@ -18,8 +26,10 @@ function typedFor(command: Command, field: string): string {
   return option?.long ?? field.replace(/s$/, '').toUpperCase();
 }
 
-/** The daemon names an operation's fields; this names the command's flags and arguments. */
+/** A failure as the user's own: a path of theirs, or a flag where the daemon names an operation's field. */
 export function asTyped(command: Command, error: unknown): unknown {
+  if (/^E(ACCES|PERM|ROFS|NOTDIR|ISDIR|EXIST)$/.test(errorCode(error) ?? ''))
+    return new LaybyError('invalid', `${messageOf(error)}; correct that path or its permissions.`);
   const problems = error instanceof LaybyError && (error.details.fields?.problems as Problem[] | undefined);
   if (!problems || command.name() === 'call') return error;
   const message = describeProblems(problems, ([field]) => typedFor(command, String(field)));

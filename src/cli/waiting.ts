@@ -16,7 +16,7 @@ export interface LineOptions {
 
 export const withLineOptions = (command: Command): Command =>
   withReceiptLimit(command)
-    .option('--priority <level>', 'low, normal or high')
+    .option('--priority <level>', 'low, normal (the default) or high')
     .option('--purpose <text>', 'shown to those who wait behind')
     .option('--timeout <duration>', `how long to wait in line (default: ${LONG_WAIT})`)
     .option('--hold-on-timeout <duration>', `how long the place is held after that (default: ${LONG_WAIT})`)

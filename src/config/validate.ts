@@ -61,6 +61,8 @@ function problemOf(issue: z.core.$ZodIssue, data: unknown, above: PropertyKey[] 
 
   const value = valueAt(data, path);
   if (value === undefined) return { path, text: `it is missing; ${message}` };
+  const quoted = code === 'invalid_type' && /^"(\d+|true|false)"$/.test(shown(value, path));
+  if (quoted) return { path, text: `${shown(value, path)} is text; ${message}, without quotes` };
   const aboutParts = code === 'custom' && typeof value === 'object';
   const saysEnough = /^("|it |this |must not be empty)/.test(message);
   return { path, text: aboutParts || saysEnough ? message : `${shown(value, path)} is not allowed; ${message}` };

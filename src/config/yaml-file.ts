@@ -1,4 +1,5 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
 import { type Document, type ErrorCode, isMap, isNode, isScalar, Lexer, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { LaybyError, messageOf } from '../domain/errors';
@@ -7,10 +8,11 @@ import { validate, valueAt } from './validate';
 
 const LARGEST_BYTES = 256 * 1024;
 
-/** What a web page or a word processor leaves in pasted text. To YAML and to a shell, these are letters. */
+/** What a web page or a word processor leaves in pasted text. */
 const LOOKALIKES: [pattern: RegExp, problem: string][] = [
   [/[^\S \t\n]|\u200b/, 'this line has a non-breaking or other special space; type plain spaces'],
   [/^[‘’“”„]/, 'this line has curly quotes; type straight ones'],
+  [/^```/, 'this is a Markdown fence; remove the lines of backticks'],
 ];
 
 /** For the parser's messages that speak of YAML's grammar. */
@@ -25,12 +27,12 @@ export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   const refuse = (where: string, problem: string): LaybyError =>
     new LaybyError('invalid', `${path}${where}: ${problem}.`, { code: 'INVALID_FILE' });
 
-  const stat = statSync(path, { throwIfNoEntry: false });
-  if (stat && !stat.isFile()) throw refuse('', 'this is not a file');
-  if (stat && stat.size > LARGEST_BYTES) throw refuse('', 'the file is over the limit of 256 KB');
-  // The parser does not take a lone carriage return for the end of a line.
-  const text = (readText(path) ?? '').replace(/\r\n?/g, '\n');
-  if (/[\0\ufffd]/.test(text)) throw refuse('', 'the file is not UTF-8 text; save it as UTF-8');
+  let text: string;
+  try {
+    text = textOf(path);
+  } catch (error) {
+    throw refuse('', messageOf(error));
+  }
 
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
@@ -52,6 +54,18 @@ export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   if (!result.problems) return result.value;
   const [{ path: keys, text: problem }] = result.problems;
   throw refuse(line(offsetOf(document, keys)), `${keys.join('.') || 'the whole file'}: ${problem}`);
+}
+
+function textOf(path: string): string {
+  const stat = statSync(path, { throwIfNoEntry: false });
+  const misnamed = path.replace(/\.yaml$/, '.yml');
+  if (!stat && existsSync(misnamed)) throw new Error(`there is no such file; rename ${basename(misnamed)} to it`);
+  if (stat && !stat.isFile()) throw new Error('this is not a file');
+  if (stat && stat.size > LARGEST_BYTES) throw new Error('the file is over the limit of 256 KB');
+  const text = readText(path) ?? '';
+  if (/[\0\ufffd]/.test(text)) throw new Error('the file is not UTF-8 text; save it as UTF-8');
+  // The parser does not take a lone carriage return for the end of a line.
+  return text.replace(/\r\n?/g, '\n');
 }
 
 /** Where `pattern` first matches outside comments and quotes. */

@@ -30,7 +30,9 @@ export function renderTool(tool: Tool): string {
     required.includes(name) ? 'required' : 'default' in schema ? `default ${JSON.stringify(schema.default)}` : '',
     schema.description ?? '',
   ]);
-  const example = JSON.stringify(Object.fromEntries(required.map((name) => [name, '…'])));
+  const example = JSON.stringify(
+    Object.fromEntries(required.map((name) => [name, properties[name]?.type === 'array' ? ['…'] : '…'])),
+  );
   return [
     `${paint('bold', tool.name)}  ${tool.description}${tool.agent ? '' : ' Not offered inside a task.'}`,
     indent(table(rows) || 'It takes no arguments.'),

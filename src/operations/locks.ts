@@ -9,7 +9,7 @@ import { described, type Operation, owner } from './operation';
 /** What anyone who joins a line can say. */
 export const lineOptions = {
   owner,
-  priority: word(PRIORITIES).default('normal'),
+  priority: word(PRIORITIES).prefault('normal'),
   purpose: z.string().max(200).optional().describe('Shown to those who wait behind'),
   timeout: duration.prefault(LONG_WAIT).describe('How long to wait in line'),
   hold_on_timeout: duration.prefault(LONG_WAIT).describe('How long the place is held after the timeout'),

@@ -52,6 +52,8 @@ test.each([
   ['check: |\n  npm ci\n  npm\u00a0test\n', /line 3: .*non-breaking/],
   ['setup: x\ncheck: “npm test”\n', /line 2: .*curly quotes/],
   [Buffer.from('base: café', 'latin1'), /not UTF-8/],
+  ['```yaml\ncheck: x\n```\n', /line 1: this is a Markdown fence/],
+  ['task: { max_rounds: "3" }', /"3" is text; give a whole number from 1 to 100, without quotes/],
   ['just words', /the whole file: /],
   [Buffer.from('check: x', 'utf16le'), /not UTF-8/],
   [`check: ${'x'.repeat(300_000)}`, /256 KB/],

@@ -1,7 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { APPROVE, DEVELOP } from '../support/agents';
-import { World } from '../support/world';
+import { until, World } from '../support/world';
 
 const world = new World();
 const config = {
@@ -45,6 +46,7 @@ test('each bad request is one sentence, and leaves nothing behind', async () => 
   await refused(['task', 'add', 'x'], /layby\.yaml, line 1: chek: unknown key/, {
     cwd: world.makeRepo('typo', { 'layby.yaml': 'chek: x' }),
   });
+  await refused(['task', 'add', 'x'], /rename layby\.yml/, { cwd: world.makeRepo('yml', { 'layby.yml': 'check: x' }) });
   await refused(['task', 'add', 'x'], /base "trunk"/, { cwd: world.makeRepo('base', { 'layby.yaml': 'base: trunk' }) });
   await refused(['task', 'add', 'x', '--colour'], /unknown option '--colour'/);
   await refused(['tusk'], /unknown command 'tusk'/);
@@ -62,6 +64,24 @@ test('each bad request is one sentence, and leaves nothing behind', async () => 
   await refused(['task', 'show', 'ffff'], /no task "ffff"/, {}, 11);
   expect(readdirSync(world.home).filter((name) => ['tasks', 'env', 'worktrees'].includes(name))).toEqual([]);
   expect(world.git(world.repo, 'branch', '--list', 'layby/*')).toBe('');
+});
+
+test('commands work in a folder that has been deleted, as a pruned worktree is', async () => {
+  const script = world.script('in-gone', 'mkdir gone && cd gone && rmdir ../gone && layby --json "$@"');
+  const run = (...args) => JSON.parse(spawnSync(script, args, { cwd: world.dir, env: world.env }).stdout.toString());
+  expect(run('task', 'list')).toMatchObject({ outcome: 'ok', tasks: [] });
+  expect(run('doctor').findings).toContainEqual(expect.objectContaining({ check: 'daemon', status: 'ok' }));
+  for (const args of [['task', 'add', 'x'], ['init']]) expect(run(...args)).toMatchObject({ code: 'NOT_A_REPOSITORY' });
+});
+
+test('a path that cannot be used is no internal error', () =>
+  refused(['logs'], /ENOTDIR.*daemon\.log/, { env: { LAYBY_HOME: world.write('file', '') } }));
+
+test('an interrupted follower ends with a receipt', async () => {
+  const { child, output, done } = world.start(['logs', '--follow']);
+  await until(() => output.stderr);
+  child.kill('SIGINT');
+  expect(await done).toMatchObject({ code: 130, receipt: { outcome: 'interrupted' } });
 });
 
 test.each([
@@ -84,7 +104,11 @@ test.each([
   ['task_show', '{}', 'id: it is missing; give text.'],
   ['task_show', '{"Id":"a"}', 'Id: unknown key; use id. id: it is missing; give text.'],
   ['task_add', '{}', 'A task needs a title, or an issue to take one from.'],
-  ['lock_acquire', '{"name":"a","units":"2"}', 'units: "2" is not allowed; give a whole number from 1 to 10000.'],
+  [
+    'lock_acquire',
+    '{"name":"a","units":"2"}',
+    'units: "2" is text; give a whole number from 1 to 10000, without quotes.',
+  ],
   ['lock_acquire', '{', expect.stringContaining('--json-args is not JSON')],
 ])('the tool %s refuses %s in the words of its arguments', async (tool, input, error) => {
   const { code, receipt } = await world.run(['call', tool, '--json-args', input]);

@@ -29,7 +29,7 @@ test('help works with no daemon, and starts none', async () => {
   expect(await said('help')).toMatch(/Commands:.*layby help symptom/s);
   expect(await said('help', 'task', 'add')).toContain('--max-rounds');
   expect(await said('help', 'task_show')).toMatch(/id +string +required/);
-  expect(await said('help', 'wait')).toMatch(/--heartbeat.*conditions +string\[\]/s);
+  expect(await said('help', 'wait')).toMatch(/--heartbeat.*Conditions:.*conditions +string\[\].*"conditions":\[/s);
   expect(await said('help', 'test')).toContain('layby wait test-run:id=');
   expect(await said('help', 'agents')).toBe(`${AGENTS_PARAGRAPH}\n`);
   expect(await said('help', 'symptom', 'Lost', 'lease')).toContain('layby stack status');

@@ -47,7 +47,7 @@ export function register(program: Command): void {
   action<ExplainOptions>(
     program
       .command('agent')
-      .description('agent runs')
+      .description('explain why an agent stopped')
       .command('explain <file>')
       .description("say what layby makes of a run's saved standard output")
       .requiredOption('--runtime <name>', 'claude, codex, cursor or command')

@@ -13,6 +13,7 @@ import { inHome } from '../../home/paths';
 import { SERVER_MARK } from '../../service/embedded-server';
 import { action, integer } from '../action';
 import { print } from '../terminal';
+import { waitFor } from '../waiting';
 
 const STOP_PATIENCE_MS = 10_000;
 
@@ -77,13 +78,16 @@ export function register(program: Command): void {
       const lines = tail.bytes.toString().split('\n').filter(Boolean).slice(-count);
       if (!follow) return { fields: { path, lines }, text: () => lines.join('\n') || 'The log is empty.' };
       const fd = json ? 2 : 1;
-      if (lines.length > 0) print(lines.join('\n'), fd);
-      for (let offset = tail.size; ; await sleep(250)) {
-        const { bytes, start, size } = readRange(path, offset, 2 ** 20);
-        // A log that has shrunk was rotated.
-        offset = size < offset ? 0 : start + bytes.length;
-        if (bytes.length > 0) print(bytes.toString().trimEnd(), fd);
-      }
+      return waitFor(async ({ signal }) => {
+        if (lines.length > 0) print(lines.join('\n'), fd);
+        for (let offset = tail.size; ; await sleep(250)) {
+          signal?.throwIfAborted();
+          const { bytes, start, size } = readRange(path, offset, 2 ** 20);
+          // A log that has shrunk was rotated.
+          offset = size < offset ? 0 : start + bytes.length;
+          if (bytes.length > 0) print(bytes.toString().trimEnd(), fd);
+        }
+      });
     },
   );
 }

@@ -42,12 +42,19 @@ async function listTools(): Promise<Reply> {
   return { fields: { tools: offered.map(factsOf) }, text: () => renderTools(offered) };
 }
 
+/** All that `--help` prints; `helpInformation` would leave out what was added after the options. */
+function helpText(command: Command): string {
+  const parts: string[] = [];
+  command.configureOutput({ writeOut: (text) => parts.push(text) }).outputHelp();
+  return parts.join('').trimEnd();
+}
+
 /** `task add` is a command and `task_add` a tool; a single word such as `status` may be both. */
 async function commandOrTool(words: string[]): Promise<Reply> {
   const topic = words.join(' ');
   const command = commandAt(await buildProgram(words[0]), words);
-  const usage = commandName(command) === topic ? command.helpInformation().trimEnd() : undefined;
-  if (usage && !topic) return prose('layby', `${usage}\n\n${TOPICS}`);
+  const usage = commandName(command) === topic ? helpText(command) : undefined;
+  if (usage && !topic) return prose('layby', usage);
   if (usage && words.length > 1) return prose(topic, usage);
 
   const tool = (await import('../../operations/catalog')).findTool(topic);

@@ -55,7 +55,9 @@ export function register(program: Command): void {
     withReceiptLimit(lock.command(usage).description(description));
 
   action<LockOptions, [string, string[]]>(
-    joining('run <name> <command...>', 'run a command, given after --, while holding a lock'),
+    joining('run <name> <command...>', 'run a command, given after --, while holding a lock').usage(
+      '[options] <name> -- <command...>',
+    ),
     async ([name, argv], options) => {
       const command = (await import('../gated-command')).gateCommand(argv);
       const purpose = options.purpose ?? oneLine(argv[0] ?? '', 80);

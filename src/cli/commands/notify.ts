@@ -5,7 +5,7 @@ import { action } from '../action';
 import { paint, table } from '../terminal';
 
 export function register(program: Command): void {
-  const notify = program.command('notify').description('notifications');
+  const notify = program.command('notify').description('try out the notification channels');
 
   action(notify.command('test').description('send a notification on each channel, and say how it went'), async () => {
     const fields = await call('notify test', {});

@@ -81,7 +81,7 @@ export function register(program: Command): void {
   const run = recorded(
     'run <command...>',
     'run a command, given after --, so that its result and log outlive this call',
-  );
+  ).usage('[options] -- <command...> | list | show <id> | cancel <id>');
   action<Asked, [string[]]>(run, ([command], options) => record({ command, ...asked(options) }));
   action<Asked>(recorded('test', "run the repository's check as a recorded run"), (_args, options) =>
     record(asked(options)),

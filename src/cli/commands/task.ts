@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { call } from '../../client/call';
+import { type CallOptions, call } from '../../client/call';
 import { EXIT } from '../../domain/errors';
 import type { Task } from '../../domain/task';
 import { action, integer, type Reply, repeated } from '../action';
@@ -57,6 +57,26 @@ async function awaitTask(id: string, timeout?: string): Promise<Reply> {
   return { fields: { outcome: 'error', code: status.toUpperCase(), error, ...fields }, text, exit: EXIT.not_allowed };
 }
 
+async function showLogs(
+  id: string,
+  { follow, json }: { follow?: boolean; json?: boolean },
+  how?: CallOptions,
+): Promise<Reply> {
+  // A receipt has the end of the log; the whole of it can be far too large for one line.
+  let lines: string[] = [];
+  for (let cursor: string | undefined; ; ) {
+    const page = await call('task logs', { id, cursor, follow, tail: json && !follow }, how);
+    lines = lines.concat(page.lines).slice(-2000);
+    if (page.lines.length > 0 && (follow || !json)) print(page.lines.join('\n'), json ? 2 : 1);
+    cursor = page.next_cursor;
+    if (!page.more && (!follow || page.finished)) break;
+  }
+  return {
+    fields: { lines },
+    text: () => (lines.length > 0 ? '' : 'No output: nothing has run yet, or it was pruned.'),
+  };
+}
+
 function registerReading(task: Command): void {
   action<{ status?: string; all?: boolean }>(
     task
@@ -94,24 +114,10 @@ function registerReading(task: Command): void {
       .command('logs <id>')
       .description("show what a task's agents and scripts did")
       .option('-f, --follow', 'go on until the task finishes'),
-    async ([id], { follow, json }) => {
-      // A receipt has the end of the log; the whole of it can be far too large for one line.
-      let lines: string[] = [];
-      for (let cursor: string | undefined; ; ) {
-        const page = await call(
-          'task logs',
-          { id, cursor, follow, tail: json && !follow },
-          { deadline: follow ? Number.POSITIVE_INFINITY : undefined },
-        );
-        lines = lines.concat(page.lines).slice(-2000);
-        if (page.lines.length > 0 && (follow || !json)) print(page.lines.join('\n'), json ? 2 : 1);
-        cursor = page.next_cursor;
-        if (!page.more && (!follow || page.finished))
-          return {
-            fields: { lines },
-            text: () => (lines.length > 0 ? '' : 'No output: nothing has run yet, or it was pruned.'),
-          };
-      }
+    async ([id], options) => {
+      if (!options.follow) return showLogs(id, options);
+      const { waitFor } = await import('../waiting');
+      return waitFor(({ signal, deadline }) => showLogs(id, options, { signal, deadline }));
     },
   );
 

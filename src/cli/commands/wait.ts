@@ -40,6 +40,7 @@ function conditionHelp(): string {
 export function register(program: Command): void {
   const wait = withReceiptLimit(program.command('wait'))
     .description('sleep until something happens; run again after a crash, it misses nothing')
+    .usage('[options] <condition...> | list | cancel <id>')
     .argument('<condition...>', 'as listed below')
     .addOption(new Option('--any', 'wake at the first match (the default)').conflicts('all'))
     .option('--all', 'wake once every condition has matched')
@@ -56,10 +57,13 @@ export function register(program: Command): void {
     return { fields, text: () => renderMatches(fields) };
   });
 
-  action<WaitOptions>(wait.command('list').description('show the open waits'), async (_args, { owner }) => {
-    const fields = await call('wait list', { owner });
-    return { fields, text: () => (fields.total > 0 ? renderWaits(fields.waits) : 'Nothing is waited for.') };
-  });
+  action<WaitOptions>(
+    wait.command('list').description('show the open waits').option('--owner <name>', "only this owner's"),
+    async (_args, { owner }) => {
+      const fields = await call('wait list', { owner });
+      return { fields, text: () => (fields.total > 0 ? renderWaits(fields.waits) : 'Nothing is waited for.') };
+    },
+  );
 
   action(wait.command('cancel <id>').description('end a wait'), async ([id]) => {
     const fields = await call('wait cancel', { id });

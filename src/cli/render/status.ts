@@ -1,15 +1,13 @@
 import type { PoolReport } from '../../domain/pool-report';
-import type { InboxItem, TaskRow } from '../../domain/task';
-import { ASKS } from '../../domain/task-words';
+import type { TaskRow } from '../../domain/task';
 import { oneLine } from '../../domain/text';
-import { localTime } from '../../domain/time';
 import type { Output } from '../../operations';
 import { indent, next, paint, table } from '../terminal';
 import { accountState } from './accounts';
 import { renderHosts } from './hosts';
 import { renderPools } from './pools';
 import { renderLeases } from './stacks';
-import { answerCommand, renderTaskRows } from './tasks';
+import { renderAsked, renderTaskRows } from './tasks';
 
 export type Status = Output<'status'> | { running: false; home: string };
 
@@ -20,12 +18,6 @@ function few<T>(items: T[], most: number, render: (some: T[]) => string, command
   if (items.length === 0) return '';
   const rest = items.length > most ? paint('dim', `\n… and ${items.length - most} more: ${command}`) : '';
   return render(items.slice(0, most)) + rest;
-}
-
-function renderAsked(item: InboxItem): string {
-  const { task_id, request_id = '', title, type, opened_at, reason } = item;
-  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', ASKS[type])} since ${localTime(opened_at)}`;
-  return `${head}  ${oneLine(title, 70)}\n${indent(`${oneLine(reason, 110)}\n${next(answerCommand(task_id, item))}`)}`;
 }
 
 const isInUse = ({ used, queue_length }: PoolReport): boolean => used + queue_length > 0;
@@ -56,7 +48,12 @@ export function renderStatus(status: Status): string {
     `layby is running on ${host} (pid ${daemon.pid}).${inbox.length > 0 ? '' : ' Nothing needs you.'}`,
     section(
       'Needs you',
-      few(inbox, MOST.inbox, (some) => some.map(renderAsked).join('\n'), 'layby inbox'),
+      few(
+        inbox,
+        MOST.inbox,
+        (some) => some.map((item) => renderAsked(item, oneLine(item.reason, 110))).join('\n'),
+        'layby inbox',
+      ),
     ),
     section(
       `Tasks: ${counts}`,

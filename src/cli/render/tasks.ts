@@ -22,16 +22,18 @@ export const renderTaskRows = (tasks: TaskRow[]): string =>
     ['ID', 'STATE', 'ROUND', 'TITLE'],
   );
 
-export const answerCommand = (id: string | undefined, { choices, request_id }: Action): string =>
+const answerCommand = (id: string | undefined, { choices, request_id }: Action): string =>
   request_id ? `layby answer ${request_id} "…"` : `layby task resolve ${id} ${choices.join('|')} [--note "…"]`;
 
+export function renderAsked(item: InboxItem, reason: string): string {
+  const { task_id, request_id = '', title, type, opened_at, until } = item;
+  const times = `since ${localTime(opened_at)}${until ? `, its wait ends ${localTime(until)}` : ''}`;
+  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', ASKS[type])} ${times}  ${oneLine(title, 70)}`;
+  return `${head}\n${indent(`${reason}\n${next(answerCommand(task_id, item))}`)}`;
+}
+
 export const renderInbox = (items: InboxItem[]): string =>
-  items
-    .map((item) => {
-      const head = `${paint('bold', item.task_id ?? item.request_id ?? '')}  ${oneLine(item.title, 70)}  ${paint('yellow', ASKS[item.type])} since ${localTime(item.opened_at)}`;
-      return `${head}\n${indent(`${clip(item.reason, 800)}\n${next(answerCommand(item.task_id, item))}`)}`;
-    })
-    .join('\n\n');
+  items.map((item) => renderAsked(item, clip(item.reason, 800))).join('\n\n');
 
 /** The command that a person most likely wants next. */
 export function nextFor(task: Task): string {
