@@ -27,6 +27,8 @@ const waits = z.strictObject({
   pick_up: duration.prefault('10m'),
   /** How long the units that woke a capacity waiter are kept from waking the next. */
   capacity_grace: duration.prefault('1m'),
+  /** How long a wait keeps a result that nobody has fetched. */
+  keep_result: duration.optional(),
 });
 
 const limits = z.strictObject({

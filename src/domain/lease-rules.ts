@@ -29,7 +29,7 @@ export const refusalAfterEnd = (lease: Lease): Failure => ({
   kind: 'not_allowed',
   code: LEASE_ENDING,
   message: endedText(lease),
-  recovery: stackUpCommand(lease.stack, lease.slot),
+  recovery: stackUpCommand(lease),
 });
 
 export function enter(state: LeaseState, status: LeaseStatus, now: number): void {

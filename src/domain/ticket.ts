@@ -45,7 +45,7 @@ export interface Ticket extends TicketRequest {
 }
 
 export type Amendment = Partial<
-  Pick<TicketRequest, 'process' | 'waiter' | 'task' | 'workflow' | 'unattended' | 'maxAgeMs' | 'holdMs'>
+  Pick<TicketRequest, 'kind' | 'process' | 'waiter' | 'task' | 'workflow' | 'unattended' | 'maxAgeMs' | 'holdMs'>
 >;
 
 /** Each can be applied twice with the effect of once. */

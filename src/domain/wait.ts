@@ -5,6 +5,7 @@ import { HOUR, LONG_WAIT_MS } from './time';
 export const DEFAULT_TIMEOUT_MS = 24 * HOUR;
 export const SHORTEST_TIMEOUT_MS = 2 * HOUR;
 export const LONGEST_TIMEOUT_MS = LONG_WAIT_MS;
+export const KEEP_RESULT_MS = LONG_WAIT_MS;
 export const MOST_CONDITIONS = 32;
 
 /** A point in the feed and in time. Sources that have no place in the feed, such as reviews, go by the time. */
@@ -67,6 +68,8 @@ export interface Wait extends Judgement {
   deadline: string;
   heartbeat: boolean;
   short_timeout_reason?: string;
+  /** How long a result that nobody has fetched is kept; `KEEP_RESULT_MS` if absent. */
+  keepMs?: number;
   /** The wait ends with this task. */
   task?: string;
   /** The task waits for it in place of a process. */
@@ -83,7 +86,13 @@ export interface Wait extends Judgement {
 }
 
 /** The signals of a wait's workflow. */
-export const WAIT = { judged: 'judged', attached: 'attached', collected: 'collected', cancelled: 'cancelled' } as const;
+export const WAIT = {
+  judged: 'judged',
+  attached: 'attached',
+  collected: 'collected',
+  cancelled: 'cancelled',
+  heartbeat: 'heartbeat',
+} as const;
 
 /** The matches that end a wait, if those found so far do. */
 export function decisive({ all, conditions }: Pick<Wait, 'all' | 'conditions'>, found: Match[]): Match[] | undefined {

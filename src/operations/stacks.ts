@@ -62,7 +62,7 @@ export const stackOperations = {
     internal: true,
     agent: true,
     waits: true,
-    input: z.strictObject({ ...request, pid: z.int().positive() }),
+    input: z.strictObject({ ...request, pid: z.int().positive(), reap: z.boolean().optional() }),
     output: described<Partial<StackReceipt> & { env?: Env }>(
       "The lease, and unless it is queued the command's variables",
     ),

@@ -1,7 +1,7 @@
 import type { Failure } from '../domain/errors';
 import { oneLine } from '../domain/text';
-import { DAY, iso } from '../domain/time';
-import { describeWait, type Ending, type Judgement, WAIT, type Wait } from '../domain/wait';
+import { iso } from '../domain/time';
+import { describeWait, type Ending, type Judgement, KEEP_RESULT_MS, WAIT, type Wait } from '../domain/wait';
 import { failureOf, surely } from './kit/activities';
 import { Publisher } from './kit/publisher';
 import { historyIsLong, onSignal, waitUntil } from './kit/signals';
@@ -41,6 +41,10 @@ export async function wait(record: Wait | undefined): Promise<void> {
     record.requests = [...new Set([...record.requests, request])].slice(-KEPT_REQUESTS);
     publisher.publish();
   });
+  onSignal<boolean>(WAIT.heartbeat, (heartbeat) => {
+    record.heartbeat = heartbeat;
+    publisher.publish();
+  });
 
   if (record.holds === 'taking') {
     await surely('take what the conditions need')
@@ -69,7 +73,8 @@ export async function wait(record: Wait | undefined): Promise<void> {
   Object.assign(record, { ending: heard.ending, over: true });
   publisher.publish();
 
-  await waitUntil(() => heard.fetched !== undefined, Date.now() + 3 * DAY, 'the result, kept for its owner');
+  const lapse = Date.now() + (record.keepMs ?? KEEP_RESULT_MS);
+  await waitUntil(() => heard.fetched !== undefined, lapse, 'the result, kept for its owner');
   // Nobody learnt of the match, so nobody would give back what it won.
   if (heard.fetched === 'abandoned' && kept.length > 0) await release([]);
   publisher.publishEnd();

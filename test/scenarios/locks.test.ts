@@ -188,3 +188,29 @@ test('a bad option points to the help of the command that was typed', async () =
     receipt: { recovery: 'layby lock run --help' },
   });
 });
+
+test('a holder is not told that it has more units than it holds', async () => {
+  await world.ok(['lock', 'acquire', 'wide']);
+  const again = await world.run(['lock', 'acquire', 'wide', '--units', '2']);
+  expect(again).toMatchObject({ code: 10, receipt: { code: 'ALREADY_HELD' } });
+  const late = await world.run([
+    'lock',
+    'acquire',
+    'wide',
+    '--units',
+    '2',
+    '--owner',
+    'b',
+    '--timeout',
+    '0',
+    '--hold-on-timeout',
+    '0',
+  ]);
+  expect(late.receipt).toMatchObject({
+    code: 'PARK_DEADLINE',
+    recovery: 'layby lock acquire wide --units 2 --owner b',
+  });
+  await world.ok(['lock', 'release', 'wide']);
+  const inner = ['layby', 'lock', 'run', 'wide', '--units', '2', '--', 'true'];
+  expect((await world.run(['lock', 'run', 'wide', '--', ...inner])).code).toBe(10);
+});

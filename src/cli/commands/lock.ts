@@ -80,8 +80,8 @@ export function register(program: Command): void {
       const lasts = fields.expires ? ` until ${localTime(fields.expires)}` : '';
       const text = (): string =>
         fields.outcome === 'queued'
-          ? `Number ${fields.queue_position} in line for ${name}.\n${next(lockCommand('acquire', name, options.owner))}`
-          : `${name} is yours${lasts}.\n${next(lockCommand('release', name, options.owner))}`;
+          ? `Number ${fields.queue_position} in line for ${name}.\n${next(lockCommand('acquire', name, options))}`
+          : `${name} is yours${lasts}.\n${next(lockCommand('release', name, options))}`;
       return { fields, text };
     },
   );

@@ -5,6 +5,7 @@ import { DAY, parseDuration, SECOND } from '../../domain/time';
 import { refuseInsideTask } from '../../home/inside-task';
 import type { Installed } from '../../mcp/install';
 import { action } from '../action';
+import { giveUp } from '../give-up';
 import { next, paint, table } from '../terminal';
 
 /** The official SDK, and so most clients, wait a minute for a tool. */
@@ -73,7 +74,17 @@ export function register(program: Command): void {
       ]);
       const tool = requireTool(words.join(' '));
       const input = parseArguments(jsonArgs, tool.name);
-      const fields = await waitFor((how) => callTool(tool, input, how));
+      const begun = { ...(input as object) };
+      const fields = await waitFor(
+        (how) => {
+          const onProgress: typeof how.onProgress = (news) => {
+            Object.assign(begun, news);
+            how.onProgress?.(news);
+          };
+          return callTool(tool, input, { ...how, onProgress });
+        },
+        { giveUp: (request) => giveUp(tool.operation, { ...begun, request }) },
+      );
       return { fields, text: () => JSON.stringify(fields, null, 2) };
     },
   );

@@ -7,6 +7,7 @@ import type { Input } from '../../operations';
 import type { RunReceipt } from '../../operations/runs';
 import { action, Interrupted, integer, type Reply, withReceiptLimit } from '../action';
 import { followLog } from '../follow-log';
+import { giveUp } from '../give-up';
 import { renderRun, renderRuns } from '../render/runs';
 import { next, print } from '../terminal';
 import { waitFor } from '../waiting';
@@ -32,7 +33,7 @@ async function attend({ command, ...rest }: Asked): Promise<Ended> {
       };
       return command ? call('run', { command, ...rest }, options) : call('test', rest, options);
     },
-    { giveUp: async () => run && call('run cancel', { id: run.id }, { start: false }) },
+    { giveUp: (request) => giveUp('run', { request, run_id: run?.id }) },
   );
   // After `layby stop` nobody would report the end, which the next daemon reads from the same file.
   const unreported = new Promise<Ended>((resolve) =>

@@ -6,6 +6,7 @@ import type { Env } from '../../home/environments';
 import type { Input } from '../../operations';
 import type { StackReceipt } from '../../operations/stacks';
 import { action, Interrupted, type Reply, withReceiptLimit } from '../action';
+import { giveUp } from '../give-up';
 import { renderLease, renderLeases, warningsOf } from '../render/stacks';
 import { next, print } from '../terminal';
 import { type LineOptions, lineInput, waitFor, waitInLine, withLineOptions } from '../waiting';
@@ -43,14 +44,14 @@ async function waitForStack<T>(
     });
     return { answer, ticket: how.request as string };
   };
-  const giveUp = (ticket: string): Promise<unknown> =>
-    call('stack withdraw', { ticket, id: known.lease_id, turn: known.turn }, { start: false });
-  return waitInLine(noting, { timeout, giveUp }).catch((error) => {
-    const { lease_id } = known;
-    if (error instanceof Interrupted) throw new Interrupted(error.signal, { lease_id });
-    if (error instanceof LaybyError) error.details.fields = { lease_id, ...error.details.fields };
-    throw error;
-  });
+  return waitInLine(noting, { timeout, giveUp: (request) => giveUp('stack up', { request, ...known }) }).catch(
+    (error) => {
+      const { lease_id } = known;
+      if (error instanceof Interrupted) throw new Interrupted(error.signal, { lease_id });
+      if (error instanceof LaybyError) error.details.fields = { lease_id, ...error.details.fields };
+      throw error;
+    },
+  );
 }
 
 export interface StackUse<T> {
@@ -68,7 +69,7 @@ export async function withStack<T>(
   work: (env: Env, receipt: StackReceipt) => Promise<T>,
 ): Promise<StackUse<T>> {
   const { reap, reapTimeout } = options;
-  const input = { ...inputOf(name, options), pid };
+  const input = { ...inputOf(name, options), pid, reap };
   const { answer, ticket } = await waitForStack(options, (how) => call('stack enter', input, how));
   const { env, ...entered } = answer;
   const { lease_id, stack, slot, connection, adopted, outdated, unhealthy } = entered;

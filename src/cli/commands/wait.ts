@@ -5,6 +5,7 @@ import { PACKAGE_ROOT } from '../../home/paths';
 import type { Input } from '../../operations';
 import type { WaitReceipt } from '../../operations/waits';
 import { action, withReceiptLimit } from '../action';
+import { giveUp } from '../give-up';
 import { renderMatches, renderWaits } from '../render/waits';
 import { indent, table } from '../terminal';
 import { waitFor } from '../waiting';
@@ -19,15 +20,16 @@ interface WaitOptions {
 }
 
 export function awaitConditions(input: Input<'wait'>): Promise<WaitReceipt> {
-  const giveUp = (request: string): Promise<unknown> => call('wait leave', { request }, { start: false });
-  return waitFor((how) => call('wait', input, how), { timeout: input.timeout?.toString() ?? '24h', giveUp }).catch(
-    (error) => {
-      if (!(error instanceof LaybyError) || error.details.code !== 'DAEMON_UNREACHABLE') throw error;
-      const message = 'The deadline passed during an outage, so whether the wait matched is not known.';
-      const recovery = 'run the same command again';
-      throw new LaybyError('deadline', message, { ...error.details, code: 'WAIT_UNCONFIRMED', recovery });
-    },
-  );
+  const leave = (request: string): Promise<unknown> => giveUp('wait', { request });
+  return waitFor((how) => call('wait', input, how), {
+    timeout: input.timeout?.toString() ?? '24h',
+    giveUp: leave,
+  }).catch((error) => {
+    if (!(error instanceof LaybyError) || error.details.code !== 'DAEMON_UNREACHABLE') throw error;
+    const message = 'The deadline passed during an outage, so whether the wait matched is not known.';
+    const recovery = 'run the same command again';
+    throw new LaybyError('deadline', message, { ...error.details, code: 'WAIT_UNCONFIRMED', recovery });
+  });
 }
 
 function conditionHelp(): string {

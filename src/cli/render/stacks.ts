@@ -20,10 +20,11 @@ export function renderLeases(leases: LeaseRow[]): string {
   return table(rows, ['LEASE', 'STACK', 'STATE', 'FOR']);
 }
 
-function nextStep({ lease_id, stack, slot, state, queue_hold, used_by }: LeaseRow): string | undefined {
+function nextStep(lease: LeaseRow): string | undefined {
+  const { lease_id, state, queue_hold, used_by } = lease;
   if (state === 'reap_failed') return `layby stack done ${lease_id} --reap`;
   if (queue_hold?.held) return `layby stack resume ${lease_id}`;
-  if (state === 'queued') return stackUpCommand(stack, slot);
+  if (state === 'queued') return stackUpCommand(lease);
   return state === 'active' && used_by.includes('up') ? `layby stack done ${lease_id}` : undefined;
 }
 

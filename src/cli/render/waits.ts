@@ -4,10 +4,15 @@ import type { WaitRow } from '../../domain/wait';
 import type { WaitReceipt } from '../../operations/waits';
 import { indent, paint, table } from '../terminal';
 
+function renderFact(name: string, value: unknown): string {
+  if (typeof value !== 'string') return JSON.stringify(value);
+  return /^due$|_at$/.test(name) ? localTime(value) : value;
+}
+
 function renderMatch({ condition, kind, at, log_tail, ...facts }: WaitReceipt['matched'][number]): string {
   const rows = Object.entries(facts)
     .filter(([, value]) => value !== null)
-    .map(([name, value]) => [paint('dim', name), typeof value === 'string' ? value : JSON.stringify(value)]);
+    .map(([name, value]) => [paint('dim', name), renderFact(name, value)]);
   const details = [table(rows), log_tail].filter(Boolean).join('\n\n');
   return `${paint('green', condition)} matched at ${localTime(at)}.\n${indent(details)}`;
 }

@@ -68,6 +68,8 @@ function share(pool: string, { engine, wait, now, again }: Scene): { position: n
   for (const { wait: other, promise, slots, ...rest } of contenders(engine, now)) {
     if (!isAhead(other, wait)) break;
     if (!poolsFor(rest, engine).includes(pool) || (promise && promise.pool !== pool)) continue;
+    // As in a line, one that this pool can never serve holds up nobody.
+    if (slots > line.settings.capacity) continue;
     if (promise) {
       if (line.all().some(({ owner, since }) => owner === other.owner && since >= promise.from)) redeemed.add(other.id);
       if (promise.until <= now || promise.from < Date.parse(wait.created_at) || redeemed.has(other.id)) continue;

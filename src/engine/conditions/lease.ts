@@ -31,12 +31,13 @@ export const lease = defineCondition({
   }),
   topics: ({ id }) => [workflowIdOf('lease', id)],
   look({ id, goal, next }, { engine }) {
-    const { state, stack, slot, ended } = engine.view.find('lease', id, 'layby stack list').value;
+    const found = engine.view.find('lease', id, 'layby stack list').value;
+    const { state, stack, slot, ended } = found;
     if (GOALS[goal].met.includes(state)) return { facts: { lease_id: id, state, stack, slot, next } };
     if (GOALS[goal].onTheWay.includes(state)) return undefined;
     const why = goal === 'reaped' ? 'its teardown was not proven' : (ended?.reason ?? `it is ${state}`);
     throw new LaybyError('lease_lost', `The lease ${id} will not be ${goal}: ${why}.`, {
-      recovery: goal === 'reaped' ? `layby stack done ${id} --reap` : stackUpCommand(stack, slot),
+      recovery: goal === 'reaped' ? `layby stack done ${id} --reap` : stackUpCommand(found),
       fields: { lease_id: id, state },
     });
   },

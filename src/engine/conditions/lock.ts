@@ -5,7 +5,7 @@ import type { Line } from '../../domain/line';
 import { poolNameOf } from '../../domain/pool-messages';
 import { freeUnits } from '../../domain/queue';
 import { workflowIdOf } from '../../domain/records';
-import type { Ticket } from '../../domain/ticket';
+import type { Amendment, Ticket } from '../../domain/ticket';
 import { iso } from '../../domain/time';
 import { LONGEST_TIMEOUT_MS } from '../../domain/wait';
 import { findHost } from '../hosts';
@@ -47,15 +47,27 @@ const claiming = (args: Args, { maxAgeMs, held }: NonNullable<Args['claim']>): H
     await scene.engine.pools.apply(args.pool, {
       do: 'join',
       ticket: {
-        ...{ id: ticketOf(args, scene), kind: 'claim', owner, host, task, units: 1, priority: 'normal' },
-        ...{ lane: args.lane, workflow: workflowIdOf('wait', id), purpose: `wait ${id}` },
+        id: ticketOf(args, scene),
+        kind: 'claim',
+        owner,
+        host,
+        task,
+        units: 1,
+        priority: 'normal',
+        lane: args.lane,
+        workflow: workflowIdOf('wait', id),
+        purpose: `wait ${id}`,
       },
     });
   },
   async release(scene, kept) {
     const [{ pools }, id] = [scene.engine, ticketOf(args, scene)];
-    if (kept) await pools.apply(args.pool, { do: 'amend', id, set: { maxAgeMs }, unset: ['workflow', 'waiter'] });
-    else if (!held) await pools.apply(args.pool, { do: 'leave', id, why: 'released' });
+    // A ticket that its owner has asked for a second time is an acquired one, which only the owner gives back.
+    const set: Amendment = { maxAgeMs, ...(held && { kind: 'acquire' }) };
+    await pools.settled(args.pool);
+    if (kept) await pools.apply(args.pool, { do: 'amend', id, set, unset: ['workflow', 'waiter'] });
+    else if (!held && pools.line(args.pool).get(id)?.kind !== 'acquire')
+      await pools.apply(args.pool, { do: 'leave', id, why: 'released' });
   },
   lapsed: (scene) => !scene.engine.pools.line(args.pool).get(ticketOf(args, scene)),
   async attend(scene, waiter) {

@@ -29,7 +29,9 @@ export const place = defineCondition({
   holding: ({ pool, ticket: id, pickUpMs, holdMs }) => ({
     take: ({ engine }) =>
       engine.pools.apply(pool, {
-        ...{ do: 'amend', id, unset: ['process', 'waiter'] },
+        do: 'amend',
+        id,
+        unset: ['process', 'waiter'],
         // The grant lapses, or a task that must first wait for an agent slot would keep the lock from everyone.
         set: { unattended: true, maxAgeMs: pickUpMs },
       }),

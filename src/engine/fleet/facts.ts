@@ -18,7 +18,12 @@ export function factsOf(name: string, homeId: string, epoch: number): HostFacts 
     { capacity: capacityOf(config, pool), scope: config.pools[pool]?.scope ?? 'host' },
   ]);
   return {
-    ...{ name, home: { id: homeId, path: inHome() }, epoch, version: BUILD.version, address, machine: machine() },
+    name,
+    home: { id: homeId, path: inHome() },
+    epoch,
+    version: BUILD.version,
+    address,
+    machine: machine(),
     pools: Object.fromEntries(pools),
     limits: { ageing: config.queue.ageing, silent_after, sustained_after, lock_expiry },
   };

@@ -38,7 +38,9 @@ export function answerOtherHosts(daemon: Daemon): void {
     const call: Call = { seen: 0, news: new EventEmitter(), gone: new AbortController(), interest };
     const report = (change: Partial<Call>): void => void Object.assign(call, change).news.emit('news');
     void invoke(daemon, {
-      ...{ operation, input, signal: call.gone.signal },
+      operation,
+      input,
+      signal: call.gone.signal,
       caller: { ...caller, env: { ...(process.env as Env), ...env, ...caller.env } },
       progress: (progress) => report({ progress, seen: call.seen + 1 }),
     })

@@ -92,7 +92,7 @@ export async function placeLease(context: Context, input: UpInput, wish: Wish, u
       const heard = (): true | undefined =>
         view.get('host', needed())?.state !== 'silent' || needed() === engine.host || undefined;
       if (input.wait && !(await view.until(['host'], heard, { signal, deadline })))
-        throw unheard(view.get('host', needed()) as Host, current(), commandFor(wish, user, input.owner));
+        throw unheard(view.get('host', needed()) as Host, current(), commandFor(wish, user, input));
       try {
         const earlier = await leaseIn(engine, key);
         if (earlier) await makeWay(context, wish, earlier);

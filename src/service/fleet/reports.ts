@@ -7,7 +7,11 @@ export function reportHost({ view, pools, host: self }: Engine, host: Host): Hos
   const { name, draining, address, version } = host;
   const own = Object.entries(host.pools).filter(([, { scope }]) => scope === 'host');
   return {
-    ...{ name, draining, address, version, self: name === self },
+    name,
+    draining,
+    address,
+    version,
+    self: name === self,
     state: host.state === 'live' && draining ? 'draining' : host.state,
     stale_since: host.stale_since ?? undefined,
     locks_expire_at: host.locks_expire_at ?? undefined,

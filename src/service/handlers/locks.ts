@@ -1,4 +1,5 @@
 import { LaybyError } from '../../domain/errors';
+import { lockCommand } from '../../domain/next-commands';
 import { poolNameOf } from '../../domain/pool-messages';
 import { HOST_LOST } from '../../domain/queue';
 import type { Ticket } from '../../domain/ticket';
@@ -37,7 +38,7 @@ async function removeOwn(
       ? `"${name}" is held by a running command, and is free when that ends.`
       : `"${name}" is already granted to ${owner}.`;
     throw new LaybyError('not_allowed', message, {
-      recovery: running ? 'layby lock list' : `layby lock release ${name}`,
+      recovery: running ? 'layby lock list' : lockCommand('release', name, { owner: stated }),
     });
   }
   if (tickets.length > 0) await pools.apply(pool, ...tickets.map((id) => ({ do: 'leave' as const, id, why })));

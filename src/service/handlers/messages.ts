@@ -47,8 +47,13 @@ export const messageHandlers: Handlers<typeof messageOperations> = {
   async ask({ question: text, owner }, context) {
     const { engine, caller, inside } = context;
     const question: Question = askedBefore(context, text) ?? {
-      ...{ id: idFor(caller.request), host: engine.host, owner: ownerOf(caller, owner), task: inside?.task },
-      ...{ text, asked_at: iso(), state: 'open' },
+      id: idFor(caller.request),
+      host: engine.host,
+      owner: ownerOf(caller, owner),
+      task: inside?.task,
+      text,
+      asked_at: iso(),
+      state: 'open',
     };
     const { id, state } = question;
     await startOnce(engine, 'question', id, question, { record: question, summary: oneLine(text, 100) });

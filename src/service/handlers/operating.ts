@@ -34,8 +34,14 @@ export const operatingHandlers: Handlers<typeof operatingOperations> = {
 
   async 'notify test'(_input, { engine, config, caller }) {
     const message: Message = {
-      ...{ id: idFor(caller.request, 16), subject: 'test', type: 'test', at: iso(), host: engine.host },
-      ...{ title: 'A test from layby', message: 'Notifications reach you here.', next: 'layby status' },
+      id: idFor(caller.request, 16),
+      subject: 'test',
+      type: 'test',
+      at: iso(),
+      host: engine.host,
+      title: 'A test from layby',
+      message: 'Notifications reach you here.',
+      next: 'layby status',
     };
     const outcomes = channelsOn(config.notify).map(async (name) => {
       const channel: Channel = channels[name];

@@ -33,9 +33,20 @@ async function record(context: Context, asked: RunAsked, plan: Plan, relay?: Pro
   const id = idFor(caller.request);
   const { lock, stack, command } = asked;
   const run: Run = {
-    ...{ id, host: engine.host, owner: ownerOf(caller, asked.owner), task: inside?.task, relay, lock, stack },
-    ...{ kind: command ? 'run' : 'test', cwd: plan.cwd, log: stdoutOf(recordedDir(id)) },
-    ...{ state: 'running', exit_code: null, started_at: iso(), ended_at: null },
+    id,
+    host: engine.host,
+    owner: ownerOf(caller, asked.owner),
+    task: inside?.task,
+    relay,
+    lock,
+    stack,
+    kind: command ? 'run' : 'test',
+    cwd: plan.cwd,
+    log: stdoutOf(recordedDir(id)),
+    state: 'running',
+    exit_code: null,
+    started_at: iso(),
+    ended_at: null,
   };
   writeWhole(commandFile(id), plan.shown);
   if (!relay) writeJson(launchFile(id), plan);

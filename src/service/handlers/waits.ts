@@ -9,7 +9,14 @@ import { openWait } from '../waits/open';
 function rowOf(wait: Wait, self: string): WaitRow {
   const { id, host, owner, task, created_at, deadline, heartbeat, short_timeout_reason } = wait;
   return {
-    ...{ id, host, owner, task, created_at, deadline, heartbeat, short_timeout_reason },
+    id,
+    host,
+    owner,
+    task,
+    created_at,
+    deadline,
+    heartbeat,
+    short_timeout_reason,
     conditions: wait.conditions.map(({ text }) => text),
     mode: wait.all ? 'all' : 'any',
     state: wait.ending?.state ?? 'waiting',

@@ -39,6 +39,13 @@ function requireProcess({ caller }: Context, pid: number): ProcessId {
   throw new LaybyError('invalid', `There is no process ${pid} for the lock to follow.`);
 }
 
+/** A holder that waited for more units could wait for itself, and one that went on without them would overfill the pool. */
+function requireEnough(grant: Ticket, { name, units }: LockInput, advice: string): void {
+  if (units <= grant.units) return;
+  const message = `${units} units of "${name}" were asked by a caller that already holds ${grant.units}; ${advice}.`;
+  throw new LaybyError('not_allowed', message, { code: 'ALREADY_HELD' });
+}
+
 async function take(
   context: Context,
   input: LockInput,
@@ -47,7 +54,10 @@ async function take(
   const { engine, caller, config, inside } = context;
   const { name, units, priority, purpose, hold_on_timeout: holdMs } = input;
   const enclosing = enclosingGrant(context, name);
-  if (enclosing) return { ...receiptOf(context, name, enclosing), nested: true };
+  if (enclosing) {
+    requireEnough(enclosing, input, 'ask for them in the outer `lock run`');
+    return { ...receiptOf(context, name, enclosing), nested: true };
+  }
 
   const pool = engine.pools.idOf(name);
   const id = caller.request;
@@ -58,7 +68,7 @@ async function take(
   const ticket = { id, owner, host: engine.host, units, priority, purpose, holdMs, waiter, task: inside?.task, ...own };
   // An earlier call with this id may have been told of the grant.
   if (waiter && !engine.pools.line(pool).holders.has(id)) {
-    const call = { pool, ticket, connected: true };
+    const call = { pool, ticket, connected: !context.signal.aborted };
     untold.set(id, call);
     context.signal.addEventListener('abort', () => Object.assign(call, { connected: false }));
   }
@@ -66,7 +76,7 @@ async function take(
   await dropTakenPlaces(context, pool);
   if (own.unattended) return receiptOf(context, name, requireTicket(context, pool, id));
 
-  const { recovery = lockCommand(own.kind === 'run' ? 'run' : 'acquire', name, input.owner) } = input;
+  const { recovery = lockCommand(own.kind === 'run' ? 'run' : 'acquire', name, input) } = input;
   const deadline = caller.startedAt + input.timeout;
   const fields = { name, ticket: id };
   const yieldPlace = (): Promise<never> => {
@@ -104,8 +114,11 @@ export async function acquireLock(input: AcquireInput, context: Context): Promis
       ticket.owner === owner && ticket.host === engine.host && (ticket.kind === 'acquire' || ticket.kind === 'claim'),
   );
   if (!held) return take(context, input, { kind: 'acquire', unattended: !input.wait || undefined, ...follows });
+  requireEnough(held, input, 'release it first');
   untold.delete(held.id);
-  await engine.pools.apply(pool, { do: 'amend', id: held.id, set: follows, unset: ['unattended'] });
+  // A claim is the caller's from now on, however its wait ends.
+  const set = { ...follows, kind: 'acquire' } as const;
+  await engine.pools.apply(pool, { do: 'amend', id: held.id, set, unset: ['unattended', 'workflow'] });
   await dropTakenPlaces(context, pool);
   return receiptOf(context, input.name, requireTicket(context, pool, held.id));
 }

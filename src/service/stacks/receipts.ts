@@ -55,7 +55,7 @@ export function leaseFailed(context: Context, lease: Lease): LaybyError {
   ];
   return new LaybyError('lease_failed', message.filter(Boolean).join(''), {
     code,
-    recovery: state === 'reap_failed' ? `layby stack done ${id} --reap` : stackUpCommand(stack, lease.slot),
+    recovery: state === 'reap_failed' ? `layby stack done ${id} --reap` : stackUpCommand(lease),
     fields: { ...receiptOf(context, lease), log_tail },
   });
 }

@@ -56,7 +56,7 @@ export async function enterStack(
         queue_position,
       }),
   };
-  const recovery = commandFor(wish, own, input.owner);
+  const recovery = commandFor(wish, own, input);
   const { env, ticket, nested } = await enterLock(
     { ...input, name: turn, owner, units: 1, pid, recovery },
     atSlot,

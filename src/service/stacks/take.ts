@@ -2,9 +2,9 @@
 import { claimLease, digestOf, type Wish } from '../../activities/stacks/claim';
 import { ailmentOf } from '../../activities/stacks/provision';
 import { LaybyError } from '../../domain/errors';
-import { DEFAULT_SLOT, isEnding, type Lease, type LeaseUser } from '../../domain/lease';
+import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
+import { type OfStack, stackCommand } from '../../domain/next-commands';
 import { workflowIdOf } from '../../domain/records';
-import { shellQuote } from '../../domain/text';
 import { DAY } from '../../domain/time';
 import type { LeaseArgs } from '../../engine/conditions/lease';
 import { isSilent, requireLive } from '../../engine/hosts';
@@ -35,21 +35,8 @@ export async function leaseWhen(
 
 export const hasRested = ({ state }: Lease): boolean => state === 'reaped' || state === 'reap_failed';
 
-export function commandFor({ stack, slot, placement }: Wish, user: LeaseUser, owner?: string): string {
-  const flags = [
-    slot !== DEFAULT_SLOT && `--slot ${slot}`,
-    placement && `--host ${placement}`,
-    owner && `--owner ${shellQuote(owner)}`,
-  ];
-  const words = [
-    'layby stack',
-    user.kind === 'run' ? 'run' : 'up',
-    stack,
-    ...flags,
-    user.kind === 'run' && '-- COMMAND',
-  ];
-  return words.filter(Boolean).join(' ');
-}
+export const commandFor = (wish: Wish, user: LeaseUser, asked: OfStack): string =>
+  stackCommand(user.kind === 'run' ? 'run' : 'up', wish, asked);
 
 async function waitOutTeardown(context: Context, old: Lease, deadline: number, recovery: string): Promise<void> {
   context.progress({ text: `Waiting for the teardown of this slot's earlier lease ${old.id}.` });
@@ -82,7 +69,7 @@ async function standInLine(
   input: UpInput,
   user: LeaseUser,
 ): Promise<boolean> {
-  const recovery = commandFor(wish, user, input.owner);
+  const recovery = commandFor(wish, user, input);
   const { engine, caller, signal } = context;
   const { pools } = engine;
   const { id, stack, slot } = queued;
@@ -141,7 +128,7 @@ async function standInLine(
 /** Waits until the slot's stack is up for `user`. */
 export async function takeLease(context: Context, input: UpInput, wish: Wish, user: LeaseUser): Promise<StackReceipt> {
   const { engine, caller, signed } = context;
-  const recovery = commandFor(wish, user, input.owner);
+  const recovery = commandFor(wish, user, input);
   let deadline = caller.startedAt + input.timeout;
   for (;;) {
     const { lease: claimed, inTheWay } = await claimLease(engine, wish, user, signed);

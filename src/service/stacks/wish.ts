@@ -41,7 +41,12 @@ export function wishOf(input: UpInput, context: Context): Wish {
   const reap = reap_timeout && Math.max(reap_timeout, DEFAULT_LIMITS.reap);
   const wish: Wish = {
     ...choose(task ? frozenStacks(task.id) : stacksOf(worktree), input.name, worktree),
-    ...{ slot, purpose, host: engine.host, worktree, dir: worktree, task: task?.id },
+    slot,
+    purpose,
+    host: engine.host,
+    worktree,
+    dir: worktree,
+    task: task?.id,
     owner: task?.worktree ?? ownerOf(caller, input.owner),
     env: task ? taskEnv(task.id) : caller.env,
     limits: Object.fromEntries(Object.entries({ idleTtl, provision, reap }).filter(([, ms]) => ms !== undefined)),

@@ -89,11 +89,24 @@ export const resolveAll = (typed: TypedCondition[], asking: Asking): Promise<Arm
 
 export type Terms = Pick<Wait, 'owner' | 'key' | 'conditions' | 'since' | 'deadline'> & Partial<Wait>;
 
-export function newWait({ engine, caller, inside }: Context, terms: Terms): Wait {
+export function newWait({ engine, config, caller, inside }: Context, terms: Terms): Wait {
   const wait: Wait = {
-    ...{ id: idFor(caller.request), host: engine.host, task: inside?.task, created_at: iso(caller.startedAt) },
-    ...{ all: false, heartbeat: false, yields: false, requests: [caller.request], holds: 'nothing' },
-    ...{ alarms: [], rung: 0, matched: [], ending: null, over: false, ...terms },
+    id: idFor(caller.request),
+    host: engine.host,
+    task: inside?.task,
+    created_at: iso(caller.startedAt),
+    all: false,
+    heartbeat: false,
+    keepMs: config.waits.keep_result,
+    yields: false,
+    requests: [caller.request],
+    holds: 'nothing',
+    alarms: [],
+    rung: 0,
+    matched: [],
+    ending: null,
+    over: false,
+    ...terms,
   };
   const parts = partsOf(engine, wait);
   const deadline = Date.parse(wait.deadline);

@@ -25,13 +25,13 @@ function isVoid(engine: Context['engine'], wait: Wait): boolean {
   return ending?.state === 'matched' && won.some(({ holding, scene }) => holding.lapsed?.(scene));
 }
 
-/** The oldest wait on the same terms that no process waits on, and whose result nobody has had. */
-function leftBehind({ engine }: Context, key: string, since: string | undefined): Wait | undefined {
+/** The oldest wait on the same terms that no process waits on, and whose result nobody has had. A task's is its own. */
+function leftBehind({ engine, inside }: Context, key: string, since: string | undefined): Wait | undefined {
   return engine.view
     .entries('wait')
     .filter(({ open, id, value }) => open && value.key === key && !waiters.has(id) && !handedOver.has(id))
     .map(({ value }) => value)
-    .filter((wait) => wait.host === engine.host && wait.given_cursor === since)
+    .filter((wait) => wait.host === engine.host && wait.task === inside?.task && wait.given_cursor === since)
     .filter((wait) => !isVoid(engine, wait))
     .sort((a, b) => (a.created_at < b.created_at ? -1 : 1))[0];
 }
@@ -64,7 +64,11 @@ export async function openWait(input: WaitInput, context: Context): Promise<Wait
   const left = leftBehind(context, key, input.since);
   if (left) {
     const workflowId = workflowIdOf('wait', left.id);
-    return attend(context, left.id, () => engine.workflows.notify(workflowId, WAIT.attached, caller.request));
+    return attend(context, left.id, async () => {
+      await engine.workflows.notify(workflowId, WAIT.attached, caller.request);
+      if (input.heartbeat !== left.heartbeat)
+        await engine.workflows.notify(workflowId, WAIT.heartbeat, input.heartbeat);
+    });
   }
 
   const { timeout = DEFAULT_TIMEOUT_MS } = input;
@@ -78,8 +82,15 @@ export async function openWait(input: WaitInput, context: Context): Promise<Wait
   const timers = typed.map(({ condition }, index) => condition.dueAt?.(conditions[index]?.args) ?? 0);
   const deadline = Math.max(caller.startedAt + timeout, ...(input.timeout === undefined ? timers : []));
   const wait = newWait(context, {
-    ...{ owner, key, conditions, since, given_cursor: input.since, deadline: iso(deadline) },
-    ...{ all: input.all, heartbeat: input.heartbeat, yields: mayYield(context) },
+    owner,
+    key,
+    conditions,
+    since,
+    given_cursor: input.since,
+    deadline: iso(deadline),
+    all: input.all,
+    heartbeat: input.heartbeat,
+    yields: mayYield(context),
     short_timeout_reason: short ? reason : undefined,
   });
 

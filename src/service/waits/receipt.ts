@@ -1,5 +1,5 @@
 import { LaybyError } from '../../domain/errors';
-import { shellQuote } from '../../domain/text';
+import { waitCommand } from '../../domain/next-commands';
 import { DAY } from '../../domain/time';
 import { describeWait, type Ending, formatCursor, type Judgement, reportMatches, type Wait } from '../../domain/wait';
 import { markersOf, pendingOf } from '../../engine/waits/judge';
@@ -7,6 +7,7 @@ import { readTail } from '../../home/files';
 import type { WaitReceipt } from '../../operations/waits';
 import type { Context } from '../context';
 import { idFor } from '../ids';
+import { ownerOf } from '../owner';
 import { incidentOf } from '../park';
 
 const WARN_AT_TIMEOUT = 3;
@@ -41,11 +42,10 @@ export function outcomeOf(context: Context, wait: Wait, judgement: Judgement): W
     throw LaybyError.from({ ...ending.failure, fields: { ...receipt, ...ending.failure.fields } });
 
   const warning = warningFor(context, wait);
-  const typed = wait.conditions.map(({ text }) => shellQuote(text)).join(' ');
   const message = `The deadline passed while waiting for ${describeWait(wait)}.${warning ? ` ${warning}` : ''}`;
   throw new LaybyError('deadline', message, {
     code: 'WAIT_DEADLINE',
-    recovery: `layby wait ${typed}${wait.all ? ' --all' : ''} --since ${next_cursor}`,
+    recovery: waitCommand(wait, next_cursor, ownerOf(caller)),
     fields: { ...receipt, pending: pendingOf(engine, wait, judgement.matched), warning },
   });
 }

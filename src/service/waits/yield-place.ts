@@ -21,8 +21,12 @@ export async function yieldUntil(
 ): Promise<never> {
   const { caller } = context;
   const wait = newWait(context, {
-    ...{ owner: ownerOf(caller), key: FROM_A_LINE, conditions: [condition], yields: true },
-    ...{ since: await startOf(context, undefined), deadline: iso(deadline) },
+    owner: ownerOf(caller),
+    key: FROM_A_LINE,
+    conditions: [condition],
+    yields: true,
+    since: await startOf(context, undefined),
+    deadline: iso(deadline),
   });
   await storeWait(context, wait);
   return yieldOnWait(context, await armed(context, wait.id), fields);

@@ -33,7 +33,9 @@ export function yieldOnWait(context: Context, wait: Wait, fields?: object): Prom
     { on: 'wait', id, detail, until: deadline, keepsStack },
     `The task now waits for ${detail}.`,
     {
-      ...{ wait_id: id, deadline, pending: pendingOf(engine, wait, matched) },
+      wait_id: id,
+      deadline,
+      pending: pendingOf(engine, wait, matched),
       ...markersOf(engine, wait),
       ...fields,
     },

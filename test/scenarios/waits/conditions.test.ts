@@ -143,3 +143,40 @@ describe('locks and capacity', () => {
     expect((await second.done).code).toBe(0);
   });
 });
+
+test('a claim that its owner has since acquired outlasts its wait', async () => {
+  const waiter = await waiting(world, ['lock:name=taken,claim=true', 'event:type=never', '--all']);
+  const { ticket } = await world.ok(['lock', 'acquire', 'taken']);
+  await world.ok(['wait', 'cancel', waiter.id]);
+  expect((await lockOf(world, 'taken')).holders).toMatchObject([{ ticket, kind: 'acquire' }]);
+});
+
+test('a matched timer is shown in local time', async () => {
+  const { stdout } = await world.spawn(['wait', 'timer:duration=0'], { env: { TZ: 'Asia/Kolkata' } }).done;
+  expect(stdout).toContain('matched at');
+  const [, due] = /due +(\d\d:\d\d)\n/.exec(stdout);
+  expect(due).not.toBe(new Date().toISOString().slice(11, 16));
+});
+
+test('Ctrl-C on `layby call` gives up a place and a wait', async () => {
+  await world.ok(['lock', 'acquire', 'called', ...as('other')]);
+  const calls = { lock_acquire: { name: 'called' }, wait: { conditions: ['event:type=called'] } };
+  for (const [tool, input] of Object.entries(calls)) {
+    const { child, output, done } = world.start(['call', tool, '--json-args', JSON.stringify(input)]);
+    await until(() => output.stderr.includes('Waiting for'));
+    child.kill('SIGINT');
+    expect((await done).code).toBe(130);
+  }
+  expect((await lockOf(world, 'called')).queue).toEqual([]);
+  expect((await openWaits(world)).flatMap(({ conditions }) => conditions)).not.toContain('event:type=called');
+});
+
+test('a waiter for more than a shrunken pool has holds up nobody', async () => {
+  const configure = (capacity) => world.configure({ pools: { shrinking: { capacity } } });
+  configure(2);
+  await world.ok(['lock', 'acquire', 'shrinking', ...as('other')]);
+  await waiting(world, ['capacity:pool=shrinking,slots>=2', ...as('large')]);
+  configure(1);
+  await world.ok(['lock', 'release', 'shrinking', ...as('other')]);
+  await world.ok(['wait', 'capacity:pool=shrinking,slots>=1', '--timeout', '0', ...SHORT]);
+});

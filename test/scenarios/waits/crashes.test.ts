@@ -135,3 +135,30 @@ test('--heartbeat renews a lock for as long as its waiter lives', async () => {
   await waiter.kill();
   await until(async () => (await lockOf(world, 'alive')).holders.length === 0);
 });
+
+test('a wait that is taken up has the heartbeat of its new waiter', async () => {
+  await (await waiting(world, ['event:type=beat'])).kill();
+  const { id } = await waiting(world, ['event:type=beat', '--heartbeat']);
+  await until(async () => (await openWaits(world)).find((wait) => wait.id === id).heartbeat);
+  expect((await openWaits(world)).filter(({ conditions }) => conditions[0] === 'event:type=beat')).toHaveLength(1);
+});
+
+test('a result that nobody fetches lapses, and the same wait then starts afresh', async () => {
+  world.configure({ waits: { keep_result: '1s' } });
+  const waiter = await waiting(world, ['event:type=unfetched']);
+  await waiter.kill();
+  await world.ok(['emit', 'unfetched']);
+  await until(async () => !(await openWaits(world)).some(({ id }) => id === waiter.id));
+  expect((await waiting(world, ['event:type=unfetched'])).id).not.toBe(waiter.id);
+});
+
+test('a deadline that passes while the daemon is stopped is unconfirmed, and the same wait then tells', async () => {
+  const args = ['event:type=unseen', '--timeout', '3s', ...SHORT];
+  const { temporal } = await world.ok(['start']);
+  const waiter = await waiting(world, args);
+  // A frozen server keeps the deadline from coming before the stop, however slow that is.
+  process.kill(temporal.pid, 'SIGSTOP');
+  await world.ok(['stop']);
+  expect(await waiter.done).toMatchObject({ code: 2, receipt: { code: 'WAIT_UNCONFIRMED', outcome: 'timeout' } });
+  expect((await world.run(['wait', ...args])).receipt).toMatchObject({ code: 'WAIT_DEADLINE', wait_id: waiter.id });
+});

@@ -47,6 +47,18 @@ test('what is true already does not yield, nor does a wait whose result the agen
   expect(world.lines(`${id}.runs`)).toEqual(['developer 1', 'reviewer 1']);
 });
 
+test('two tasks of one owner do not share a wait', async () => {
+  const env = { LAYBY_OWNER: 'me' };
+  const ids = [
+    await add(firstRun('wait event:type=both'), { env }),
+    await add(firstRun('wait event:type=both'), { env }),
+  ];
+  for (const id of ids) await world.reaches(id, 'condition');
+  expect(receiptOf(ids[0]).wait_id).not.toBe(receiptOf(ids[1]).wait_id);
+  await world.ok(['emit', 'both']);
+  for (const id of ids) await world.reaches(id, 'done');
+});
+
 test('a deadline resumes the agent too', async () => {
   const id = await add(firstRun('wait event:type=never --timeout 3s --allow-short-timeout test'));
   await world.reaches(id, 'done');
