@@ -8,9 +8,20 @@ const ANY = '*';
 const pattern = z.union([z.literal(ANY), topic], { error: 'give *, or a name of letters, digits and . _ - : /' });
 const fits = (wanted: string, name: string): boolean => wanted === ANY || wanted === name;
 
-function firstAfterCursor({ engine, wait }: Scene, wanted: (entry: FeedEntry) => boolean): Finding | undefined {
-  const entry = engine.feed.after(wait.since.seq).find(wanted);
-  if (!entry) return undefined;
+/** How far each stored condition has read without a match. Every open wait looks again at each message. */
+const searched = new WeakMap<object, number>();
+
+function firstAfterCursor(
+  args: object,
+  { engine: { feed }, wait }: Scene,
+  wanted: (entry: FeedEntry) => boolean,
+): Finding | undefined {
+  const from = searched.get(args) ?? wait.since.seq;
+  const entry = feed.after(from).find(wanted);
+  if (!entry) {
+    searched.set(args, Math.max(from, feed.page.seq));
+    return undefined;
+  }
   const { seq, ...facts } = entry;
   return { seq, facts };
 }
@@ -24,6 +35,7 @@ export const event = defineCondition({
   topics: () => [FEED_TOPIC],
   look: (args, scene) =>
     firstAfterCursor(
+      args,
       scene,
       (entry) =>
         'type' in entry &&
@@ -39,5 +51,6 @@ export const chat = defineCondition({
   readsFeed: true,
   resolve: (given) => given,
   topics: () => [FEED_TOPIC],
-  look: ({ channel }, scene) => firstAfterCursor(scene, (entry) => 'channel' in entry && fits(channel, entry.channel)),
+  look: (args, scene) =>
+    firstAfterCursor(args, scene, (entry) => 'channel' in entry && fits(args.channel, entry.channel)),
 });
