@@ -77,6 +77,7 @@ configs:
   tuning:
     content: |
       history.transferProcessorMaxPollRPS: [{ value: 1000 }]
+      history.timerProcessorMaxPollRPS: [{ value: 1000 }]
       history.timerProcessorMaxTimeShift: [{ value: 50ms }]
       system.enableActivityEagerExecution: [{ value: true }]
       history.maxInFlightUpdates: [{ value: 200 }]

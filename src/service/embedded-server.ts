@@ -21,8 +21,9 @@ const START_MS = 60_000;
 const MOST_FAILED_STARTS = 5;
 
 const DYNAMIC_CONFIG: Record<string, unknown> = {
-  // Without these two, chained tasks are rate-limited and no timer is shorter than a second.
+  // Without these three, chained tasks and timers are rate-limited, and no timer is shorter than a second.
   'history.transferProcessorMaxPollRPS': 1000,
+  'history.timerProcessorMaxPollRPS': 1000,
   'history.timerProcessorMaxTimeShift': '50ms',
   // The server's timers stand still while a laptop sleeps; this bounds how late they are afterwards.
   'history.timerProcessorMaxPollInterval': '30s',

@@ -20,6 +20,7 @@ export async function bareWorker(activities: object, settings: Record<string, un
   });
   const quick = {
     'history.transferProcessorMaxPollRPS': 1000,
+    'history.timerProcessorMaxPollRPS': 1000,
     'history.timerProcessorMaxTimeShift': '50ms',
     'limit.memoSize.warn': 2 ** 20,
   };

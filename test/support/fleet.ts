@@ -11,6 +11,7 @@ import { isRunning, until, World } from './world';
 // The same as in docker-compose.yml.
 const TUNING = [
   'history.transferProcessorMaxPollRPS=1000',
+  'history.timerProcessorMaxPollRPS=1000',
   'history.timerProcessorMaxTimeShift="50ms"',
   'system.enableActivityEagerExecution=true',
   'history.maxInFlightUpdates=200',
