@@ -13,6 +13,7 @@ export const WORKFLOW_TASK_TIMEOUT = '5s';
 const CALL_DEADLINE_MS = 20_000;
 // A query that a frozen worker has taken never times out by itself.
 const QUERY_ATTEMPT_MS = 6500;
+const RESEND_MS = 500;
 
 export interface StartOptions<K extends Kind> {
   /** The first record, so that the workflow can be listed before it has run. */
@@ -121,19 +122,25 @@ export class Workflows {
   /** Sends an operator's signal and waits for its verdict; a refusal is thrown. */
   async request(kind: Kind, id: string, name: string, payload: Signed, stop: AbortSignal): Promise<void> {
     const workflowId = workflowIdOf(kind, id);
-    for (let pause = 5; ; pause = Math.min(pause * 2, 500)) {
+    let resendAt = 0;
+    for (let pause = 5; ; pause = Math.min(pause * 2, RESEND_MS)) {
       // Sent again now and then, since only that shows that the workflow ended without a verdict.
+      const due = Date.now() >= resendAt;
       const ended =
-        (pause === 5 || pause === 500) &&
+        due &&
         (await this.signal(workflowId, name, payload).then(
           () => false,
           (error) => isNotFound(error) || Promise.reject(error),
         ));
+      if (due) resendAt = Date.now() + RESEND_MS;
+      const seen = this.view.byWorkflowId(workflowId);
       const verdict = await this.query<Verdict | undefined>(workflowId, VERDICT_QUERY, payload.request);
       if (verdict?.refusal) throw LaybyError.from(verdict.refusal);
       if (verdict) return;
       if (ended) throw new LaybyError('not_allowed', `The ${kind} ${id} has finished.`, { code: 'FINISHED' });
-      await sleep(pause, undefined, { signal: stop });
+      // A verdict that takes a while mostly comes with a new record.
+      const changed = (): true | undefined => this.view.byWorkflowId(workflowId) !== seen || undefined;
+      await this.view.until([workflowId], changed, { signal: stop, deadline: Date.now() + pause });
     }
   }
 
