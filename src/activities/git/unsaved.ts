@@ -1,27 +1,22 @@
 import { oneLine } from '../../domain/text';
 import type { Env } from '../../home/environments';
-import { git } from './git';
+import { gitScript, outputOf } from './git';
 import { hasWorktree } from './worktree';
+
+// The options of `status` are spelt out, because a user's settings can hide both.
+const QUESTIONS = String.raw`git status --porcelain --untracked-files=normal --ignore-submodules=none && printf '\0' &&
+git ls-files -v && printf '\0' &&
+git rev-list --max-count=1 --abbrev-commit HEAD --not --branches --tags --remotes`;
 
 /** What would be lost with this worktree, in a sentence; undefined if only ignored files would. Throws if git cannot tell. */
 export async function unsavedWork(worktree: string, env: Env): Promise<string | undefined> {
   if (!hasWorktree(worktree)) return 'It is no longer a git worktree, so its files cannot be judged.';
-  const ask = (...args: string[]): Promise<string> => git(worktree, env, ...args);
-  // Spelt out, because a user's settings can hide both from `status`.
-  const changes = await ask('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none');
-  if (changes)
-    return `It has uncommitted or untracked files: ${oneLine(changes.replace(/^.../gm, '').replaceAll('\n', ', '))}`;
-  if (/^[a-z] /m.test(await ask('ls-files', '-v')))
-    return 'It has files marked assume-unchanged, whose edits git does not show.';
-  const stray = await ask(
-    'rev-list',
-    '--max-count=1',
-    '--abbrev-commit',
-    'HEAD',
-    '--not',
-    '--branches',
-    '--tags',
-    '--remotes',
-  );
+  const answers = outputOf(await gitScript(worktree, env, QUESTIONS), 'Looking for unsaved work');
+  const [changes, files = '', stray] = answers.split('\0');
+  if (changes) {
+    const names = changes.trimEnd().replace(/^.../gm, '').replaceAll('\n', ', ');
+    return `It has uncommitted or untracked files: ${oneLine(names)}`;
+  }
+  if (/^[a-z] /m.test(files)) return 'It has files marked assume-unchanged, whose edits git does not show.';
   return stray ? `Its commit ${stray} is on no branch.` : undefined;
 }

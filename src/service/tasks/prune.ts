@@ -15,6 +15,8 @@ import { requireHere } from './here';
 
 type PruneInput = z.output<(typeof upkeepOperations)['prune']['input']>;
 
+const AT_ONCE = 4;
+
 function chosen({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[] {
   const named = new Set(ids.map((id) => engine.view.find('task', id).value));
   for (const task of named) {
@@ -52,15 +54,18 @@ async function prune(
 
 export async function pruneTasks(input: PruneInput, context: Context): Promise<Output<'prune'>> {
   const result: Output<'prune'> = { dry_run: input.dry_run, removed: [], kept: [] };
-  for (const task of chosen(input, context)) {
+  // In turn with `reopen`, which would bring the worktree back into use.
+  const attempt = (task: Task): Promise<string | undefined> =>
+    inTurn(workflowIdOf('task', task.id), () => prune(task, input.dry_run, context)).catch(messageOf);
+  for (const left = chosen(input, context); left.length > 0; ) {
     context.signal.throwIfAborted();
-    const { id: task_id, worktree, branch } = task;
-    // In turn with `reopen`, which would bring the worktree back into use.
-    const reason = await inTurn(workflowIdOf('task', task_id), () => prune(task, input.dry_run, context)).catch(
-      messageOf,
-    );
-    if (reason) result.kept.push({ task_id, worktree, reason });
-    else result.removed.push({ task_id, worktree, branch });
+    const some = left.splice(0, AT_ONCE);
+    const reasons = await Promise.all(some.map(attempt));
+    for (const [index, { id: task_id, worktree, branch }] of some.entries()) {
+      const reason = reasons[index];
+      if (reason) result.kept.push({ task_id, worktree, reason });
+      else result.removed.push({ task_id, worktree, branch });
+    }
   }
   return result;
 }
