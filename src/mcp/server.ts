@@ -18,6 +18,8 @@ On the code STILL_WAITING, call ${KEEP_WAITING}. On the code YIELD, end your tur
 
 /** Clients refuse or cut a result of much more than this. */
 const LARGEST_RESULT = 65_536;
+/** A page that was cut to fit would lose the lines before its cursor, so less is asked for. */
+const LARGEST_PAGE = 40_000;
 /** Some clients give up on a call that has been silent for a while. */
 const PULSE_MS = 20_000;
 
@@ -44,6 +46,8 @@ export async function serveMcp(patienceMs: number): Promise<never> {
   async function answer(name: string, given: Record<string, unknown>, listener: Listener): Promise<Receipt> {
     if (name === KEEP_WAITING) return calls.resume(String(given.handle), listener);
     const tool = requireTool(name);
+    if (tool.operation === 'task logs')
+      given.max_bytes = Math.min(Number(given.max_bytes ?? LARGEST_PAGE), LARGEST_PAGE);
     if (insideTask) return calls.make(tool, given, process.cwd(), listener);
     const { cwd = '.', ...input } = given;
     return calls.make(tool, input, directoryOf(cwd), listener);

@@ -84,6 +84,9 @@ export const taskOperations = {
       cursor: z.string().max(100).optional().describe('The `next_cursor` of the page before'),
       tail: z.boolean().default(false).describe('Without a cursor, start near the end'),
       follow: z.boolean().default(false).describe('If there is nothing new, wait up to 20 s for it'),
+      max_bytes: count(2 ** 20)
+        .default(2 ** 20)
+        .describe('About how large a page may be'),
     }),
     output: z.object({ lines: z.array(z.string()), next_cursor: z.string(), more: z.boolean(), finished: z.boolean() }),
   },

@@ -22,7 +22,8 @@ const namesOf = (wanted) =>
     .map(([name]) => name.replace(/\W/g, '_'));
 
 beforeAll(async () => {
-  world.configure({ profiles: { dev: world.agent('dev', DEVELOP), rev: world.agent('rev', APPROVE) } });
+  const loud = world.agent('loud', `${DEVELOP}; seq -f '"line" %g é' 20000`);
+  world.configure({ profiles: { loud, dev: world.agent('dev', DEVELOP), rev: world.agent('rev', APPROVE) } });
   mcp = await connectMcp(world, ['--patience', '1s']);
 });
 afterAll(async () => {
@@ -44,6 +45,18 @@ test('lists every operation that is not internal, without starting the daemon', 
   // Model APIs refuse a schema whose top level is anything but a plain object.
   for (const { inputSchema } of tools) expect(Object.keys(inputSchema).join()).not.toMatch(/anyOf|oneOf|allOf/);
   expect(existsSync(join(world.home, 'daemon.log'))).toBe(false);
+});
+
+test('the pages of a log too long for one result leave no line out', async () => {
+  const { task_id: id } = await finish('task_add', { title: 'Say much', developer: 'loud', reviewer: 'rev' });
+  await finish('task_wait', { id });
+  const lines = [];
+  for (let page = { more: true }; page.more; lines.push(...page.lines)) {
+    page = await finish('task_logs', { id, cursor: page.next_cursor });
+    expect(page.truncated).toBeUndefined();
+  }
+  const said = Array.from({ length: 20_000 }, (_, n) => `"line" ${n + 1} é`);
+  expect(lines.filter((line) => !line.startsWith('──'))).toEqual(said);
 });
 
 test('runs a task in the repository that cwd names, and a task sees only the tools of agents', async () => {

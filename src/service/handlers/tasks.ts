@@ -102,10 +102,10 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     });
   },
 
-  async 'task logs'({ id, cursor, tail, follow }, context) {
+  async 'task logs'({ id, cursor, tail, follow, max_bytes }, context) {
     for (const until = Date.now() + FOLLOW_MS; ; await sleep(150, undefined, { signal: context.signal })) {
       const task = find(context, id);
-      const page = readLogPage(task.id, cursor, tail);
+      const page = readLogPage(task.id, { cursor, tail, max_bytes });
       const finished = isFinished(task);
       if (!follow || finished || page.next_cursor !== (cursor ?? '') || Date.now() > until)
         return { ...page, finished };

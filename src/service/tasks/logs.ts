@@ -9,6 +9,15 @@ import { readRange, readTail } from '../../home/files';
 const PAGE_BYTES = 2 ** 20;
 const TAIL_BYTES = 2 ** 16;
 const LONGEST_LINE = 4000;
+const LINE_FEED = 10;
+
+const printable = (line: string): string => plain(clip(line, LONGEST_LINE));
+
+interface PageWanted {
+  cursor?: string;
+  tail: boolean;
+  max_bytes: number;
+}
 
 export interface LogPage {
   lines: string[];
@@ -27,8 +36,24 @@ function nearTheEnd(id: string, runs: string[]): string {
   return '';
 }
 
+/** The steps on the first of these lines that fit `room` as JSON, and how many bytes those lines are. */
+function stepsIn(bytes: Buffer, steps: (line: string) => string[], room: number): { found: string[]; taken: number } {
+  const found: string[] = [];
+  let [taken, size] = [0, 0];
+  while (taken < bytes.length) {
+    const lineFeed = bytes.indexOf(LINE_FEED, taken);
+    const end = lineFeed < 0 ? bytes.length : lineFeed;
+    const next = steps(bytes.toString('utf8', taken, end)).map(printable);
+    size += next.length && Buffer.byteLength(JSON.stringify(next));
+    if (size > room && found.length > 0) break;
+    found.push(...next);
+    taken = Math.min(end + 1, bytes.length);
+  }
+  return { found, taken };
+}
+
 /** The next page of a task's output, of one run and at most a megabyte of it. */
-export function readLogPage(id: string, cursor: string | undefined, tail: boolean): LogPage {
+export function readLogPage(id: string, { cursor, tail, max_bytes }: PageWanted): LogPage {
   const runs = runsOf(id).filter((run) => wasLaunched(runDir(id, run)));
   const from = cursor ?? (tail ? nearTheEnd(id, runs) : '');
   if (!/^(\d+-[a-z]+:(\d+|end))?$/.test(from))
@@ -39,28 +64,26 @@ export function readLogPage(id: string, cursor: string | undefined, tail: boolea
 
   const dir = runDir(id, run);
   const facts = factsOfRun(dir);
-  const lines: string[] = [];
-  if (run !== shown)
-    lines.push(`── ${facts?.kind}${facts?.profile ? ` (${facts.profile})` : ''}, round ${facts?.round} ──`);
+  const head = `── ${facts?.kind}${facts?.profile ? ` (${facts.profile})` : ''}, round ${facts?.round} ──`;
   // Read before the output, so that an ended run's output is whole.
   const ending = endingOf(dir);
   const { bytes, start, size } = readRange(stdoutOf(dir), run === shown ? Number(position) : 0, PAGE_BYTES);
-  const whole = ending !== undefined && start + bytes.length === size;
-  const taken = whole ? bytes.length : bytes.lastIndexOf('\n') + 1 || (bytes.length === PAGE_BYTES ? PAGE_BYTES : 0);
+  const atEnd = ending !== undefined && start + bytes.length === size;
+  const ready = atEnd ? bytes.length : bytes.lastIndexOf('\n') + 1 || (bytes.length === PAGE_BYTES ? PAGE_BYTES : 0);
   const steps = facts?.runtime ? runtimes[facts.runtime].steps : (line: string): string[] => [line];
-  if (taken > 0) {
-    for (const line of bytes.toString('utf8', 0, taken).replace(/\n$/, '').split('\n')) lines.push(...steps(line));
-  }
+  const { found, taken } = stepsIn(bytes.subarray(0, ready), steps, max_bytes);
+  const whole = atEnd && taken === ready;
   const failed = ending?.ended !== 'exited' || ending.code !== 0;
+  const foot: string[] = [];
   if (whole && (failed || facts?.runtime === 'command'))
-    lines.push(...readTail(stderrOf(dir)).split('\n').filter(Boolean));
+    foot.push(...readTail(stderrOf(dir)).split('\n').filter(Boolean));
   if (whole && failed)
-    lines.push(
+    foot.push(
       ending.ended === 'exited' ? `(exit ${ending.code})` : `(${ending.ended === 'lost' ? 'stopped' : 'timed out'})`,
     );
   return {
-    lines: lines.map((line) => plain(clip(line, LONGEST_LINE))),
+    lines: [...(run === shown ? [] : [printable(head)]), ...found, ...foot.map(printable)],
     next_cursor: `${run}:${whole ? 'end' : start + taken}`,
-    more: whole ? run !== runs.at(-1) : start + bytes.length < size,
+    more: whole ? run !== runs.at(-1) : taken < ready || start + bytes.length < size,
   };
 }
