@@ -68,7 +68,7 @@ export async function leaks(stage: Stage, lines: Line[]): Promise<string[]> {
   const saved = (): string[] => unlessMissing(() => readdirSync(join(world.home, 'env'))) ?? [];
   const files = await lasting(async () => saved().map((file) => `the saved environment ${file} was left`));
   await world.ok(['stop']);
-  const processes = stage.processes().map(({ pid }) => `the process ${pid} was left: ${commandLine(pid)}`);
+  const processes = stage.world.processes().map(({ pid }) => `the process ${pid} was left: ${commandLine(pid)}`);
   const ports: string[] = [];
   for (const port of new Set(only(lines, 'port').map(({ words }) => Number(words[0]))))
     if (await isListening(port)) ports.push(`the port ${port} was left open`);

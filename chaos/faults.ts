@@ -29,7 +29,7 @@ const list = (...path: string[]): string[] => unlessMissing(() => readdirSync(jo
 
 const daemon = ({ stage }: Scene): ProcessId | undefined => liveDaemon(stage.world.home);
 const server = ({ stage }: Scene): ProcessId | undefined =>
-  stage.processes().find(({ pid }) => commandLine(pid).includes('start-dev'));
+  stage.world.processes().find(({ pid }) => commandLine(pid).includes('start-dev'));
 
 function kill(...targets: (ProcessId | undefined)[]): boolean {
   if (!targets.every((target) => target !== undefined)) return false;
@@ -58,14 +58,14 @@ function killAgent({ stage, dice }: Scene): boolean {
   if (!runner) return false;
   const parentOf = (pid: number): string | undefined =>
     unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))?.split(' ')[3];
-  if (how === 1) return kill(stage.processes().find(({ pid }) => parentOf(pid) === String(runner.pid)));
+  if (how === 1) return kill(stage.world.processes().find(({ pid }) => parentOf(pid) === String(runner.pid)));
   signalProcess(runner, 'SIGKILL', how === 2);
   return true;
 }
 
 async function sleepLaptop({ stage, dice }: Scene): Promise<boolean> {
   const stopped = new Map<number, ProcessId>();
-  const awake = (): ProcessId[] => stage.processes().filter(({ pid }) => !stopped.has(pid));
+  const awake = (): ProcessId[] => stage.world.processes().filter(({ pid }) => !stopped.has(pid));
   for (let found = awake(); found.length > 0; found = awake()) {
     for (const target of found) {
       signalProcess(target, 'SIGSTOP');

@@ -2,7 +2,6 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signalProcess } from '../src/activities/process/sweep';
 import { crashes, leaks, lostWork, stuck } from './aftermath';
 import { Dice } from './dice';
 import { SmallDisk } from './disk';
@@ -79,21 +78,18 @@ export default async function chaos(seed: number, faults: number): Promise<boole
   const [stage, began] = [new Stage(), Date.now()];
   const mounted = SmallDisk.mount(stage.world.home);
   const disk = typeof mounted === 'string' ? undefined : mounted;
-  const endAll = (): void => {
-    for (const target of stage.processes()) signalProcess(target, 'SIGKILL');
-  };
   process.once('exit', () => {
-    endAll();
+    stage.world.killAll();
     disk?.unmount();
     rmSync(stage.world.dir, { recursive: true, force: true, maxRetries: 5 });
   });
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
   console.log(`Seed ${seed}, ${faults} faults, in ${stage.world.dir}`);
   if (!disk) console.log(`No full disk in this run, because no tmpfs could be mounted: ${mounted}`);
-  install(stage.world, Object.keys(CAPACITY));
+  install(stage.world);
 
   const violations = await play(stage, seed, faults, disk).catch((error) => [`the run broke off: ${error.stack}`]);
-  endAll();
+  stage.world.killAll();
   printCounts(parse(stage.world.lines('evidence')));
   for (const violation of violations) console.log(`VIOLATION: ${violation}`);
   if (violations.length > 0) console.log(`The evidence and the home are in ${keepEvidence(stage)}`);

@@ -62,9 +62,10 @@ export const STACK = {
 };
 
 /** Puts the programs on the world's PATH, and writes the config.yaml that names them. */
-export function install(world: World, pools: string[]): void {
+export function install(world: World): void {
   const program = (name: string, body: string): string => world.script(name, `${witness(world.dir)}\n${body}`);
-  for (const folder of ['once', ...pools.map((pool) => `live/${pool}`)]) world.write(`${folder}/.keep`, '');
+  for (const folder of ['once', ...Object.keys(CAPACITY).map((pool) => `live/${pool}`)])
+    world.write(`${folder}/.keep`, '');
   world.write('server.js', SERVER);
   program('check', CHECK);
   program('take-turn', 'enter "$1" "$2" "$3" turn; sleep "$4"; leave "$1" "$2"');

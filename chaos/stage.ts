@@ -1,10 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
-import { appendFileSync, readdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify, readProc } from '../src/activities/process/identity';
 import { call } from '../src/client/call';
-import type { ProcessId } from '../src/domain/process';
 import type { Input, OperationName, Output } from '../src/operations';
 import { type RunOptions, World } from '../test/support/world';
 
@@ -70,12 +68,5 @@ export class Stage {
     hooks.onKill?.();
     await sleep(500);
     return undefined;
-  }
-
-  /** Every process of this world: the daemon, its server, commands, agents and stacks. */
-  processes(): ProcessId[] {
-    return readdirSync('/proc')
-      .filter((name) => /^\d+$/.test(name) && readProc(`${name}/environ`).includes(`HOME=${this.world.dir}/`))
-      .flatMap((name) => identify(Number(name)) ?? []);
   }
 }

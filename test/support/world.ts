@@ -1,21 +1,12 @@
 // A private home, a repository and the built CLI, in an environment built from nothing.
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'yaml';
-import { runnerOf } from '../../src/activities/process/detached';
 import { identify } from '../../src/activities/process/identity';
+import { processesWith, signalProcess } from '../../src/activities/process/sweep';
 
 export const ROOT = process.cwd();
 export const CLI = join(ROOT, 'dist/layby.js');
@@ -179,6 +170,18 @@ export class World {
     await until(() => !pids.some(isRunning));
   }
 
+  /** Every process of this world: the daemon, its server, commands, agents, recorded runs and stacks. */
+  processes() {
+    return processesWith((env) => env.includes(`HOME=${this.dir}/`));
+  }
+
+  /** Kills those, and says how many there were. Their groups go too, for children that cleared their environment. */
+  killAll() {
+    const found = this.processes();
+    for (const target of found) for (const group of [true, false]) signalProcess(target, 'SIGKILL', group);
+    return found.length;
+  }
+
   private async record(dir: string) {
     const { temporal } = await this.ok(['status'], { cwd: this.dir });
     const cluster = parse(this.read('home/config.yaml')).temporal;
@@ -192,14 +195,7 @@ export class World {
     if (process.env.LAYBY_TEST_RECORD) await this.record(process.env.LAYBY_TEST_RECORD).catch(console.error);
     for (const child of this.children) child.kill('SIGKILL');
     await this.run(['stop'], { cwd: this.dir });
-    const tasks = join(this.home, 'tasks');
-    for (const id of existsSync(tasks) ? readdirSync(tasks) : []) {
-      const runs = join(tasks, id, 'runs');
-      for (const run of existsSync(runs) ? readdirSync(runs) : []) {
-        const runner = runnerOf(join(runs, run));
-        if (runner) process.kill(-runner.pid, 'SIGKILL');
-      }
-    }
+    await until(() => this.killAll() === 0);
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -17,15 +17,18 @@ const markName = (label: string): string =>
 /** The variable by which `sweep(label)` finds a process and its descendants, even those that left its group. */
 export const mark = (label: string): Env => ({ [markName(label)]: '1' });
 
+/** The other processes whose environment, as one text, passes this test. */
+export function processesWith(wanted: (env: string) => boolean): ProcessId[] {
+  const pids = HAS_PROC
+    ? readdirSync('/proc').filter((name) => /^\d+$/.test(name) && wanted(readProc(`${name}/environ`)))
+    : ps('-axEww', '-o', 'pid=,command=').split('\n').filter(wanted);
+  return pids.flatMap((text) => identify(Number.parseInt(text, 10)) ?? []).filter(({ pid }) => pid !== process.pid);
+}
+
 /** The processes that have any of these marks. */
 export function markedProcesses(...labels: string[]): ProcessId[] {
   const names = new Set(labels.map(markName));
-  const isMarked = (env: string): boolean =>
-    env.match(/LAYBY_MARK_\w{16}(?==1)/g)?.some((name) => names.has(name)) ?? false;
-  const pids = HAS_PROC
-    ? readdirSync('/proc').filter((name) => /^\d+$/.test(name) && isMarked(readProc(`${name}/environ`)))
-    : ps('-axEww', '-o', 'pid=,command=').split('\n').filter(isMarked);
-  return pids.flatMap((text) => identify(Number.parseInt(text, 10)) ?? []).filter(({ pid }) => pid !== process.pid);
+  return processesWith((env) => env.match(/LAYBY_MARK_\w{16}(?==1)/g)?.some((name) => names.has(name)) ?? false);
 }
 
 /** Signals a process, or with `group` the group that it leads. A recycled pid and this process are left alone. */
