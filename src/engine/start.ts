@@ -1,13 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type InjectedSinks, NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
+import { type InjectedSinks, NativeConnection, type Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import { LaybyError, messageOf } from '../domain/errors';
 import { PACKAGE_ROOT } from '../home/paths';
 import type { ViewSinks } from '../workflows/kit/publisher';
 import { type Cluster, type Engine, hostQueue, type Outage } from './engine';
 import { FEED_TOPIC, Feed } from './feed';
+import { LeanWorker } from './lean-worker';
 import { dataConverterWith, installRuntime, keepHistories, type Link, linkOver } from './link';
 import { PoolScopes } from './pool-scopes';
 import { Pools } from './pools';
@@ -87,7 +88,7 @@ export function createWorker(
   const sinks: InjectedSinks<ViewSinks> = {
     view: { changed: { fn: ({ workflowId }, seq) => (engine.fleet ?? engine.loader).hint(workflowId, seq) } },
   };
-  return Worker.create({
+  return LeanWorker.create({
     connection,
     namespace,
     taskQueue,
@@ -103,8 +104,6 @@ export function createWorker(
     maxConcurrentActivityTaskExecutions: 2000,
     maxCachedWorkflows: 2000,
     maxHeartbeatThrottleInterval: '2s',
-    // The SDK stops workflow code that has run for 5 s, a freeze included, and that can abort Node. The option is unlisted.
-    ...{ isolateExecutionTimeout: '30 days' },
     ...tuning,
   });
 }
