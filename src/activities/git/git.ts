@@ -1,16 +1,23 @@
 import { LaybyError } from '../../domain/errors';
 import { clip } from '../../domain/text';
 import type { Env } from '../../home/environments';
-import { type ExecResult, exec } from '../process/exec';
+import type { ExecResult } from '../process/exec';
+import { exporting, outputOfShell } from '../process/shell';
 
 // A hook may fail, prompt, or have been written by the agent whose work is being committed.
-const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', '-c', 'maintenance.auto=false'];
+const NO_HOOKS = '-c core.hooksPath=/dev/null -c core.fsmonitor=false -c maintenance.auto=false';
 
-export const gitEnv = (env: Env): Env => ({ ...env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' });
+/** Runs a shell script whose `git` has no hooks or prompts; the caller reads `code`. */
+export const gitScript = (cwd: string, env: Env, script: string, ...args: string[]): Promise<ExecResult> =>
+  outputOfShell({
+    script: `git() { command git ${NO_HOOKS} "$@"; }\n${script}`,
+    args,
+    cwd,
+    env: { ...env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' },
+  });
 
-/** Runs git without hooks or prompts; the caller reads `code`. */
 export const tryGit = (cwd: string, env: Env, ...args: string[]): Promise<ExecResult> =>
-  exec('git', ['-C', cwd, ...NO_HOOKS, ...args], { env: gitEnv(env) });
+  gitScript('/', env, 'git -C "$@"', cwd, ...args);
 
 /** A result's output without its last line feed; throws with git's own words if it failed. */
 export function outputOf({ code, stdout, stderr }: ExecResult, what: string): string {
@@ -22,16 +29,17 @@ export function outputOf({ code, stdout, stderr }: ExecResult, what: string): st
 export const git = async (cwd: string, env: Env, ...args: string[]): Promise<string> =>
   outputOf(await tryGit(cwd, env, ...args), `git ${args[0]}`);
 
-/** Several git calls in one shell, which costs one fork of the daemon. The script's `git` runs no hooks. */
-export const gitScript = (cwd: string, env: Env, script: string, ...args: string[]): Promise<ExecResult> =>
-  exec(
-    '/bin/sh',
-    ['-c', `cd "$0" || exit; git() { command git ${NO_HOOKS.join(' ')} "$@"; }\n${script}`, cwd, ...args],
-    {
-      env: gitEnv(env),
-    },
-  );
+const HAS_IDENTITY = 'git var GIT_COMMITTER_IDENT >/dev/null 2>&1';
+const STAND_IN: Env = {
+  GIT_AUTHOR_NAME: 'layby',
+  GIT_AUTHOR_EMAIL: 'layby@localhost',
+  GIT_COMMITTER_NAME: 'layby',
+  GIT_COMMITTER_EMAIL: 'layby@localhost',
+};
 
 /** Shell that lets a commit succeed for a user with no git identity. */
-export const ENSURE_IDENTITY = `git var GIT_COMMITTER_IDENT >/dev/null 2>&1 ||
-  export GIT_AUTHOR_NAME=layby GIT_AUTHOR_EMAIL=layby@localhost GIT_COMMITTER_NAME=layby GIT_COMMITTER_EMAIL=layby@localhost`;
+export const ENSURE_IDENTITY = `${HAS_IDENTITY} || { ${exporting(STAND_IN)}; }`;
+
+/** The variables that `ENSURE_IDENTITY` would set. */
+export const missingIdentity = async (cwd: string, env: Env): Promise<Env> =>
+  (await gitScript(cwd, env, HAS_IDENTITY)).code === 0 ? {} : STAND_IN;

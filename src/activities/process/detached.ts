@@ -1,13 +1,13 @@
 // A process that outlives the daemon. All that is known of it is in its folder, so any later attempt can attach.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import type { ProcessId } from '../../domain/process';
 import type { Env } from '../../home/environments';
 import { makeDir, readText } from '../../home/files';
 import { exitStatusIn } from './exit-status';
 import { commandLine, identify } from './identity';
+import { inShell } from './shell';
 import { mark, signalProcess, sweep } from './sweep';
 
 export interface Launch {
@@ -36,7 +36,8 @@ export interface Watch {
 
 // The wrapper claims the folder itself, with an exclusive create: a second launch exits at once, wherever the
 // first launcher died. On a full disk it waits for room, so that the run is not taken for a killed one.
-const WRAPPER = `d=$0; merge=$1; shift; set -C; { true >"$d/pid"; } 2>/dev/null || exit 0; set +C
+const WRAPPER = `d=$0; merge=$1; shift; echo started; exec >/dev/null 2>&1
+set -C; true >"$d/pid" || exit 0; set +C
 keep() { until echo $1 2>/dev/null >"$d/$2" || [ ! -d "$d" ]; do sleep 1; done; }
 keep $$ pid
 exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
@@ -58,17 +59,15 @@ export const wasLaunched = (dir: string): boolean => children.has(dir) || exists
 export async function launch(dir: string, { argv, cwd, env, input = '', mergeOutput }: Launch): Promise<void> {
   if (wasLaunched(dir)) return;
   writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
-  const child = spawn('/bin/sh', ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', ...argv], {
-    cwd,
-    env: { ...env, PWD: cwd, ...mark(dir) },
-    detached: true,
-    stdio: 'ignore',
-  });
-  child.unref();
+  const args = ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', ...argv];
+  const child = inShell({ script: 'exec /bin/sh "$@"', args, cwd, env: { ...env, ...mark(dir) } });
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   children.set(dir, exited);
   void exited.then(() => children.delete(dir));
-  await once(child, 'spawn');
+  // Once the wrapper has spoken, its mark can be found.
+  const [started, complaint] = await Promise.all([text(child.stdout), text(child.stderr)]);
+  child.unref();
+  if (!started) throw new Error(`${argv[0]} could not be started: ${complaint.trim()}`);
 }
 
 /** The wrapper, if it still runs. Its command line holds the folder, which a recycled pid's does not. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { endingOf, launch, stdoutOf, terminate, watch } from '../../../src/activities/process/detached';
+import { endingOf, launch, stdoutOf, terminate, wasLaunched, watch } from '../../../src/activities/process/detached';
 import { identify } from '../../../src/activities/process/identity';
 import { signalProcess } from '../../../src/activities/process/sweep';
 import { isRunning, until } from '../../support/world';
@@ -17,6 +17,16 @@ test('a folder runs its process once, however often it is launched', async () =>
   expect(await watch(dir)).toEqual({ ended: 'exited', code: 7 });
   await launch(dir, shell('echo again'));
   expect(readFileSync(stdoutOf(dir), 'utf8')).toBe('in');
+});
+
+test('a launch in a folder that is gone fails, and can be repeated', async () => {
+  const dir = join(root, 'homeless');
+  await expect(launch(dir, { ...shell('exit 7'), cwd: join(root, 'gone') })).rejects.toThrow(
+    /could not be started.*gone/,
+  );
+  await until(() => !wasLaunched(dir));
+  await launch(dir, shell('exit 7'));
+  expect(await watch(dir)).toEqual({ ended: 'exited', code: 7 });
 });
 
 test('the limit ends the whole tree: children that left the group, cleared their environment or ignore SIGTERM', async () => {
