@@ -1,4 +1,5 @@
 import type { Cap, GateCommand } from '../domain/account';
+import type { GateNews } from '../domain/gate-news';
 import { tellAccount } from '../engine/accounts';
 import type { Engine } from '../engine/engine';
 
@@ -21,6 +22,11 @@ export interface GateActivities {
   askGates(question: GateQuestion): Promise<Admission>;
   tellGate(account: string, command: GateCommand): Promise<void>;
 }
+
+export const gateNews = ({ view }: Engine): GateNews => ({
+  at: performance.timeOrigin + performance.now(),
+  gates: view.list('account').map(({ name, generation, cap }) => ({ account: name, generation, open: !cap })),
+});
 
 export const gateActivities = (engine: Engine): GateActivities => ({
   async askGates({ task, accounts, starting, force }) {

@@ -2,8 +2,9 @@
 // and reopening are one thing.
 
 import type { HomeConfig } from '../config/home-config';
-import type { Role, Tokens } from './agent';
+import type { Role, RunReport, Tokens } from './agent';
 import type { Failure } from './errors';
+import type { WithNews } from './gate-news';
 import type { Lease } from './lease';
 import type { Delivery } from './remote/delivery';
 import type { IssueLink, Progress } from './remote/issue';
@@ -101,6 +102,13 @@ export interface TaskState {
 }
 
 export const STATE_QUERY = 'state';
+
+/** The update that brings a run's report ahead of its activity's result. */
+export const RUN_ENDED = 'run ended';
+export interface RunEnded extends WithNews {
+  run: string;
+  report: RunReport;
+}
 
 /** The operators' signals and what each carries. */
 export interface TaskRequests {

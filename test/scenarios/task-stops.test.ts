@@ -44,6 +44,21 @@ beforeAll(() => {
       'messy',
       `${DEVELOP}; git checkout -q -b elsewhere-$LAYBY_TASK; touch "$(git rev-parse --git-dir)/index.lock"`,
     ),
+    litterer: world.agent(
+      'litterer',
+      `ls >>"$WORLD/$LAYBY_TASK.saw"; touch litter; ${onFirstRun(answer({ verdict: 'changes_requested', summary: 'Again.' }))}\n${APPROVE}`,
+    ),
+    waverer: world.agent(
+      'waverer',
+      `${DEVELOP}; git add -A; git -c user.name=A -c user.email=a@example.invalid commit -qm Work
+      echo doubt >>README.md; git add -A; git show HEAD:README.md >README.md`,
+    ),
+    leaver: world.agent(
+      'leaver',
+      `${DEVELOP}; (trap 'sleep 0.3; echo late >late.txt; exit' TERM; touch "$WORLD/left"; while :; do sleep 0.05; done) &
+      ${waitForFile('left')}`,
+    ),
+    spender: world.agent('spender', `${TRACE}; ${capFor(3600)}`, { account: 'spent' }),
     vandal: world.agent('vandal', `${APPROVE}; echo spoilt >README.md`),
   };
   configure();
@@ -151,6 +166,30 @@ test('another branch, a stale lock, failing hooks and a reviewer that writes all
   const { id, branch, worktree } = await world.reaches(await add('messy', 'vandal', repo), 'done');
   expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`work-${id}.txt`);
   expect(world.git(worktree, 'status', '--porcelain', '--branch')).toBe(`## ${branch}`);
+});
+
+test('each review starts in a clean checkout of its own commit', async () => {
+  const { id } = await world.reaches(await add('dev', 'litterer'), 'done');
+  expect(world.lines(`${id}.saw`)).toEqual(['README.md', `work-${id}.txt`, 'README.md', `work-${id}.txt`]);
+});
+
+test('a staged change that was undone is no commit', async () => {
+  const { branch } = await world.reaches(await add('waverer'), 'done');
+  expect(world.git(world.repo, 'log', '--format=%s', `main..${branch}`)).toBe('Work');
+});
+
+test("the work is committed only once the developer's last child has gone", async () => {
+  const { head } = await world.reaches(await add('leaver'), 'done');
+  expect(world.git(world.repo, 'show', `${head}:late.txt`)).toBe('late');
+});
+
+test("a reviewer's account that was capped while the developer worked starts no run", async () => {
+  const id = await add('slow', 'spender');
+  await until(() => runs(id).length > 0);
+  await world.reaches(await add('spender'), 'usage_cap');
+  world.write(`${id}.go`, '');
+  await world.reaches(id, 'usage_cap');
+  expect(runs(id)).toEqual(['developer 1']);
 });
 
 test('twenty tasks added at once to one repository all finish', async () => {

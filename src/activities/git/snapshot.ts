@@ -12,10 +12,12 @@ export interface Snapshot {
   problem?: string;
 }
 
-const COMMIT = `git add -A || exit
-if [ -n "$3" ] || ! git diff --cached --quiet; then
+// The reviewer waits for this, so the usual case is simply tried. Only if that fails is git asked why.
+const COMMIT = `commit() { git commit -q --cleanup=whitespace -m "$1"; }
+added=$(git add -A -v) || exit
+if ! { [ -n "$added" ] && commit "$1" >/dev/null 2>&1; } && { [ -n "$3" ] || ! git diff --cached --quiet; }; then
   ${ENSURE_IDENTITY}
-  git commit -q --cleanup=whitespace -m "$1" || exit
+  commit "$1" || exit
 fi
 git rev-parse HEAD 'HEAD^{tree}' "$2^{tree}"`;
 

@@ -25,17 +25,28 @@ export function addWorktree(gitDir: string, env: Env, path: string, commit: stri
   });
 }
 
+/** The commit of each pinned checkout in which nothing has run since. */
+const unused = new Map<string, string>();
+
 /** Makes `path` a clean, detached checkout of exactly `commit`. Nothing in it is anyone's work. */
 export function pinCheckout(gitDir: string, env: Env, path: string, commit: string): Promise<void> {
   return inTurn(path, async () => {
-    const follow = 'git checkout -q -f --detach "$1" && git clean -qffdx';
-    const followed = hasWorktree(path) && (await gitScript(path, env, follow, commit)).code === 0;
+    const pinned = unused.get(path);
+    unused.delete(path);
+    const follow = `git checkout -q -f --detach "$1"${pinned ? '' : ' && git clean -qffdx'}`;
+    const followed =
+      hasWorktree(path) && (pinned === commit || (await gitScript(path, env, follow, commit)).code === 0);
     if (!followed) await addWorktree(gitDir, env, path, commit);
+    unused.set(path, commit);
   });
 }
 
+/** Call before anything runs in a pinned checkout. */
+export const useCheckout = (path: string): void => void unused.delete(path);
+
 export function removeCheckout(gitDir: string, env: Env, path: string): Promise<void> {
   return inTurn(path, async () => {
+    unused.delete(path);
     if (existsSync(path)) await inTurn(gitDir, () => tryGit(gitDir, env, 'worktree', 'remove', '-f', '-f', path));
     rmSync(path, { recursive: true, force: true });
   });

@@ -74,8 +74,10 @@ function briefing(state: TaskState, role: Role): string[] {
 
 /** For a developer that has not seen the conversation in which the work so far was done. */
 async function handOver({ task, messages }: TaskState): Promise<string> {
-  const script = `git status --short | head -n 200; git diff --no-ext-diff --no-color "$1" | head -c ${DIFF_CHARACTERS + 1}`;
-  const { stdout } = await gitScript(task.worktree, taskEnv(task.id), script, task.base_commit);
+  const ask = async (script: string): Promise<string> =>
+    (await gitScript(task.worktree, taskEnv(task.id), script, task.base_commit)).stdout;
+  const diff = `git diff --no-ext-diff --no-color "$1" | head -c ${DIFF_CHARACTERS + 1}`;
+  const stdout = (await Promise.all(['git status --short | head -n 200', diff].map(ask))).join('');
   const review = task.reviews.at(-1);
   const findings = review && review.verdict !== 'approved' ? reviewText(review) : '';
   return section(

@@ -1,5 +1,6 @@
 // Starting, watching and ending what runs in a task's worktree: agents, `setup` and `check`.
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { RuntimeName } from '../../config/profile';
 import { requireBin, requireProfile } from '../../config/profiles';
 import type { Role, RunReport } from '../../domain/agent';
@@ -13,7 +14,7 @@ import { CLI_PATH, inHome, socketPath } from '../../home/paths';
 import { loginDirEnv, withheldHint } from '../agents/login';
 import { runtimes } from '../agents/runtimes';
 import { removeStaleLocks } from '../git/snapshot';
-import { hasWorktree, pinCheckout } from '../git/worktree';
+import { hasWorktree, useCheckout } from '../git/worktree';
 import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import {
@@ -31,8 +32,10 @@ import { mark } from '../process/sweep';
 import { userEnvOf } from '../stacks/places';
 import { withCliOnPath } from './cli-on-path';
 import { frozenProfiles } from './frozen-profiles';
+import { expectWork } from './hand-off';
 import { envName, portsDir, reviewPath, runDir, runsOf, taskEnv } from './places';
 import { type Continuity, writePrompt } from './prompt';
+import { pinForReview } from './workspace';
 
 /** `run.json`: what a run was started as, whatever the task has become since. */
 export interface RunFacts extends RunningStep {
@@ -124,11 +127,12 @@ export function startAgent(state: TaskState, step: AgentStep, continuity: Contin
       // Long enough for a call in line to yield, so that the agent is not first handed a handle.
       mcp: { command: process.execPath, args: [CLI_PATH, 'mcp', '--patience', '5m'], env: own, timeout: 6 * MINUTE },
     };
-    if (role === 'reviewer') await pinCheckout(task.git_dir, base, cwd, task.head ?? task.base_commit);
+    if (role === 'reviewer') await pinForReview(task, task.head ?? task.base_commit).then(() => useCheckout(cwd));
     const [{ argv, env }, input] = await Promise.all([
       runtimes[profile.runtime].command(request),
       writePrompt(state, role, continuity),
     ]);
+    if (role === 'developer') expectWork(state, step.run);
     return { argv, cwd, input, env: { ...env, ...profile.env }, runtime: profile.runtime };
   });
 }
@@ -154,35 +158,30 @@ export const watchScript = (
 export interface AgentHooks {
   /** Called once, when the model is first seen to answer. */
   onReply?(): Promise<unknown>;
-  /** Called once, when the run has lasted a moment. */
-  onSettled?(): void;
+  /** Called as soon as the report is known; `cleared` settles once nothing of the run is left. */
+  onEnd(report: RunReport, cleared: Promise<void>): Promise<void>;
 }
 
 const SCAN_BYTES = 2 ** 20;
 
-export function watchAgent({ task, run, limitMs }: Watched, hooks: AgentHooks): Promise<RunReport> {
+export function watchAgent({ task, run, limitMs }: Watched, { onReply, onEnd }: AgentHooks): Promise<RunReport> {
   const dir = runDir(task, run);
   const facts = factsOfRun(dir);
   const runtime = runtimes[facts?.runtime ?? 'command'];
-  let { onReply } = hooks;
-  let [scanned, ticks] = [0, 0];
+  let [scanned, replied] = [0, false];
 
   async function onTick(): Promise<void> {
-    if (++ticks === 2) hooks.onSettled?.();
-    if (!onReply) return;
+    if (!onReply || replied) return;
     const { bytes } = readRange(stdoutOf(dir), scanned, SCAN_BYTES);
     scanned += bytes.lastIndexOf('\n') + 1 || (bytes.length === SCAN_BYTES ? SCAN_BYTES : 0);
     if (!bytes.toString().split('\n').some(runtime.showsReply)) return;
     await onReply();
-    onReply = undefined;
+    replied = true;
   }
 
-  return heartbeating(async (signal) => {
-    const ending = await watch(dir, { limitMs, signal, onTick });
-    await terminate(dir);
-    tidy(dir);
-    const profile = frozenProfiles(task)[facts?.profile ?? ''];
-    const env = { ...taskEnv(task), ...loginDirEnv(taskEnv(task), profile, runtime.login), ...profile?.env };
+  async function reportOn(ending: Ending): Promise<RunReport> {
+    const [profile, saved] = [frozenProfiles(task)[facts?.profile ?? ''], taskEnv(task)];
+    const env = { ...saved, ...loginDirEnv(saved, profile, runtime.login), ...profile?.env };
     const report = await runtime.report({
       stdout: stdoutOf(dir),
       stderr: stderrOf(dir),
@@ -193,11 +192,22 @@ export function watchAgent({ task, run, limitMs }: Watched, hooks: AgentHooks): 
     });
     if (report.stop === 'auth') report.reason += withheldHint(env, profile, runtime.login);
     if (ending.ended !== 'timed_out') return report;
-    return {
-      ...report,
-      stop: 'failed',
-      review: undefined,
-      reason: `It ran past its limit of ${formatDuration(limitMs)}.`,
-    };
+    const reason = `It ran past its limit of ${formatDuration(limitMs)}.`;
+    return { ...report, stop: 'failed', review: undefined, reason };
+  }
+
+  async function clear(): Promise<void> {
+    // The search for stray processes blocks, so a short report goes first.
+    await setImmediate();
+    await terminate(dir);
+    // A repeat of this activity may come when the next run has the worktree.
+    if (run === runsOf(task).at(-1)) tidy(dir);
+  }
+
+  return heartbeating(async (signal) => {
+    const ending = await watch(dir, { limitMs, signal, onTick });
+    const [reporting, cleared] = [reportOn(ending), clear()];
+    await Promise.all([cleared, reporting.then((report) => onEnd(report, cleared))]);
+    return reporting;
   });
 }

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { LaybyError } from '../../domain/errors';
+import type { Task } from '../../domain/task';
 import type { TaskState } from '../../domain/task-state';
 import { oneLine } from '../../domain/text';
-import { loadEnv, removeEnv } from '../../home/environments';
+import { type Env, loadEnv, removeEnv } from '../../home/environments';
 import { readJson, writeJson } from '../../home/files';
 import { commitOf } from '../git/checkout';
 import { copyUntracked } from '../git/copy';
 import { ENSURE_IDENTITY, gitScript } from '../git/git';
 import { type Snapshot, snapshot } from '../git/snapshot';
-import { addWorktree, hasWorktree, removeCheckout } from '../git/worktree';
+import { addWorktree, hasWorktree, pinCheckout, removeCheckout } from '../git/worktree';
 import { inTurn } from '../in-turn';
 import { sweep } from '../process/sweep';
 import { profilesFile } from './frozen-profiles';
@@ -54,15 +55,19 @@ export function prepareWorkspace({ task, frozen, startFrom = [] }: TaskState): P
 }
 
 /** Commits what the developer left uncommitted. Gives nothing if there is no whole worktree. */
-export function commitWork({ task }: TaskState, unfinished: boolean): Promise<Snapshot | undefined> {
+export function commitWork({ task }: TaskState, unfinished: boolean, identity?: Env): Promise<Snapshot | undefined> {
   const { id, worktree, branch, base_commit, title, round } = task;
   const subject = `${unfinished ? 'Unfinished: ' : ''}${oneLine(title, 100)}`;
   const message = `${subject}\n\nRound ${round} of the layby task ${id}.`;
   return inTurn(worktree, async () => {
     const whole = hasWorktree(worktree) && readJson<{ complete: boolean }>(taskFile(id, 'workspace.json'))?.complete;
-    return whole ? snapshot(worktree, taskEnv(id), branch, base_commit, message) : undefined;
+    return whole ? snapshot(worktree, { ...taskEnv(id), ...identity }, branch, base_commit, message) : undefined;
   });
 }
+
+/** Makes the reviewer's checkout a clean copy of `head`. */
+export const pinForReview = ({ id, git_dir }: Pick<Task, 'id' | 'git_dir'>, head: string): Promise<void> =>
+  pinCheckout(git_dir, taskEnv(id), reviewPath(id), head);
 
 export const branchHead = ({ task }: TaskState): Promise<string | undefined> =>
   commitOf(task.git_dir, taskEnv(task.id), `refs/heads/${task.branch}`);

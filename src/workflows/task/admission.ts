@@ -1,6 +1,7 @@
 // The way from "this role should run" to "this profile may start now".
 import type { Admission } from '../../activities/gates';
 import type { Role } from '../../domain/agent';
+import { openIn } from '../../domain/gate-news';
 import type { Waiting } from '../../domain/task';
 import { chainOf, type ProfileFacts, profileFor } from '../../domain/task-state';
 import { formatDuration, iso } from '../../domain/time';
@@ -45,6 +46,14 @@ export async function sitOutPause(job: Job): Promise<boolean> {
   return true;
 }
 
+async function askGates(job: Job, accounts: string[], starting: boolean): Promise<Admission> {
+  const [account = ''] = accounts;
+  const generation = openIn(job.gateNews, account);
+  job.gateNews = undefined;
+  if (generation !== undefined) return { admitted: true, account, generation, doubted: false };
+  return surely('usage gate').askGates({ task: job.task.id, accounts, starting, force: job.state.force });
+}
+
 /** One step towards a start. Gives the profile to run once its gate is open and the task has its slot. */
 export async function admit(job: Job, role: Role): Promise<Admitted | undefined> {
   const { state, task } = job;
@@ -57,7 +66,7 @@ export async function admit(job: Job, role: Role): Promise<Admitted | undefined>
       facts: state.profiles[profile] as ProfileFacts,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
-    const answer = await surely('usage gate').askGates({ task: task.id, accounts, starting, force: state.force });
+    const answer = await askGates(job, accounts, starting);
     const passed = answer.admitted ? accounts.indexOf(answer.account) : accounts.length;
     for (const account of accounts.slice(0, answer.admitted && answer.doubted ? passed + 1 : passed))
       job.gates.add(account);

@@ -1,7 +1,9 @@
+import { defineUpdate, setHandler } from '@temporalio/workflow';
+import type { GateNews, WithNews } from '../../domain/gate-news';
 import type { Lease } from '../../domain/lease';
 import type { Action, Choice, Task, Waiting } from '../../domain/task';
 import { addEvent, markTime } from '../../domain/task-ledger';
-import { statusOf, type TaskState } from '../../domain/task-state';
+import { RUN_ENDED, type RunEnded, statusOf, type TaskState } from '../../domain/task-state';
 import { oneLine } from '../../domain/text';
 import type { Following } from '../kit/following';
 import { type Label, Publisher, type Watching } from '../kit/publisher';
@@ -37,6 +39,10 @@ export class Job {
   readonly publisher: Publisher<Task>;
   interruption?: Interruption;
   answer?: Answer;
+  /** The last run's end, if it came by update. */
+  ended?: RunEnded;
+  /** Good until the task next waits, or tells an account something. */
+  gateNews?: GateNews;
   /** The news of its pull request, while one is open. */
   pullRequest?: Following;
   /** Counts reasons to look again: nudges from pools and accounts, and operators' `swap` and `resume`. */
@@ -53,6 +59,9 @@ export class Job {
     this.slot = state.started ? 'maybe' : 'none';
     this.publisher = new Publisher(() => this.task, labelOf, ['body', 'accept', 'plan', 'summary', 'reviews']);
     onSignal(NUDGE, () => void this.nudges++);
+    setHandler(defineUpdate<void, [RunEnded | undefined]>(RUN_ENDED), (ended) => {
+      if (ended && ended.run === this.task.running?.run) this.ended = this.hear(ended);
+    });
   }
 
   publish(): void {
@@ -67,12 +76,19 @@ export class Job {
     this.publish();
   }
 
+  /** Keeps the newest news of the gates. A replay may bring two results in another order. */
+  hear<T extends WithNews>(result: T): T {
+    if (result.news && result.news.at > (this.gateNews?.at ?? 0)) this.gateNews = result.news;
+    return result;
+  }
+
   throwIfInterrupted(): void {
     if (this.interruption) throw this.interruption;
   }
 
   /** Waits for `ready` or the deadline, and says whether `ready` held. Throws if an operator breaks in. */
   async until(ready: () => boolean, deadline?: number, summary?: string): Promise<boolean> {
+    this.gateNews = undefined;
     await waitUntil(() => this.interruption !== undefined || ready(), deadline, summary);
     this.throwIfInterrupted();
     return ready();
@@ -89,14 +105,17 @@ export class Job {
     }
   }
 
-  /** The result of a long activity, unless an operator breaks in first. The activity is then left to end by itself. */
-  async unlessInterrupted<T>(work: Promise<T>): Promise<T> {
+  /**
+   * The result of a long activity, unless it is known `early` or an operator breaks in first. The activity is then
+   * left to end by itself.
+   */
+  async unlessInterrupted<T>(work: Promise<T>, early: () => T | undefined = () => undefined): Promise<T> {
     let settled = false;
     const settle = (): void => {
       settled = true;
     };
     work.then(settle, settle);
-    await this.until(() => settled);
-    return work;
+    await this.until(() => settled || early() !== undefined);
+    return early() ?? work;
   }
 }

@@ -21,6 +21,7 @@ export async function requestSlot(job: Job): Promise<void> {
       since: Date.parse(created_at),
     });
   }
+  job.hear(place);
   job.slot = place.state === 'granted' ? 'held' : 'asked';
 }
 

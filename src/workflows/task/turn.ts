@@ -64,9 +64,9 @@ async function run(job: Job, role: Role, admitted: Admitted, resumed: Conversati
     run: step.run,
     limitMs: state.limits[role === 'reviewer' ? 'reviewer' : 'developer'],
     lifts: doubted ? { account, generation } : undefined,
-    warm: role === 'developer' ? { gitDir: task.git_dir, commit: task.base_commit } : undefined,
   });
-  const report = await job.unlessInterrupted(watching).catch(async (error) => {
+  const early = (): RunReport | undefined => (job.ended?.run === step.run ? job.ended.report : undefined);
+  const report = await job.unlessInterrupted(watching, early).catch(async (error) => {
     if (!job.interruption) throw error;
     // A run that an operator stops still has a conversation to go on with, and tokens to count.
     await surely(`stop the ${role}`).stopRuns(task.id);
@@ -117,6 +117,7 @@ async function tellAccount(
   if (usage) await gate.tellGate(account, { do: 'measure', usage });
   if (cap) {
     const { until, window, reason } = cap;
+    job.gateNews = undefined;
     await gate.tellGate(account, { do: 'close', generation, until, window, reason, limits: job.state.limits });
   } else if (doubted && report.stop === 'finished') await gate.tellGate(account, { do: 'lift', generation });
   await leaveGates(job);

@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import { conflictMessage, type Delivery } from '../../domain/remote/delivery';
 import type { Task } from '../../domain/task';
 import { attached, quick } from '../kit/activities';
@@ -69,10 +70,12 @@ export async function prepare(job: Job): Promise<boolean> {
   if (!state.startFrom) await findStart(job);
   if (!state.startFrom) return false;
   if (state.told !== 'in_review') await tellTracker(job, 'started');
-  // A new task joins the line for a slot while its worktree is made, unless a stack has to come first.
-  const asking = state.started || state.frozen.stack ? undefined : requestSlot(job);
+  // A new or resumed task joins the line for a slot while its worktree is made, unless a stack has to come first.
+  const early = !state.frozen.stack && (!state.started || (state.force && patched('resume joins early')));
+  const asking = early ? requestSlot(job) : undefined;
   const { making, base } = await quick('worktree')
     .prepareWorkspace(state)
+    .then((workspace) => job.hear(workspace))
     .finally(() => asking);
   if (!state.started) task.base_commit = base;
   if (state.delivery?.outdated && !(await catchUp(job, state.delivery))) return false;

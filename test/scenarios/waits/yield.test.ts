@@ -39,6 +39,16 @@ test('a yield frees the slot, outlives a crash, costs no round and brings the da
   await until(async () => (await openWaits(world)).length === 0);
 });
 
+test('half-done work is not committed at a yield', async () => {
+  const id = await add(
+    `${onFirstRun(`touch scratch; ${noted('wait event:type=half')}; true`)}; rm scratch; ${DEVELOP}`,
+  );
+  await world.reaches(id, 'condition');
+  await world.ok(['emit', 'half']);
+  const { branch } = await world.reaches(id, 'done');
+  expect(world.git(world.repo, 'log', '--format=', '--name-only', `main..${branch}`)).toBe(`work-${id}.txt`);
+});
+
 test('what is true already does not yield, nor does a wait whose result the agent fetched itself', async () => {
   const words = ['wait lock:name=free', 'wait event:type=own', 'emit own', 'wait event:type=own'];
   const id = await add(`${words.map(noted).join('; ')}; ${DEVELOP}`);
