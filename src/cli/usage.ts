@@ -28,6 +28,8 @@ function typedFor(command: Command, field: string): string {
 
 /** A failure as the user's own: a path of theirs, or a flag where the daemon names an operation's field. */
 export function asTyped(command: Command, error: unknown): unknown {
+  if ((error as NodeJS.ErrnoException | undefined)?.syscall === 'uv_cwd')
+    return new LaybyError('invalid', 'The current folder has been deleted or cannot be read; go to another.');
   if (/^E(ACCES|PERM|ROFS|NOTDIR|ISDIR|EXIST)$/.test(errorCode(error) ?? ''))
     return new LaybyError('invalid', `${messageOf(error)}; correct that path or its permissions.`);
   const problems = error instanceof LaybyError && (error.details.fields?.problems as Problem[] | undefined);

@@ -6,7 +6,7 @@ import { LaybyError } from '../domain/errors';
 import type { Outage } from '../engine/engine';
 import { BUILD } from '../home/build';
 import type { Env } from '../home/environments';
-import { currentDir, homeOf, socketPath } from '../home/paths';
+import { homeOf, socketPath } from '../home/paths';
 import type { Input, OperationName, Output } from '../operations';
 import { type Caller, onLines, type Progress, type Request, type Response, send } from './protocol';
 import type { Starter } from './starter';
@@ -43,7 +43,7 @@ export async function call<N extends OperationName>(
   input: Input<N>,
   options: CallOptions = {},
 ): Promise<Output<N>> {
-  const { cwd = currentDir(), env = process.env as Env, request = newRequestId(), start = true, signal } = options;
+  const { cwd = process.cwd(), env = process.env as Env, request = newRequestId(), start = true, signal } = options;
   let { deadline } = options;
   const home = homeOf(env);
   const caller: Caller = {

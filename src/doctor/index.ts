@@ -2,7 +2,6 @@ import { call } from '../client/call';
 import { lastValidConfig } from '../config/home-config';
 import { messageOf } from '../domain/errors';
 import type { Env } from '../home/environments';
-import { currentDir } from '../home/paths';
 import { worktreeOf } from '../service/owner';
 import { daemon, hosts, service } from './daemon';
 import { disk, homeFile, permissions, repoFile } from './files';
@@ -59,7 +58,7 @@ async function report({ repair, ...finding }: Finding, fix: boolean): Promise<Re
 /** Runs every check, side by side. It asks a daemon that runs, and starts none. */
 export async function examine(fix: boolean): Promise<Reported[]> {
   const status = await call('status', {}, { start: false }).catch(() => undefined);
-  const patient = { env: process.env as Env, config: lastValidConfig(), repo: worktreeOf(currentDir()), status };
+  const patient = { env: process.env as Env, config: lastValidConfig(), repo: worktreeOf(process.cwd()), status };
   const findings = await Promise.all(Object.entries(CHECKS).map(([name, check]) => run(name, check, patient)));
   return Promise.all(findings.flat().map((finding) => report(finding, fix)));
 }

@@ -5,7 +5,6 @@ import { profilesFor, requireBin } from '../config/profiles';
 import { messageOf } from '../domain/errors';
 import { shellQuote } from '../domain/text';
 import type { Env } from '../home/environments';
-import { currentDir } from '../home/paths';
 import { type Check, type Finding, fail, ok, type Patient, warn } from './finding';
 import { probe } from './probe';
 
@@ -18,7 +17,7 @@ async function examine(name: string, profile: Profile, { env, config, repo }: Pa
   const broken = Object.hasOwn(config.profiles, name) ? fail : warn;
   let bin: string;
   try {
-    bin = requireBin(name, profile, env, repo ?? currentDir());
+    bin = requireBin(name, profile, env, repo ?? process.cwd());
   } catch (error) {
     const [detail = '', fix = ''] = messageOf(error).split(/; (?=install)/);
     return [fail(check, detail, fix)];

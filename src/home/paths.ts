@@ -11,15 +11,6 @@ export const homeOf = (env: NodeJS.ProcessEnv = process.env): string =>
 /** A path inside this process's home. */
 export const inHome = (...parts: string[]): string => join(homeOf(), ...parts);
 
-/** The current folder, also once it has been deleted, as a pruned worktree is under a shell. */
-export function currentDir(): string {
-  try {
-    return process.cwd();
-  } catch {
-    return process.env.PWD ?? '/';
-  }
-}
-
 const LONGEST_SOCKET_PATH = 100;
 
 /** A socket's path is limited to about 104 bytes, so a deep home keeps its socket in a private folder under /tmp. */

@@ -66,12 +66,12 @@ test('each bad request is one sentence, and leaves nothing behind', async () => 
   expect(world.git(world.repo, 'branch', '--list', 'layby/*')).toBe('');
 });
 
-test('commands work in a folder that has been deleted, as a pruned worktree is', async () => {
-  const script = world.script('in-gone', 'mkdir gone && cd gone && rmdir ../gone && layby --json "$@"');
-  const run = (...args) => JSON.parse(spawnSync(script, args, { cwd: world.dir, env: world.env }).stdout.toString());
-  expect(run('task', 'list')).toMatchObject({ outcome: 'ok', tasks: [] });
-  expect(run('doctor').findings).toContainEqual(expect.objectContaining({ check: 'daemon', status: 'ok' }));
-  for (const args of [['task', 'add', 'x'], ['init']]) expect(run(...args)).toMatchObject({ code: 'NOT_A_REPOSITORY' });
+test('a folder that has been deleted, as a pruned worktree is, is named as the cause', () => {
+  const script = world.script('in-gone', 'mkdir gone && cd gone && rmdir ../gone && layby status');
+  expect(spawnSync(script, { cwd: world.dir, env: world.env, encoding: 'utf8' })).toMatchObject({
+    status: 4,
+    stderr: expect.stringContaining('folder has been deleted'),
+  });
 });
 
 test('a path that cannot be used is no internal error', () =>

@@ -4,7 +4,6 @@ import type { Command } from 'commander';
 import { LaybyError, messageOf } from '../../domain/errors';
 import type { Env } from '../../home/environments';
 import { errorCode } from '../../home/files';
-import { currentDir } from '../../home/paths';
 import { action } from '../action';
 import { indent, next } from '../terminal';
 
@@ -30,7 +29,7 @@ export function register(program: Command): void {
     async (_args, { dryRun }) => {
       const { draft, inspect } = await import('../../init/draft');
       const { rootOf } = await import('../../activities/git/checkout');
-      const root = await rootOf(currentDir(), process.env as Env);
+      const root = await rootOf(process.cwd(), process.env as Env);
       const found = await inspect(root);
       const [path, text] = [join(root, 'layby.yaml'), draft(found)];
       const fields = { path, written: !dryRun, found, draft: text };
