@@ -1,11 +1,14 @@
+import { patched } from '@temporalio/workflow';
 import { nudge } from './kit/signals';
 
-// Temporal fails a workflow task, again and again, that would leave more signals than this on their way.
-const MOST_UNDER_WAY = 2000;
+// A crowd that wakes at once keeps the worker so busy that its workflow tasks time out, and all is done again. Each
+// further nudge takes a workflow task of the sender's, so the pace falls when the worker is busy. Temporal's own
+// limit is 2,000 signals on their way.
+const MOST_UNDER_WAY = 10;
 
 /** The nudges that a pool or an account owes. Those still owed would be lost if it continued as new. */
 export class Nudges {
-  private readonly owed: (() => Promise<void>)[] = [];
+  private readonly owed = new Map<string, (() => void) | undefined>();
   private underWay = 0;
 
   get delivered(): boolean {
@@ -13,15 +16,18 @@ export class Nudges {
   }
 
   send(workflowId: string, ifEnded?: () => void): void {
-    const deliver = (): Promise<void> => {
-      this.underWay++;
-      return nudge(workflowId).then((reached) => {
-        if (!reached) ifEnded?.();
-        this.underWay--;
-        void this.owed.shift()?.();
-      });
-    };
-    if (this.underWay < MOST_UNDER_WAY) void deliver();
-    else this.owed.push(deliver);
+    if (this.underWay >= MOST_UNDER_WAY && patched('paced-nudges')) this.owed.set(workflowId, ifEnded);
+    else this.deliver(workflowId, ifEnded);
+  }
+
+  private deliver(workflowId: string, ifEnded?: () => void): void {
+    this.owed.delete(workflowId);
+    this.underWay++;
+    void nudge(workflowId).then((reached) => {
+      if (!reached) ifEnded?.();
+      this.underWay--;
+      const [next] = this.owed;
+      if (next) this.deliver(...next);
+    });
   }
 }

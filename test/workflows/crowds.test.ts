@@ -18,7 +18,14 @@ const join = (id, more = {}) => ({
 
 let bare: Awaited<ReturnType<typeof bareWorker>>;
 beforeAll(async () => {
-  bare = await bareWorker({}, { 'history.maxInFlightUpdates': 1 });
+  bare = await bareWorker(
+    {},
+    {
+      'history.maxInFlightUpdates': 1,
+      'limit.numPendingSignals.error': 20,
+      'limit.historyCount.suggestContinueAsNew': 100,
+    },
+  );
 });
 afterAll(() => bare.close());
 
@@ -44,15 +51,14 @@ test('a copy that has missed many changes is given the whole pool', async () => 
   expect((await bare.workflows.query('pool/behind', 'since', first.seq)).snapshot.tickets).toHaveLength(502);
 });
 
-test('a lift nudges more tasks than Temporal lets a workflow signal at once', async () => {
+test('a lift wakes a crowd a few at a time, longest waiting first, and all before its next run', async () => {
   const cap = { until: iso(Date.now() + HOUR), window: null, reason: 'cap', since: iso() };
-  await update('account', 'many', { do: 'lift' }, { ...openGate('many'), cap, waiters: names(2010) });
-  const handle = bare.client.workflow.getHandle('account/many');
-  await until(async () => (await handle.describe()).historyLength < 100);
+  await update('account', 'many', { do: 'lift' }, { ...openGate('many'), cap, waiters: names(100) });
+  await until(async () => (await bare.runs('account/many')).length > 1);
   const nudged = (await bare.runs('account/many'))
     .flat()
     .flatMap((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes?.workflowExecution ?? []);
-  expect(nudged.map(({ workflowId }) => workflowId)).toEqual(names(2010).map((id) => `task/${id}`));
+  expect(nudged.map(({ workflowId }) => workflowId)).toEqual(names(100).map((id) => `task/${id}`));
 });
 
 test.each([
