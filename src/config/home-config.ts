@@ -117,12 +117,13 @@ export function lastValidConfig(): HomeConfig {
   }
 }
 
+const GIGABYTES = totalmem() / 2 ** 30;
+
 /** A pool's capacity: as configured, else sized from the machine for agents and stacks, else 1. */
 export function capacityOf(config: HomeConfig, poolName: string): number {
   const stated = config.pools[poolName]?.capacity;
   if (stated !== undefined) return stated;
-  const gigabytes = totalmem() / 2 ** 30;
-  if (poolName === 'agents') return Math.max(1, Math.min(availableParallelism(), Math.floor(gigabytes / 2), 8));
-  if (poolName === 'stacks') return Math.max(1, Math.min(Math.floor(gigabytes / 8), 4));
+  if (poolName === 'agents') return Math.max(1, Math.min(availableParallelism(), Math.floor(GIGABYTES / 2), 8));
+  if (poolName === 'stacks') return Math.max(1, Math.min(Math.floor(GIGABYTES / 8), 4));
   return 1;
 }

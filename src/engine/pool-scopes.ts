@@ -1,4 +1,4 @@
-import { capacityOf, lastValidConfig } from '../config/home-config';
+import { capacityOf, type HomeConfig, lastValidConfig } from '../config/home-config';
 import type { Host } from '../domain/host';
 import { FLEET, poolNameOf, poolScopeOf } from '../domain/pool-messages';
 import type { PoolSettings } from '../domain/ticket';
@@ -28,9 +28,8 @@ export class PoolScopes {
   }
 
   /** Every host comes to the same settings for a fleet-wide pool: the smallest that any of them declares. */
-  settingsOf(id: string): PoolSettings {
+  settingsOf(id: string, config: HomeConfig = lastValidConfig()): PoolSettings {
     const [name, scope] = [poolNameOf(id), poolScopeOf(id)];
-    const config = lastValidConfig();
     const users = this.view.list('host').filter((host) => scope === FLEET || host.name === scope);
     const names = (test: (host: Host) => boolean): string[] | undefined => {
       const found = users.filter(test).map((host) => host.name);

@@ -1,3 +1,4 @@
+import { lastValidConfig } from '../config/home-config';
 import { Line } from '../domain/line';
 import {
   APPLY_UPDATE,
@@ -61,10 +62,12 @@ export class Pools {
 
   /** Tells the pools whose settings differ from config.yaml. */
   async reconfigure(): Promise<void> {
+    // Read once: this runs before every operation, over every pool that was ever used.
+    const config = lastValidConfig();
     const outdated = this.ids().filter(
       (id) =>
         this.scopes.governs(id) &&
-        JSON.stringify(this.line(id).settings) !== JSON.stringify(this.scopes.settingsOf(id)),
+        JSON.stringify(this.line(id).settings) !== JSON.stringify(this.scopes.settingsOf(id, config)),
     );
     await Promise.all(outdated.map((id) => this.apply(id)));
   }
