@@ -45,11 +45,21 @@ function shrink(value: unknown, name?: string): unknown {
 
 /** A receipt of at most `maxBytes`. Details are shortened and then dropped, largest first; the essentials only shortened. */
 export function fitReceipt(whole: Receipt, maxBytes: number): Receipt {
-  const size = (value: unknown): number => Buffer.byteLength(toJson(value ?? null));
-  if (size(whole) < maxBytes) return whole;
+  // A field can be a megabyte long, so each is measured once.
+  const sizes = new Map<unknown, number>();
+  const size = (value: unknown): number => {
+    if (!sizes.has(value)) sizes.set(value, Buffer.byteLength(toJson(value ?? null)));
+    return sizes.get(value) as number;
+  };
+  const total = (fields: Receipt): number =>
+    Object.entries(fields).reduce(
+      (sum, [key, value]) => sum + (value === undefined ? 0 : size(key) + size(value) + 2),
+      1,
+    );
+  if (total(whole) < maxBytes) return whole;
   const receipt: Receipt = { ...whole, truncated: true };
   const spent = new Set<string>();
-  while (size(receipt) >= maxBytes) {
+  while (total(receipt) >= maxBytes) {
     const open = Object.keys(receipt).filter((key) => !FIXED.test(key) && !spent.has(key));
     const details = open.filter((key) => !KEPT.test(key));
     const [largest] = (details.length > 0 ? details : open).sort((a, b) => size(receipt[b]) - size(receipt[a]));
