@@ -72,7 +72,7 @@ services:
       - 127.0.0.1:${LAYBY_CLUSTER_UI_PORT:-8080}:8080
 
 configs:
-  # Without the first two, chained tasks are rate-limited and no timer is shorter than a second.
+  # Without the first three, chained tasks and timers are rate-limited, and no timer is shorter than a second.
   # Each host has one update in flight to a pool, and by default the eleventh is told to try later.
   tuning:
     content: |

@@ -1,21 +1,22 @@
 // A separately started Temporal server, and hosts with homes of their own that share it.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
+import { parse } from 'yaml';
 import { freePort, isListening } from '../../dist/service/embedded-server.js';
-import { isRunning, until, World } from './world';
+import { isRunning, ROOT, until, World } from './world';
 
-// The same as in docker-compose.yml.
-const TUNING = [
-  'history.transferProcessorMaxPollRPS=1000',
-  'history.timerProcessorMaxPollRPS=1000',
-  'history.timerProcessorMaxTimeShift="50ms"',
-  'system.enableActivityEagerExecution=true',
-  'history.maxInFlightUpdates=200',
-];
+/** The server's settings in docker-compose.yml, as flags. */
+function tuning() {
+  const { configs } = parse(readFileSync(join(ROOT, 'docker-compose.yml'), 'utf8'));
+  return Object.entries<[{ value: unknown }]>(parse(configs.tuning.content)).flatMap(([key, [{ value }]]) => [
+    '--dynamic-config-value',
+    `${key}=${JSON.stringify(value)}`,
+  ]);
+}
 
 export class Host extends World {
   private frozen?: number;
@@ -70,9 +71,8 @@ export class Fleet {
   async start(ui = ['--headless']) {
     this.port ||= await freePort();
     const store = ['--db-filename', join(this.dir, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'];
-    const tuning = TUNING.flatMap((setting) => ['--dynamic-config-value', setting]);
     const args = ['server', 'start-dev', ...ui, '--ip', '127.0.0.1', '--port', String(this.port)];
-    this.server = spawn(process.env.LAYBY_TEST_TEMPORAL as string, [...args, ...store, ...tuning], {
+    this.server = spawn(process.env.LAYBY_TEST_TEMPORAL as string, [...args, ...store, ...tuning()], {
       env: { HOME: this.dir, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
       stdio: 'ignore',
     });
