@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../test/support/world';
 import { crashes, leaks, lostWork, stuck } from './aftermath';
 import { Dice } from './dice';
 import { SmallDisk } from './disk';
@@ -36,7 +37,7 @@ async function play(stage: Stage, seed: number, faults: number, disk?: SmallDisk
   await Promise.race([working, sleep(3000)]);
   await Promise.race([working, inflict({ stage, dice: new Dice(`${seed} faults`), disk }, faults)]);
   stage.open = false;
-  while (!(await stage.cli(['start'])));
+  await until(() => stage.cli(['start']), 'the daemon to start', DRAIN_MS);
   await Promise.race([working, sleep(DRAIN_MS)]);
 
   const left = [...[...stage.pending].map((command) => `stuck: ${command}`), ...(await stuck(stage))];
