@@ -27,8 +27,11 @@ export const freezeStacks = (id: string, stacks: Stacks): void => writeJson(stac
 export const frozenStacks = (id: string): Stacks => readJson(stacksFile(id)) ?? { definitions: {} };
 
 const slotOf = ({ task: { host, worktree }, frozen }: TaskState): Slot => ({
-  ...{ host, worktree, owner: worktree },
-  ...{ stack: frozen.stack ?? '', slot: DEFAULT_SLOT },
+  host,
+  worktree,
+  owner: worktree,
+  stack: frozen.stack ?? '',
+  slot: DEFAULT_SLOT,
 });
 
 export interface TaskStackActivities {
@@ -43,7 +46,12 @@ export const taskStackActivities = (engine: Engine): TaskStackActivities => ({
     const { id, worktree, created_at } = state.task;
     const slot = slotOf(state);
     const wish = {
-      ...{ ...slot, dir: worktree, task: id, purpose: `task ${id}`, env: taskEnv(id), limits: {} },
+      ...slot,
+      dir: worktree,
+      task: id,
+      purpose: `task ${id}`,
+      env: taskEnv(id),
+      limits: {},
       definition: frozenStacks(id).definitions[slot.stack] as StackDefinition,
       // As for its agent slot, a task stands where its age puts it.
       joining: { priority: 'normal', since: Date.parse(created_at) } as const,

@@ -10,8 +10,8 @@ import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { removeEnv, saveEnv } from '../../home/environments';
 import type { Context } from '../context';
-import { startTask } from './add';
 import { requireNoOpenTask } from './origins';
+import { startTask } from './start';
 
 /** Starts the workflow again from the state in which it ended, in the environment of whoever reopens it. */
 export function reopenTask(id: string, note: string, { engine, caller, signed }: Context): Promise<void> {

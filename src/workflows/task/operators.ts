@@ -131,8 +131,10 @@ const resume: Handler<'resume'> = async (job, request) => {
 
 export function acceptOperators(job: Job): void {
   const bound =
-    <Name extends keyof TaskRequests>(handler: Handler<Name>) =>
-    async (request: TaskRequests[Name] & Signed): Promise<Failure | undefined> => {
+    <Name extends keyof TaskRequests>(
+      handler: Handler<Name>,
+    ): ((request: TaskRequests[Name] & Signed) => Promise<Failure | undefined>) =>
+    async (request) => {
       try {
         return refuseFinished(job.task) ?? (await handler(job, request));
       } finally {

@@ -15,7 +15,12 @@ export async function requestSlot(job: Job): Promise<void> {
   if (!place || place.state === 'gone') {
     job.slot = 'maybe';
     place = await pools.joinPool(AGENTS, {
-      ...{ id: slotTicket(id), kind: 'agent', owner: worktree, units: 1, priority: 'normal', task: id },
+      id: slotTicket(id),
+      kind: 'agent',
+      owner: worktree,
+      units: 1,
+      priority: 'normal',
+      task: id,
       workflow: workflowInfo().workflowId,
       // A task that comes back from a wait stands where its age puts it, so begun work is finished first.
       since: Date.parse(created_at),

@@ -1,0 +1,52 @@
+// What every task begins with.
+import { emptyTally, type Task } from './task';
+import type { TaskState } from './task-state';
+import { iso } from './time';
+
+const UNBEGUN = {
+  status: 'queued',
+  waiting: null,
+  action: null,
+  running: null,
+  round: 1,
+  head: null,
+  pr: null,
+  plan: null,
+  summary: '',
+  last_stop: null,
+  finished_at: null,
+} satisfies Partial<Task>;
+
+type Derived = keyof typeof UNBEGUN | 'branch' | 'reviews' | 'spans' | 'usage' | 'events' | 'created_at';
+
+export const newTask = (given: Omit<Task, Derived>, by: string): Task => ({
+  ...given,
+  ...UNBEGUN,
+  branch: `layby/${given.id}`,
+  reviews: [],
+  spans: [],
+  usage: { ...emptyTally(), profiles: {} },
+  events: [{ type: 'added', at: iso(), by }],
+  created_at: iso(),
+});
+
+type Given = 'task' | 'stage' | 'profiles' | 'limits' | 'frozen' | 'delivery' | 'blockers';
+
+export const firstState = (given: Pick<TaskState, Given>): TaskState => ({
+  ...given,
+  started: false,
+  developed: false,
+  force: false,
+  conversations: {},
+  messages: [],
+  yields: [],
+  results: [],
+  notes: [],
+  verdicts: [],
+  convergeFrom: 1,
+  runs: 0,
+  retries: 0,
+  repairs: 0,
+  strikes: 0,
+  waitBudget: given.limits.wait_budget,
+});
