@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { APPROVE, answer, capFor, DEVELOP, onFirstRun, TRACE, waitForFile } from '../support/agents';
 import { isRunning, until, World } from '../support/world';
 
@@ -59,6 +59,8 @@ beforeAll(() => {
       ${waitForFile('left')}`,
     ),
     spender: world.agent('spender', `${TRACE}; ${capFor(3600)}`, { account: 'spent' }),
+    adopter: world.agent('adopter', `${DEVELOP}; echo mine >>adopted.txt`),
+    unmoored: world.agent('unmoored', `${onFirstRun('echo precious >precious.txt; rm .git')}\n${DEVELOP}`),
     vandal: world.agent('vandal', `${APPROVE}; echo spoilt >README.md`),
   };
   configure();
@@ -166,6 +168,29 @@ test('another branch, a stale lock, failing hooks and a reviewer that writes all
   const { id, branch, worktree } = await world.reaches(await add('messy', 'vandal', repo), 'done');
   expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`work-${id}.txt`);
   expect(world.git(worktree, 'status', '--porcelain', '--branch')).toBe(`## ${branch}`);
+});
+
+test("what setup and check leave behind is nobody's work, until the developer changes it", async () => {
+  const repo = world.makeRepo('leftovers', {
+    'layby.yaml': {
+      setup: 'mkdir made; touch made/a "odd [name] " adopted.txt',
+      check: 'date >>report.txt; date >>made/a; [ "$(cat work-* | wc -l)" -ge 2 ]',
+    },
+  });
+  const [idle, busy] = [await add('idle', 'ok', repo), await add('adopter', 'ok', repo)];
+  expect((await world.reaches(idle, 'needs_human')).action.reason).toContain('changed nothing');
+  const { branch, worktree } = await world.reaches(busy, 'done');
+  expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`adopted.txt\nwork-${busy}.txt`);
+
+  expect((await world.ok(['prune', '--dry-run', busy])).removed).toHaveLength(1);
+  world.write(`${worktree}/made/notes.txt`, 'Written by hand.');
+  expect((await world.ok(['prune', busy])).kept).toMatchObject([{ reason: expect.stringContaining('made/') }]);
+});
+
+test('files in a folder that is no longer a worktree are set aside', async () => {
+  const { id } = await world.reaches(await add('unmoored'), 'done');
+  const aside = readdirSync(`${world.home}/worktrees`).find((name) => name.startsWith(`${id}.orphaned-`));
+  expect(world.read(`${world.home}/worktrees/${aside}/precious.txt`)).toBe('precious\n');
 });
 
 test('each review starts in a clean checkout of its own commit', async () => {

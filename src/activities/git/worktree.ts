@@ -9,8 +9,9 @@ export const hasWorktree = (path: string): boolean => existsSync(join(path, '.gi
 
 // Twice forced: a deleted worktree is still registered, and one whose making was killed is still locked.
 // The branch may be there from an earlier attempt, or from before the worktree was deleted.
-const ADD_ON_BRANCH = `git worktree add -q -f -f --no-track -b "$2" "$1" "$3" 2>/dev/null || git worktree add -q -f -f "$1" "$2"`;
-const ADD_DETACHED = `git worktree add -q -f -f --detach "$1" "$3"`;
+const ADD = 'git -c checkout.workers=0 worktree add -q -f -f';
+const ADD_ON_BRANCH = `${ADD} --no-track -b "$2" "$1" "$3" 2>/dev/null || ${ADD} "$1" "$2"`;
+const ADD_DETACHED = `${ADD} --detach "$1" "$3"`;
 
 /** Makes a worktree at `path`, in place of whatever is there: on `branch` if one is named, else detached. */
 export function addWorktree(gitDir: string, env: Env, path: string, commit: string, branch?: string): Promise<void> {

@@ -8,6 +8,7 @@ import { LaybyError } from '../../domain/errors';
 import type { RunningStep } from '../../domain/task';
 import { type TaskState, WORKTREE_GONE } from '../../domain/task-state';
 import { formatDuration, MINUTE } from '../../domain/time';
+import { log } from '../../engine/log';
 import type { Env } from '../../home/environments';
 import { makeDir, readJson, readRange, writeJson } from '../../home/files';
 import { CLI_PATH, inHome, socketPath } from '../../home/paths';
@@ -33,6 +34,7 @@ import { userEnvOf } from '../stacks/places';
 import { withCliOnPath } from './cli-on-path';
 import { frozenProfiles } from './frozen-profiles';
 import { expectWork } from './hand-off';
+import { noteLeftovers, reviseLeftovers } from './leftovers';
 import { envName, portsDir, reviewPath, runDir, runsOf, taskEnv } from './places';
 import { type Continuity, writePrompt } from './prompt';
 import { pinForReview } from './workspace';
@@ -100,12 +102,10 @@ async function start(
 }
 
 export const startScript = (state: TaskState, step: RunningStep, script: string): Promise<void> =>
-  start(state, step, async () => ({
-    argv: ['/bin/sh', '-c', script],
-    cwd: state.task.worktree,
-    env: runEnv(state),
-    mergeOutput: true,
-  }));
+  start(state, step, async () => {
+    await reviseLeftovers(state.task.id);
+    return { argv: ['/bin/sh', '-c', script], cwd: state.task.worktree, env: runEnv(state), mergeOutput: true };
+  });
 
 export interface AgentStep extends RunningStep {
   kind: Role;
@@ -152,6 +152,8 @@ export const watchScript = (
     const dir = runDir(task, run);
     const ending = await watch(dir, { limitMs, signal });
     if (!keepChildren || ending.ended !== 'exited') await terminate(dir);
+    // A worktree that has gone meanwhile is noticed by the next step.
+    await noteLeftovers(task, run).catch((error) => log(`could not list what ${run} of ${task} left`, error));
     return { ...ending, log: stdoutOf(dir) };
   });
 

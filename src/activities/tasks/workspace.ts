@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { LaybyError } from '../../domain/errors';
 import type { Task } from '../../domain/task';
 import type { TaskState } from '../../domain/task-state';
 import { oneLine } from '../../domain/text';
+import { log } from '../../engine/log';
 import { type Env, loadEnv, removeEnv } from '../../home/environments';
-import { readJson, writeJson } from '../../home/files';
+import { readJson, unlessMissing, writeJson, writeWhole } from '../../home/files';
 import { commitOf } from '../git/checkout';
 import { copyUntracked } from '../git/copy';
 import { ENSURE_IDENTITY, gitScript } from '../git/git';
@@ -14,7 +15,8 @@ import { addWorktree, hasWorktree, pinCheckout, removeCheckout } from '../git/wo
 import { inTurn } from '../in-turn';
 import { sweep } from '../process/sweep';
 import { profilesFile } from './frozen-profiles';
-import { envName, reviewPath, taskEnv, taskFile } from './places';
+import { forgetLeftovers, reviseLeftovers } from './leftovers';
+import { copiesFile, envName, reviewPath, taskEnv, taskFile } from './places';
 
 export interface Workspace {
   /** Differs each time that the worktree is made, so that `setup` runs once for each. */
@@ -22,34 +24,50 @@ export interface Workspace {
   base: string;
 }
 
-const MERGE = `${ENSURE_IDENTITY}
+const MERGE = `git rev-parse -q --verify MERGE_HEAD >/dev/null && { echo 'a merge is under way there' >&2; exit 1; }
+${ENSURE_IDENTITY}
 for commit; do git merge -q --no-edit "$commit" >&2 || { git merge --abort; exit 1; }; done; git rev-parse HEAD`;
+
+type Receipt = Workspace & { complete: boolean };
+const receiptFile = (id: string): string => taskFile(id, 'workspace.json');
+
+/** Merges the work that the task comes after, and gives the commit to start from. */
+async function mergeEarlierWork({ id, worktree, branch, after }: Task, env: Env, commits: string[]): Promise<string> {
+  const { code, stdout, stderr } = await gitScript(worktree, env, MERGE, ...commits);
+  if (code === 0) return stdout.trim();
+  writeWhole(taskFile(id, 'unmerged'), '');
+  const message = `The work of ${after.join(' and ')} does not merge into ${branch} (${oneLine(stderr, 300)}). Merge and commit it in ${worktree}, then resume.`;
+  throw new LaybyError('not_allowed', message);
+}
+
+/** A folder that has lost its `.git` may still hold work. */
+function setAside({ id, worktree }: Task): void {
+  if (!unlessMissing(() => readdirSync(worktree))?.length) return;
+  const aside = `${worktree}.orphaned-${Date.now()}`;
+  unlessMissing(() => renameSync(worktree, aside));
+  log(`the worktree of ${id} was no longer one; its files are in ${aside}`);
+}
 
 /** Makes the task's worktree and branch, unless they are there. A deleted worktree is made again from the branch. */
 export function prepareWorkspace({ task, frozen, startFrom = [] }: TaskState): Promise<Workspace> {
   const { id, worktree, branch } = task;
-  const receipt = taskFile(id, 'workspace.json');
   return inTurn(worktree, async () => {
-    const earlier = readJson<Workspace & { complete: boolean }>(receipt);
+    const earlier = readJson<Receipt>(receiptFile(id));
     if (earlier?.complete && hasWorktree(worktree)) return { making: earlier.making, base: earlier.base };
     const env = loadEnv(envName(id));
+    if (earlier?.complete) setAside(task);
     // Until it is complete no agent has seen it, so the next attempt may start over.
-    if (earlier) writeJson(receipt, { ...earlier, complete: false });
+    if (earlier) writeJson(receiptFile(id), { ...earlier, complete: false });
+    forgetLeftovers(id);
     // The branch too may be gone, once it was merged.
     const start = (task.head && (await commitOf(task.git_dir, env, task.head))) ?? task.base_commit;
-    await addWorktree(task.git_dir, env, worktree, start, branch);
-    let base = earlier?.base ?? task.base_commit;
-    if (!earlier && startFrom.length > 0) {
-      const { code, stdout, stderr } = await gitScript(worktree, env, MERGE, ...startFrom);
-      if (code !== 0) {
-        const message = `The work of ${task.after.join(' and ')} does not merge into ${branch} (${oneLine(stderr, 300)}). Merge and commit it in ${worktree}, then resume.`;
-        throw new LaybyError('not_allowed', message);
-      }
-      base = stdout.trim();
-    }
-    if (frozen.copy.length > 0) await copyUntracked(task.repo, env, frozen.copy, worktree, taskFile(id, 'excludes'));
+    const beingMerged = !earlier && existsSync(taskFile(id, 'unmerged')) && hasWorktree(worktree);
+    if (!beingMerged) await addWorktree(task.git_dir, env, worktree, start, branch);
+    const base =
+      earlier?.base ?? (startFrom.length > 0 ? await mergeEarlierWork(task, env, startFrom) : task.base_commit);
+    if (frozen.copy.length > 0) await copyUntracked(task.repo, env, frozen.copy, worktree, copiesFile(id));
     const workspace = { making: randomUUID(), base };
-    writeJson(receipt, { ...workspace, complete: true });
+    writeJson(receiptFile(id), { ...workspace, complete: true });
     return workspace;
   });
 }
@@ -60,8 +78,9 @@ export function commitWork({ task }: TaskState, unfinished: boolean, identity?: 
   const subject = `${unfinished ? 'Unfinished: ' : ''}${oneLine(title, 100)}`;
   const message = `${subject}\n\nRound ${round} of the layby task ${id}.`;
   return inTurn(worktree, async () => {
-    const whole = hasWorktree(worktree) && readJson<{ complete: boolean }>(taskFile(id, 'workspace.json'))?.complete;
-    return whole ? snapshot(worktree, { ...taskEnv(id), ...identity }, branch, base_commit, message) : undefined;
+    if (!hasWorktree(worktree) || !readJson<Receipt>(receiptFile(id))?.complete) return undefined;
+    await reviseLeftovers(id);
+    return snapshot(worktree, { ...taskEnv(id), ...identity }, branch, base_commit, message);
   });
 }
 

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { git, tryGit } from '../../activities/git/git';
 import { unsavedWork } from '../../activities/git/unsaved';
 import { inTurn } from '../../activities/in-turn';
+import { reviseLeftovers } from '../../activities/tasks/leftovers';
 import { taskEnv, taskFile } from '../../activities/tasks/places';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
@@ -42,8 +43,9 @@ async function prune(
   { engine, caller }: Context,
 ): Promise<string | undefined> {
   if (!isFinished(engine.view.find('task', id).value)) return 'It has been reopened.';
-  const env = taskEnv(id, inheritable(caller.env));
   const present = existsSync(worktree);
+  if (present) await reviseLeftovers(id, inheritable(caller.env));
+  const env = taskEnv(id, inheritable(caller.env));
   const unsaved = present ? await unsavedWork(worktree, env) : undefined;
   if (unsaved || dryRun) return unsaved;
   // Never forced, so git has the last word. A worktree that was deleted by hand is only struck off its list.
