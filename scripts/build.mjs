@@ -17,6 +17,13 @@ const hash = createHash('sha256');
 for (const file of [...sources, 'package.json', 'scripts/build.mjs']) hash.update(file).update(readFileSync(file));
 const id = hash.digest('hex').slice(0, 12);
 
+/** The worker keeps several copies of a bundle's source map in memory, and needs only its positions. */
+function withoutSourceText(bundle) {
+  const start = bundle.lastIndexOf('base64,') + 'base64,'.length;
+  const { sourcesContent, ...map } = JSON.parse(Buffer.from(bundle.slice(start), 'base64').toString());
+  return bundle.slice(0, start) + Buffer.from(JSON.stringify(map)).toString('base64');
+}
+
 if (!existsSync('dist/cli/bundle.js.cache') || JSON.parse(readFileSync('dist/build.json', 'utf8')).id !== id) {
   const { build } = await import('esbuild');
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
@@ -39,12 +46,15 @@ if (!existsSync('dist/cli/bundle.js.cache') || JSON.parse(readFileSync('dist/bui
     minify: true,
     loader: { '.html': 'copy', '.svg': 'copy' },
   });
+  const workflowsPath = join(process.cwd(), 'src/workflows/index.ts');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: join(process.cwd(), 'src/workflows/index.ts'),
+    workflowsPath,
+    // All workflows share one copy of the modules, which is sound because none of these keeps state.
+    preloadModules: [workflowsPath],
     failureConverterPath: join(process.cwd(), 'src/workflows/failure-converter.ts'),
     logger: new DefaultLogger('WARN'),
   });
-  writeFileSync('dist/workflow-bundle.js', code);
+  writeFileSync('dist/workflow-bundle.js', withoutSourceText(code));
   const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
   await build({
     entryPoints: ['src/cli/main.ts'],
