@@ -10,8 +10,7 @@ const CALLERS = 32;
 const TENTHS = 10;
 
 export default async function longLife(report: Report): Promise<void> {
-  // The janitor is hurried as the run is: these are months of operations in a few minutes.
-  const world = new World({ pools: { busy: { capacity: CALLERS / 2 } }, history: { tidy_every: '10s' } });
+  const world = new World({ pools: { busy: { capacity: CALLERS / 2 } } });
   const how = { env: world.env, cwd: world.repo };
   const megabytes = (file: string): number =>
     (statSync(join(world.home, file), { throwIfNoEntry: false })?.size ?? 0) / 2 ** 20;

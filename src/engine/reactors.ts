@@ -1,6 +1,6 @@
 import type { Reactor } from './engine';
 import { keepOwnersAlive } from './reactors/heartbeats';
-import { tidyHistories } from './reactors/janitor';
+import { shedSpentRuns, tidyHistories } from './reactors/janitor';
 import { keepAwake } from './reactors/keep-awake';
 import { tendLeases } from './reactors/leases';
 import { followTickets } from './reactors/liveness';
@@ -25,6 +25,7 @@ export const reactors: Reactor[] = [
   startPollers,
   resync,
   tidyHistories,
+  shedSpentRuns,
   notify,
   keepAwake,
   rotateLogs,

@@ -44,11 +44,7 @@ test('spent runs, ended workflows and their files go; tasks and whatever is open
   expect([exists('runs', run_id), exists('stacks', ended)]).toEqual([true, true]);
 
   world.configure({ profiles, history: { tidy_every: '1s', keep_ended: '2s' } });
-  await until(
-    async () => !(await stored(pool, firstRun)) && !(await stored(`lease/${ended}`)),
-    'the deletions',
-    200_000,
-  );
+  await until(async () => !(await stored(pool, firstRun)) && !(await stored(`lease/${ended}`)), 'the deletions');
   const gone = [`runs/${run_id}`, `stacks/${ended}`, 'env/task-0badf00d.json', 'tasks/0badf00d'];
   await until(() => !gone.some((path) => exists(path)));
 
@@ -59,5 +55,11 @@ test('spent runs, ended workflows and their files go; tasks and whatever is open
   expect(await stored('stranger')).toBeDefined();
   const kept = [`tasks/${task}/runs`, `stacks/${active}`, `env/lease-${active}.json`, 'worktrees/0badf00d/work'];
   expect(kept.filter((path) => !exists(path))).toEqual([]);
+
+  // A pool that stays busy does not wait for the clock.
+  world.configure({ profiles, history: { tidy_every: '1d' } });
+  const busyRun = await stored(pool);
+  while (await stored(pool, busyRun)) for (let n = 0; n < 20; n++) await acquire();
+  expect((await acquire()).ticket).toBe(ticket);
   await connection.close();
 }, 400_000);

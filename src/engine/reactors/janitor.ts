@@ -9,20 +9,32 @@ import { log } from '../log';
 import { removeOrphans } from '../orphans';
 import { isNotFound } from '../temporal-errors';
 
-/** Tasks stay for the namespace's whole retention. Of the others, spent runs go soon, and ended workflows later. */
-async function deleteHistories(engine: Engine, spentMs: number, endedMs: number): Promise<void> {
-  const { client, namespace } = engine;
-  const spent = `ExecutionStatus = 'ContinuedAsNew' AND CloseTime < '${iso(Date.now() - spentMs)}'`;
-  // The namespace may hold other programs' workflows, and a forgotten host must stay forgotten.
-  const old = `WorkflowType != 'host' AND CloseTime < '${iso(Date.now() - endedMs)}'`;
-  const own = `${SEARCH_ATTRIBUTES.status} IS NOT NULL AND TaskQueue IN ('${hostQueue(engine.host)}', '${engine.fleetQueue}', '${RELAY_ID}')`;
-  const query = `${own} AND WorkflowType != 'task' AND ((${spent}) OR (${old}))`;
+/** About as many as fill one history. */
+const CHANGES_BETWEEN_LOOKS = 300;
+/** Time for a call that a run answered at its very end to fetch that answer. */
+const LAST_ANSWERS_MS = 2000;
+
+const closedFor = (ms: number): string => `CloseTime < '${iso(Date.now() - ms)}'`;
+const spentFor = (ms: number): string => `ExecutionStatus = 'ContinuedAsNew' AND ${closedFor(ms)}`;
+
+/** Deletes those of this host's and the fleet's runs that the visibility query `which` finds. */
+async function deleteRuns({ client, namespace, host, fleetQueue }: Engine, which: string): Promise<void> {
+  // The namespace may hold other programs' workflows.
+  const own = `${SEARCH_ATTRIBUTES.status} IS NOT NULL AND TaskQueue IN ('${hostQueue(host)}', '${fleetQueue}', '${RELAY_ID}')`;
+  const query = `${own} AND ${which}`;
   for await (const { workflowId, runId } of client.workflow.list({ query })) {
     // Temporal deletes in the background, and lists the run until it has.
     await client.workflowService
       .deleteWorkflowExecution({ namespace, workflowExecution: { workflowId, runId } })
       .catch((error) => isNotFound(error) || Promise.reject(error));
   }
+}
+
+/** Tasks stay for the namespace's whole retention. Of the others, spent runs go soon, and ended workflows later. */
+function deleteHistories(engine: Engine, spentMs: number, endedMs: number): Promise<void> {
+  // A forgotten host must stay forgotten.
+  const old = `WorkflowType != 'host' AND ${closedFor(endedMs)}`;
+  return deleteRuns(engine, `WorkflowType != 'task' AND ((${spentFor(spentMs)}) OR (${old}))`);
 }
 
 /** Drops from the view what is gone, whether this host deleted it, another did, or the retention ran out. */
@@ -48,4 +60,17 @@ export const tidyHistories: Reactor = async (engine) => {
       .catch((error) => log('could not tidy up; trying again later', error));
     pause = tidy_every;
   }
+};
+
+/** A busy pool or feed fills a history in seconds, so its spent runs go as it makes them, not by the clock. */
+export const shedSpentRuns: Reactor = (engine) => {
+  let changes = 0;
+  const count = (): void => {
+    if (++changes % CHANGES_BETWEEN_LOOKS !== 0) return;
+    deleteRuns(engine, `WorkflowType IN ('pool', 'feed') AND ${spentFor(LAST_ANSWERS_MS)}`).catch((error) =>
+      log('could not delete spent runs; trying again later', error),
+    );
+  };
+  engine.view.on('pool', count);
+  engine.view.on('feed', count);
 };
