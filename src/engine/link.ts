@@ -28,7 +28,8 @@ export function installRuntime(): void {
   Runtime.install({
     logger: new DefaultLogger('WARN', ({ message, meta }) => log(`temporal: ${message}`, meta?.error)),
     shutdownSignals: [],
-    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+    // Forwarding the native side's errors to the logger would wake the daemon ten times a second.
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, console: { format: 'json' } } },
   });
 }
 

@@ -74,7 +74,7 @@ export async function runWorker(worker: Worker): Promise<never> {
   worker.run().catch((error) => {
     cause = messageOf(error);
   });
-  do await sleep(500);
+  do await sleep(2000);
   while (worker.getState() === 'RUNNING');
   throw new LaybyError('unreachable', `The worker has failed: ${cause}`, { code: 'WORKER_FAILED' });
 }

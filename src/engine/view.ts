@@ -18,6 +18,7 @@ export interface Entry<K extends Kind = Kind> {
 export type Change = { kind: Kind | 'pool'; id: string };
 
 const LONGEST_TIMER = 2 ** 31 - 1;
+const AFTER_SLEEP_MS = 15_000;
 
 /** Every record, in memory. Lists read it and waiters are woken by it, so neither asks Temporal anything. */
 export class View {
@@ -25,6 +26,15 @@ export class View {
   version = 0;
   private readonly kinds = new Map<string, Map<string, Entry>>();
   private readonly events = new EventEmitter().setMaxListeners(0);
+  /** The deadline of each sleeping call, by the function that wakes it. */
+  private readonly deadlines = new Map<() => void, number>();
+
+  constructor() {
+    // Node's timers stand still while the machine sleeps, and deadlines are wall-clock: hence this second look.
+    setInterval(() => {
+      for (const [wake, deadline] of this.deadlines) if (deadline <= Date.now()) wake();
+    }, AFTER_SLEEP_MS).unref();
+  }
 
   entry<K extends Kind>(kind: K, id: string): Entry<K> | undefined {
     return this.kinds.get(kind)?.get(id) as Entry<K> | undefined;
@@ -117,10 +127,12 @@ export class View {
       signal.addEventListener('abort', check);
       cleanups.push(() => signal.removeEventListener('abort', check), ...topics.map((topic) => this.on(topic, check)));
       if (deadline !== undefined) {
-        // Node's timers stand still while the machine sleeps, and deadlines are wall-clock: hence the second look.
         const timer = setTimeout(check, Math.min(deadline - Date.now() + 2, LONGEST_TIMER));
-        const afterSleep = setInterval(check, 15_000);
-        cleanups.push(() => [timer, afterSleep].forEach(clearTimeout));
+        this.deadlines.set(check, deadline);
+        cleanups.push(
+          () => clearTimeout(timer),
+          () => this.deadlines.delete(check),
+        );
       }
       check();
     });

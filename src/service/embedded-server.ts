@@ -12,33 +12,21 @@ import type { Outage } from '../engine/engine';
 import { log } from '../engine/log';
 import { diskIsFull, readJson, readTail, writeJson } from '../home/files';
 import { inHome } from '../home/paths';
+import { DYNAMIC_CONFIG } from './server-settings';
 import { temporalForHome } from './temporal-binary';
 
 export const EMBEDDED_NAMESPACE = 'layby';
 export const SERVER_MARK = 'temporal-server';
 const HEADLESS = ['--headless'];
 const START_MS = 60_000;
+const ADOPTED_LOOK_MS = 1000;
 const MOST_FAILED_STARTS = 5;
-
-const DYNAMIC_CONFIG: Record<string, unknown> = {
-  // Without these three, chained tasks and timers are rate-limited, and no timer is shorter than a second.
-  'history.transferProcessorMaxPollRPS': 1000,
-  'history.timerProcessorMaxPollRPS': 1000,
-  'history.timerProcessorMaxTimeShift': '50ms',
-  // The server's timers stand still while a laptop sleeps; this bounds how late they are afterwards.
-  'history.timerProcessorMaxPollInterval': '30s',
-  // A workflow task that keeps timing out is given ever longer, which a slow replay on a busy machine needs. But a dead
-  // worker keeps it that long too, and the default is ten minutes.
-  'history.workflowTaskRetryMaxInterval': '30s',
-  'system.enableActivityEagerExecution': true,
-  // The HTTP API would take posts from any web page.
-  'frontend.httpAllowedHosts': ['disabled.invalid'],
-  'limit.memoSize.warn': 2 ** 20,
-};
 
 interface Running extends ProcessId {
   port: number;
   flags: string[];
+  /** Absent if the server was adopted: only a parent is told of an exit. */
+  exited?: Promise<unknown>;
 }
 
 const flagsFor = (ui: string[]): string[] => [
@@ -78,9 +66,11 @@ export class EmbeddedServer {
   /** The times for which it was dead. */
   readonly outages: Outage[] = [];
   /** Rejects if it cannot be started again. */
-  readonly supervised: Promise<void> = this.supervise();
+  readonly supervised: Promise<void>;
 
-  private constructor(private running: Running) {}
+  private constructor(private running: Running) {
+    this.supervised = this.supervise();
+  }
 
   static async start(): Promise<EmbeddedServer> {
     const flags = flagsFor(HEADLESS);
@@ -99,7 +89,7 @@ export class EmbeddedServer {
 
   private async supervise(): Promise<void> {
     for (let failures = 0; !this.stopped; ) {
-      await sleep(250);
+      await (this.running.exited ?? sleep(ADOPTED_LOOK_MS));
       try {
         await this.inTurn(() => this.revive());
         failures = 0;
@@ -168,13 +158,13 @@ async function launch(port: number, flags: string[]): Promise<Running> {
     stdio: ['ignore', output, output],
   });
   closeSync(output);
-  child.unref();
+  const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   const server = identify(child.pid ?? 0);
   for (const deadline = Date.now() + START_MS; server && isAlive(server) && Date.now() < deadline; await sleep(15)) {
     if (!(await isListening(port))) continue;
     const running = { ...server, port, flags };
     writeJson(inHome('server.json'), running);
-    return running;
+    return { ...running, exited };
   }
   await sweep(SERVER_MARK);
   const message = `The Temporal server did not start: ${readTail(inHome('temporal.log'), 600)}`;

@@ -1,8 +1,8 @@
 import { workflowIdOf } from '../../domain/records';
 import type { Engine, Reactor } from '../engine';
-import { every } from '../engine';
 import { log } from '../log';
 import { isAttended } from '../waits/attendance';
+import { whileNeeded } from './while-needed';
 
 interface Lapsing {
   id: string;
@@ -44,7 +44,7 @@ export const keepOwnersAlive: Reactor = (engine) => {
   view.on('wait', review);
   view.entries('wait').forEach(review);
 
-  every(engine, 250, () => {
+  function renewDue(): void {
     const waits = [...beating].flatMap((id) => view.get('wait', id) ?? []).filter(isAttended);
     const [now, before] = [Date.now(), plans];
     plans = new Map();
@@ -55,5 +55,10 @@ export const keepOwnersAlive: Reactor = (engine) => {
       if (due) renew().catch((error) => log(`could not renew ${id}`, error));
       plans.set(id, due || known.expires !== expires ? { expires, at: (now + expires) / 2 } : known);
     }
+  }
+
+  whileNeeded(engine, 'wait', 250, () => {
+    renewDue();
+    return beating.size > 0;
   });
 };

@@ -5,10 +5,11 @@ import { leaseFile } from '../../activities/stacks/places';
 import { isEnding, type Lease, type LeaseEnd } from '../../domain/lease';
 import { poolScopeOf } from '../../domain/pool-messages';
 import { isFinished } from '../../domain/task';
-import { type Engine, every, type Reactor } from '../engine';
+import type { Engine, Reactor } from '../engine';
 import { isSilent } from '../hosts';
 import { leasesGivingWay, openLeases, tellLease } from '../leases';
 import { log } from '../log';
+import { whileNeeded } from './while-needed';
 
 const LOOK_EVERY_MS = 1000;
 
@@ -81,5 +82,8 @@ export const tendLeases: Reactor = (engine) => {
   for (const { id } of view.entries('lease')) tend(id);
   view.on('lease', ({ id }) => tend(id));
   view.on('pool', tendIdle);
-  every(engine, LOOK_EVERY_MS, () => open.forEach(tend));
+  whileNeeded(engine, 'lease', LOOK_EVERY_MS, () => {
+    open.forEach(tend);
+    return open.size > 0;
+  });
 };

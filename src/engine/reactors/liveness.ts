@@ -4,10 +4,11 @@ import type { PoolCommand, Ticket, TicketRequest } from '../../domain/ticket';
 import { LONG_WAIT_MS } from '../../domain/time';
 import { type Engine, every, type Reactor } from '../engine';
 import { log } from '../log';
+import { whileNeeded } from './while-needed';
 
 const HOLDERS_EVERY_MS = 250;
 // A waiter's death is normally seen at once, as its socket closes; this finds the rest.
-const WAITERS_EVERY_TICKS = 40;
+const WAITERS_EVERY_MS = 10_000;
 
 /** The lock tickets whose waiters have surely not heard of a grant, and whether each waiter is connected now. */
 export const untold = new Map<string, { pool: string; ticket: TicketRequest; connected: boolean }>();
@@ -92,10 +93,16 @@ export const followTickets: Reactor = (engine) => {
         untold.set(ticket.id, { pool, ticket, connected: false });
     }
   }
-  let ticks = 0;
   look(true);
-  every(engine, 1000, forgetSettled);
-  every(engine, HOLDERS_EVERY_MS, () => look(++ticks % WAITERS_EVERY_TICKS === 0));
+  every(engine, WAITERS_EVERY_MS, () => look(true));
+  whileNeeded(engine, 'pool', 1000, () => {
+    forgetSettled();
+    return untold.size > 0;
+  });
+  whileNeeded(engine, 'pool', HOLDERS_EVERY_MS, () => {
+    look(false);
+    return engine.pools.ids().some((id) => engine.pools.line(id).holders.size > 0);
+  });
   engine.view.on('task', ({ id }) => {
     if (engine.view.entry('task', id)?.open === false) look(true);
   });
