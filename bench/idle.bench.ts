@@ -1,10 +1,10 @@
 // What daemon and server cost while tasks wait on a cap.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { call } from '../src/client/call';
 import { DAY, iso } from '../src/domain/time';
 import { answer } from '../test/support/agents';
 import { until, World } from '../test/support/world';
-import { footprint, type Report } from './measure';
+import { reportIdleCost } from './idle-cost';
+import type { Report } from './measure';
 
 const TASKS = 100;
 
@@ -22,11 +22,7 @@ export default async function idle(report: Report): Promise<void> {
     await until(async () =>
       (await call('status', {}, how)).tasks.every(({ waiting }) => waiting?.reason === 'usage_cap'),
     );
-    await sleep(5000);
-    const { megabytes, cpuPercent } = await footprint([daemon.pid, temporal.pid], 30_000);
-    const [what, note] = [`${TASKS} tasks waiting on a cap`, 'daemon and server'];
-    report({ what: `${what}: memory`, value: megabytes, unit: 'MB', target: 450, note });
-    report({ what: `${what}: CPU`, value: cpuPercent, unit: '%', target: 1, note });
+    await reportIdleCost(report, `${TASKS} tasks waiting on a cap`, [daemon.pid, temporal.pid], 450);
   } finally {
     await world.close();
   }

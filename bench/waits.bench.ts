@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { call } from '../src/client/call';
 import { waiting } from '../test/support/waits';
 import { World } from '../test/support/world';
-import { elapsed, footprint, nodeStart, type Report, sample } from './measure';
+import { reportIdleCost } from './idle-cost';
+import { elapsed, nodeStart, type Report, sample } from './measure';
 
 const OPEN_WAITS = 1000;
 
@@ -39,12 +40,7 @@ export default async function waits(report: Report): Promise<void> {
         call('wait', { conditions: [`event:type=idle-${index}`] }, options).catch(reject);
       });
     }
-    // The collection of what opening them left behind is not their idle cost.
-    await sleep(60_000);
-    const { cpuPercent, megabytes } = await footprint([daemon.pid, temporal.pid], 60_000);
-    const what = `${OPEN_WAITS} open waits, each with a waiter`;
-    report({ what: `${what}: CPU`, value: cpuPercent, unit: '%', target: 1, note: 'daemon and server' });
-    report({ what: `${what}: memory`, value: megabytes, unit: 'MB', note: 'daemon and server' });
+    await reportIdleCost(report, `${OPEN_WAITS} open waits, each with a waiter`, [daemon.pid, temporal.pid]);
     report({ what: "emit to the waiter's exit beside those", value: await wake(byCall), unit: 'ms', target, note });
   } finally {
     leave.abort();

@@ -1,5 +1,6 @@
 // The daemon as a command starts it: in the background, with its log as standard error.
 import { spawn } from 'node:child_process';
+import { NODE_FLAGS } from './client/daemon-tuning';
 import { EXIT, toFailure } from './domain/errors';
 import { log } from './engine/log';
 import { writeJson } from './home/files';
@@ -13,7 +14,7 @@ function leaveSuccessor(): void {
   const failures = process.uptime() > 60 ? 1 : Number(process.argv[2] ?? 0) + 1;
   if (failures >= MOST_QUICK_FAILURES) return;
   const script = 'cat; sleep 1; [ -e "$0" ] || exec "$@"';
-  spawn('/bin/sh', ['-c', script, inHome('stopped'), process.execPath, __filename, String(failures)], {
+  spawn('/bin/sh', ['-c', script, inHome('stopped'), process.execPath, ...NODE_FLAGS, __filename, String(failures)], {
     detached: true,
     stdio: ['pipe', 'inherit', 'inherit'],
   });

@@ -6,6 +6,7 @@ import { liveDaemon } from '../home/daemon-lock';
 import type { Env } from '../home/environments';
 import { diskIsFull, makeDir, readJson, readTail, readText } from '../home/files';
 import { PACKAGE_ROOT } from '../home/paths';
+import { MALLOC_ENV, NODE_FLAGS } from './daemon-tuning';
 
 // An agent may be the one that restarts the daemon, so the daemon gets only what it needs to find its tools,
 // to download Temporal and to reach the desktop.
@@ -55,8 +56,8 @@ export class Starter {
     try {
       if (liveDaemon(home)) return;
       const output = openSync(join(makeDir(home), 'daemon.log'), 'a', 0o600);
-      this.child = spawn(process.execPath, [join(PACKAGE_ROOT, 'dist/daemon.js')], {
-        env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home) },
+      this.child = spawn(process.execPath, [...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')], {
+        env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home), ...MALLOC_ENV },
         cwd: home,
         detached: true,
         stdio: ['ignore', output, output],
