@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { buildProgram, commandAt } from '../../src/cli/main';
+import { commandName } from '../../src/cli/usage';
 import { SYMPTOMS } from '../../src/help/symptoms';
 import { AGENTS_PARAGRAPH, TEST_GUIDE } from '../../src/help/topics';
 import { tools } from '../../src/operations/catalog';
@@ -10,19 +11,50 @@ const world = new World();
 const said = async (...args: string[]) => (await world.spawn(args).done).stdout;
 afterAll(() => world.close());
 
-test('every command and flag that a topic names exists', async () => {
+const PAGES = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+const read = (page) => readFileSync(page, 'utf8');
+
+test('every command and flag that a topic or the manual names exists', async () => {
   const program = await buildProgram();
-  const text = [TEST_GUIDE, AGENTS_PARAGRAPH, ...Object.values(SYMPTOMS).map(({ advice }) => advice)].join('\n');
-  const named = [...text.matchAll(/(?:^ {2}|["`]|: )layby ((?:[\w:=-]+ ?)+)/gm)].map(([, line]) => line.trim());
-  expect(named.length).toBeGreaterThan(25);
+  const topics = [TEST_GUIDE, AGENTS_PARAGRAPH, ...Object.values(SYMPTOMS).map(({ advice }) => advice)].join('\n');
+  const manual = PAGES.map(read).join('\n');
+  const typed = [...manual.matchAll(/^```(\w*)\n(.*?)^```/gms)]
+    .filter(([, kind]) => kind === 'sh')
+    .map(([, , text]) => text);
+  const named = [
+    ...topics.matchAll(/(?:^ {2}|["`]|: )layby ((?:[\w:=-]+ ?)+)/gm),
+    ...manual.matchAll(/`layby ([a-z][^`]*)`/g),
+    ...typed.join('').matchAll(/^layby ([^#|\n]+)/gm),
+  ].map(([, line]) => line.replace(/ -- .*/s, '').trim());
+  expect(named.length).toBeGreaterThan(100);
   for (const line of named) {
-    const words = line.split(' ');
+    const words = line.split(/[\s[\]]+/);
     const command = commandAt(program, words);
-    const flags = words.filter((word) => /^--\w/.test(word) && word !== '--help');
+    const flags = words.filter((word) => /^--\w/.test(word) && word !== '--help' && word !== '--json');
     const unknown = flags.filter((flag) => !command.options.some(({ long }) => long === flag));
-    const runnable = command.commands.length === 0 || command.registeredArguments.length > 0;
-    expect({ line, runnable, unknown }).toEqual({ line, runnable: true, unknown: [] });
+    const known =
+      command.commands.length === 0 ||
+      command.registeredArguments.length > 0 ||
+      commandName(command) === line.split(' -')[0];
+    expect({ line, known, unknown }).toEqual({ line, known: true, unknown: [] });
   }
+});
+
+test('every link in the manual leads to a file, and to a heading in it', () => {
+  const anchors = (page) =>
+    [...read(page).matchAll(/^#+ (.+)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^#)]*)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return existsSync(target) && (!anchor || anchors(target).includes(anchor)) ? [] : `${page} ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
 });
 
 test('help works with no daemon, and starts none', async () => {
