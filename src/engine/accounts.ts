@@ -5,15 +5,29 @@ import { LaybyError } from '../domain/errors';
 import { workflowIdOf } from '../domain/records';
 import type { Env } from '../home/environments';
 import type { GateAnswer } from '../workflows/account';
+import { Batcher } from './batcher';
 import type { Engine } from './engine';
+
+const LARGEST_BATCH = 100;
+const outboxes = new Map<string, Batcher<GateCommand, GateAnswer[]>>();
+
+/** When a cap is renewed, every task that waits on it asks again. */
+function outboxOf({ workflows, fleetQueue }: Engine, name: string): Batcher<GateCommand, GateAnswer[]> {
+  const start = { input: () => openGate(name), taskQueue: fleetQueue };
+  const send = (commands: GateCommand[]): Promise<GateAnswer[]> =>
+    workflows.update('account', name, 'apply', commands, start);
+  const outbox = outboxes.get(name) ?? new Batcher(LARGEST_BATCH, send);
+  outboxes.set(name, outbox);
+  return outbox;
+}
 
 /** Has an account's gate apply a command. The view shows the effect by the time this returns. */
 export async function tellAccount(engine: Engine, name: string, command: GateCommand): Promise<GateAnswer> {
   const before = engine.view.get('account', name);
   // A lift has let every waiter go, so the crowd that it woke need not queue up to leave.
   if (command.do === 'withdraw' && before?.state === 'open') return { account: before, admitted: false };
-  const start = { input: () => openGate(name), taskQueue: engine.fleetQueue };
-  const answer = await engine.workflows.update<GateAnswer>('account', name, 'apply', command, start);
+  const { answer: answers, offset } = await outboxOf(engine, name).add([command]);
+  const answer = answers[offset] as GateAnswer;
   const known = engine.view.get('account', name);
   if (known?.state !== answer.account.state || known.generation !== answer.account.generation) {
     await engine.loader.read(workflowIdOf('account', name));

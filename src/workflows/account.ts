@@ -28,15 +28,17 @@ export async function account(gate: Gate | undefined): Promise<void> {
     publisher.publish();
   };
 
+  const answer = (command: GateCommand): GateAnswer => {
+    apply(command);
+    return { account: accountOf(gate, Date.now()), admitted: command.do === 'admit' && admits(gate, command.task) };
+  };
+
   setHandler(
-    defineUpdate<GateAnswer, [GateCommand]>('apply'),
-    (command) => {
-      apply(command);
-      return { account: accountOf(gate, Date.now()), admitted: command.do === 'admit' && admits(gate, command.task) };
-    },
+    defineUpdate<GateAnswer | GateAnswer[], [GateCommand | GateCommand[]]>('apply'),
+    (commands) => (Array.isArray(commands) ? commands.map(answer) : answer(commands)),
     {
-      validator: (command) => {
-        if (!command) throw new Error('the update did not authenticate');
+      validator: (commands) => {
+        if (!commands) throw new Error('the update did not authenticate');
       },
     },
   );

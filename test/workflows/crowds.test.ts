@@ -61,6 +61,16 @@ test('a lift wakes a crowd a few at a time, longest waiting first, and all befor
   expect(nudged.map(({ workflowId }) => workflowId)).toEqual(names(100).map((id) => `task/${id}`));
 });
 
+test('each command of a batch is answered as the gate stood after it', async () => {
+  const close = { do: 'close', generation: 0, until: iso(Date.now() + HOUR), reason: 'cap', limits: { probe: HOUR } };
+  const admit = (task) => ({ do: 'admit', task, starting: true });
+  expect(await update('account', 'batch', [admit('a'), close, admit('b')], openGate('batch'))).toMatchObject([
+    { admitted: true, account: { state: 'open', generation: 0 } },
+    { account: { state: 'capped' } },
+    { admitted: false, account: { waiting: 1 } },
+  ]);
+});
+
 test.each([
   ['short owners', () => randomBytes(24).toString('base64')],
   ['long owners', () => randomBytes(750).toString('base64')],
