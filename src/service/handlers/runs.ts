@@ -62,7 +62,12 @@ async function record(context: Context, asked: RunAsked, plan: Plan, relay?: Pro
 }
 
 async function endOf(context: Context, id: string): Promise<RunReceipt> {
-  const ended = (): Run | undefined => (find(context, id).state === 'running' ? undefined : find(context, id));
+  const ended = (): Run | undefined => {
+    const run = find(context, id);
+    if (run.state !== 'running') return run;
+    if (context.engine.view.entry('run', id)?.open) return undefined;
+    throw new LaybyError('not_allowed', `The run ${id} was terminated in Temporal; its log is ${run.log}.`);
+  };
   return receiptOf((await context.engine.view.until([workflowIdOf('run', id)], ended, context)) as Run);
 }
 
