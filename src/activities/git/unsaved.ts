@@ -4,9 +4,13 @@ import { gitScript, outputOf } from './git';
 import { hasWorktree } from './worktree';
 
 // The options of `status` are spelt out, because a user's settings can hide both.
+// `rev-list` reads every branch, one for each task, so it is asked only when no branch is checked out.
 const QUESTIONS = String.raw`git status --porcelain --untracked-files=normal --ignore-submodules=none && printf '\0' &&
 git ls-files -v && printf '\0' &&
-git rev-list --max-count=1 --abbrev-commit HEAD --not --branches --tags --remotes`;
+case $(git symbolic-ref -q HEAD) in
+  refs/heads/*) ;;
+  *) git rev-list --max-count=1 --abbrev-commit HEAD --not --branches --tags --remotes ;;
+esac`;
 
 /** What would be lost with this worktree, in a sentence; undefined if only ignored files would. Throws if git cannot tell. */
 export async function unsavedWork(worktree: string, env: Env): Promise<string | undefined> {
