@@ -1,11 +1,11 @@
 import { call } from '../src/client/call';
 import { projects } from '../test/support/stacks';
 import { until, World } from '../test/support/world';
-import { cliTime, elapsed, nodeStart, type Report, sample } from './measure';
+import { elapsed, type Report, sample } from './measure';
 
 const TIMES = 11;
 
-/** What layby adds to a stack: `up` and `down` do nothing here. */
+/** Passing a stack on; `features` times the commands. `up` and `down` do nothing here. */
 export default async function stacks(report: Report): Promise<void> {
   const world = new World({ pools: { stacks: { capacity: 1 } } });
   const project = projects(world);
@@ -20,16 +20,6 @@ export default async function stacks(report: Report): Promise<void> {
     report({ what, value: await sample(TIMES, measure), unit: 'ms' });
 
   try {
-    await done(await up(), true);
-    await figure('stack up, a new lease', async () => {
-      const ms = await elapsed(up);
-      await done(await up(), true);
-      return ms;
-    });
-    await figure('stack done --reap, with its proof', async () => {
-      const id = await up();
-      return elapsed(() => done(id, true));
-    });
     await figure('stack up, adopting an idle stack', async () => {
       await done(await up());
       return elapsed(up);
@@ -42,11 +32,6 @@ export default async function stacks(report: Report): Promise<void> {
       await done(await waiter, true);
       return ms;
     });
-    await figure('layby stack run -- true, on an idle stack', () =>
-      elapsed(() => world.ok(['stack', 'run', '--', 'true'], mine)),
-    );
-    const [node, value] = [await nodeStart(), await cliTime(world, ['stack', 'list'])];
-    report({ what: 'layby stack list', value, unit: 'ms', target: 2 * node, note: '2 × node' });
   } finally {
     await world.close();
   }
