@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { runtimes } from '../../src/activities/agents/runtimes';
 import { runnerOf, terminate } from '../../src/activities/process/detached';
+import { until } from '../support/world';
 import { NO_NAMESPACES, onLinux } from './support/linux';
 import { workplace } from './support/run-cli';
 
@@ -98,7 +99,7 @@ describe.each(['claude', 'codex'])("%s's sandbox", (runtime) => {
       { shell: 'mkdir src && cd src' },
       { shell: 'touch "$(git rev-parse --show-toplevel)/started"; sleep 100' },
     ]);
-    while (!existsSync(join(place.cwd, 'started'))) await new Promise((resolve) => setTimeout(resolve, 50));
+    await until(() => existsSync(join(place.cwd, 'started')));
     process.kill(-runnerOf(dir).pid, 'SIGKILL');
     await terminate(dir);
     runtimes[runtime].tidy?.(place.cwd);

@@ -15,7 +15,7 @@ export const CLI = join(ROOT, 'dist/layby.js');
 export async function until<T>(look: () => T | Promise<T>, what = String(look), ms = 90_000) {
   for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(40)) {
     const value = await look();
-    if (value) return value;
+    if (value) return value as Exclude<typeof value, false | '' | 0>;
   }
   throw new Error(`timed out waiting for ${what}`);
 }
