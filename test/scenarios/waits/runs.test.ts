@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
 import { runnerOf } from '../../../src/activities/process/detached';
 import { waitForFile } from '../../support/agents';
 import { lockOf } from '../../support/waits';
@@ -90,4 +91,16 @@ test('a run that cannot be recorded does not launch', async () => {
   expect((await world.run(['run', ...sh('touch "$WORLD/launched"')], { env })).code).toBe(5);
   expect((await world.run(['run', '--stack', 'db', ...sh('touch "$WORLD/launched"')])).code).toBe(4);
   expect(existsSync(join(world.dir, 'launched'))).toBe(false);
+});
+
+test('the caller of a run that was terminated in Temporal is told', async () => {
+  const caller = world.start(['run', ...sleeper('terminated')]);
+  const [id] = await Promise.all([idOf(caller), pidOf('terminated')]);
+  const { address, namespace } = (await world.ok(['start'])).temporal;
+  const connection = await Connection.connect({ address });
+  await new Client({ connection, namespace }).workflow.getHandle(`run/${id}`).terminate();
+  await connection.close();
+  // The daemon looks for such ends as it starts, and otherwise only every few minutes.
+  await world.crash(['daemon']);
+  expect(await caller.done).toMatchObject({ code: 10, receipt: { error: expect.stringContaining('terminated') } });
 });
