@@ -134,3 +134,14 @@ test('only as many idle stacks give way as the waiter needs, the longest idle fi
   const whole = await world.ok(['stack', 'up'], project({ db: bare({ pool: 'wide', units: 2 }) }));
   expect(whole.unit_ledger).toMatchObject({ used: 2, holders: [{ ticket: whole.lease_id }] });
 });
+
+test("a queued lease suggests its owner's command, and Ctrl-C on `layby call` gives its place up", async () => {
+  const { worktrees } = await crowd(3);
+  const { stdout } = await world.spawn(['stack', 'up', '--no-wait', '--owner', 'ci'], worktrees[1]).done;
+  expect(stdout).toContain('layby stack up db --owner ci');
+  const caller = world.start(['call', 'stack_up'], worktrees[2]);
+  await until(() => caller.output.stderr.includes('in line'));
+  const { lease_id } = await leaseOf(world, worktrees[2], 'queued');
+  caller.child.kill('SIGINT');
+  expect((await leaseIn(world, lease_id, 'reaped')).ended.cause).toBe('cancelled');
+});

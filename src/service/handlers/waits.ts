@@ -3,6 +3,7 @@ import type { Wait, WaitRow } from '../../domain/wait';
 import { handedOver, isAttended } from '../../engine/waits/attendance';
 import type { waitOperations } from '../../operations/waits';
 import type { Handlers } from '../context';
+import { inTurnFor } from '../waits/arm';
 import { cancelWait } from '../waits/cancel';
 import { openWait } from '../waits/open';
 
@@ -48,7 +49,9 @@ export const waitHandlers: Handlers<typeof waitOperations> = {
   },
 
   async 'wait leave'({ request }, context) {
-    const wait = context.engine.view.list('wait').find(({ requests }) => requests.includes(request));
+    const wait = await inTurnFor(request, async () =>
+      context.engine.view.list('wait').find(({ requests }) => requests.includes(request)),
+    );
     if (wait) await cancelWait(context, wait, 'its waiter was interrupted');
     return {};
   },

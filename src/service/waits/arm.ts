@@ -1,4 +1,5 @@
 // From what was typed to a wait's record. Everything is checked before anything is stored.
+import { inTurn } from '../../activities/in-turn';
 import { validate } from '../../config/validate';
 import { badCondition, kindOf, parseCondition } from '../../domain/condition-text';
 import { LaybyError } from '../../domain/errors';
@@ -115,8 +116,13 @@ export function newWait({ engine, config, caller, inside }: Context, terms: Term
   return { ...wait, alarms: [...timers.sort((a, b) => a - b), deadline], holds: holds ? 'taking' : 'nothing' };
 }
 
-export async function storeWait({ engine, caller }: Context, wait: Wait): Promise<void> {
+/** Has storing a call's wait and giving it up take turns, so that a quick Ctrl-C does not miss it. */
+export const inTurnFor = <T>(request: string, work: () => Promise<T>): Promise<T> => inTurn(`wait of ${request}`, work);
+
+export async function storeWait({ engine, caller, signal }: Context, wait: Wait): Promise<void> {
+  // The caller may have given up while its conditions were being resolved.
+  signal.throwIfAborted();
   if (partsOf(engine, wait).some(({ condition }) => condition.needsEnv)) saveEnv(waitEnvName(wait.id), caller.env);
   const summary = oneLine(describeWait(wait), 100);
-  await startOnce(engine, 'wait', wait.id, wait, { record: wait, summary });
+  await inTurnFor(caller.request, () => startOnce(engine, 'wait', wait.id, wait, { record: wait, summary }));
 }

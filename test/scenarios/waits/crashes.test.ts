@@ -1,4 +1,5 @@
 // Every condition loses its waiter, the daemon and the server in the middle, and comes true while nobody waits.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { APPROVE, capFor, DEVELOP, onFirstRun, waitForFile } from '../../support/agents';
 import { bare, projects } from '../../support/stacks';
 import { lockOf, openWaits, SHORT, waiting } from '../../support/waits';
@@ -150,6 +151,20 @@ test('a result that nobody fetches lapses, and the same wait then starts afresh'
   await world.ok(['emit', 'unfetched']);
   await until(async () => !(await openWaits(world)).some(({ id }) => id === waiter.id));
   expect((await waiting(world, ['event:type=unfetched'])).id).not.toBe(waiter.id);
+});
+
+test('Ctrl-C cancels a wait that Temporal has yet to store', async () => {
+  const { temporal } = await world.ok(['start']);
+  process.kill(temporal.pid, 'SIGSTOP');
+  const waiter = world.start(['wait', 'event:type=hasty']);
+  // Nothing shows these moments. If a pause is too short the test proves less, but does not fail.
+  await sleep(500);
+  waiter.child.kill('SIGINT');
+  await sleep(300);
+  process.kill(temporal.pid, 'SIGCONT');
+  await waiter.done;
+  await world.ok(['emit', 'later']);
+  expect((await openWaits(world)).flatMap(({ conditions }) => conditions)).not.toContain('event:type=hasty');
 });
 
 test('a deadline that passes while the daemon is stopped is unconfirmed, and the same wait then tells', async () => {
