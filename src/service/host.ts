@@ -1,4 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { NODE_FLAGS } from '../client/daemon-tuning';
 import type { TemporalSettings } from '../config/cluster';
 import { readHomeConfig } from '../config/home-config';
 import { LaybyError } from '../domain/errors';
@@ -20,6 +22,8 @@ export async function runHost({ socket }: { socket: boolean }): Promise<never> {
     throw new LaybyError('not_allowed', message, { code: 'ALREADY_RUNNING', recovery: 'layby stop' });
   }
   rmSync(inHome('stopped'), { force: true });
+  // For a host in the foreground, whose Node was started without them. The workflow thread still gets them all.
+  for (const flag of NODE_FLAGS) setFlagsFromString(flag);
   // A full disk or a closed terminal must not end the daemon through its log.
   process.stderr.on('error', () => {});
   process.on('unhandledRejection', (error) => log('unexpected failure', error));

@@ -45,6 +45,7 @@ export const notify: Reactor = ({ view, host, stopping }) => {
   for (const kind of Object.keys(NOTICES) as Kind[]) {
     view.on(kind, ({ id }) => {
       const entry = view.entry(kind, id);
+      if (!entry) delete outbox.seen[workflowIdOf(kind, id)];
       const message = entry && messageOf(entry, host);
       if (!message || outbox.seen[message.subject] === message.id) return;
       post(message);

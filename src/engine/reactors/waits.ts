@@ -56,6 +56,7 @@ function follow(engine: Engine, first: Wait): Follower {
     look,
     stop() {
       over = true;
+      clearTimeout(timer);
       for (const stop of stops) stop();
     },
   };
