@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { name, variables, word } from './fields';
+import { name, variableName, variables, word } from './fields';
 
 export const RUNTIME_NAMES = ['claude', 'codex', 'cursor', 'command'] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];
@@ -19,6 +19,8 @@ export const profileSchema = z
     sandbox: z.boolean().default(true),
     /** Further folders that a sandboxed developer may write. */
     writable: z.array(z.string().min(1)).default([]),
+    /** Inherited keys that the agent keeps, though layby would withhold them. */
+    keep_keys: z.array(variableName).optional(),
     pay_per_use: z.boolean().default(false),
     env: variables.default({}),
   })

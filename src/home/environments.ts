@@ -8,7 +8,7 @@ export type Env = Record<string, string>;
 const POSITION = /^LAYBY_(MARK_.*|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CARRY_PORTS)$/;
 // Set by git for its hooks; they would point every git call at the user's checkout.
 const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
-const SERVICE_KEY = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;
+export const SERVICE_KEY: RegExp = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;
 
 const fileOf = (name: string): string => inHome('env', `${name}.json`);
 

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeCap, codexCap } from './support/mock-model.mjs';
-import { workplace } from './support/run-cli';
+import { switchSandboxOff, workplace } from './support/run-cli';
 
 describe.each(['claude', 'codex'])('%s', (runtime) => {
   let place;
@@ -70,7 +70,8 @@ describe.each(['claude', 'codex'])('%s', (runtime) => {
     expect(existsSync(join(place.cwd, 'reviewed.txt'))).toBe(false);
   });
 
-  test('plans without writing', async () => {
+  test('plans without writing, whatever the settings of its user', async () => {
+    switchSandboxOff(place.home);
     const report = await place.run([{ shell: 'echo x > planned.txt' }, { text: 'The plan.' }], { role: 'planner' });
     expect(report).toMatchObject({ stop: 'finished', summary: 'The plan.' });
     expect(existsSync(join(place.cwd, 'planned.txt'))).toBe(false);
@@ -80,4 +81,16 @@ describe.each(['claude', 'codex'])('%s', (runtime) => {
     const report = await place.run([], { resume: '4babd407-1878-4067-80ef-1a590c7beb60' });
     expect(report).toMatchObject({ stop: 'conversation_lost', conversation: undefined });
   });
+});
+
+test('claude may read a pull request, and not merge it', async () => {
+  const place = await workplace('claude');
+  try {
+    writeFileSync(join(place.root, 'gh'), '#!/bin/sh\necho "$@" >>calls', { mode: 0o755 });
+    const script = [{ shell: 'gh pr view 1' }, { shell: 'cd . && gh pr merge 1 --squash' }];
+    await place.run(script, { env: { PATH: `${place.root}:${process.env.PATH}` } });
+    expect(readFileSync(join(place.cwd, 'calls'), 'utf8')).toBe('pr view 1\n');
+  } finally {
+    await place.close();
+  }
 });

@@ -7,15 +7,7 @@ import { runtimes } from '../../src/activities/agents/runtimes';
 import { runnerOf, terminate } from '../../src/activities/process/detached';
 import { until } from '../support/world';
 import { NO_NAMESPACES, onLinux } from './support/linux';
-import { workplace } from './support/run-cli';
-
-// Each CLI's settings, as a user who works without a sandbox has them.
-function switchSandboxOff(home) {
-  mkdirSync(join(home, '.claude'), { recursive: true });
-  writeFileSync(join(home, '.claude/settings.json'), '{"sandbox":{"enabled":false}}');
-  const config = join(home, '.codex/config.toml');
-  if (existsSync(config)) writeFileSync(config, `sandbox_mode = "danger-full-access"\n${readFileSync(config)}`);
-}
+import { switchSandboxOff, workplace } from './support/run-cli';
 
 describe.each(['claude', 'codex'])("%s's sandbox", (runtime) => {
   let place;

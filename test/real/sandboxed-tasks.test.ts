@@ -34,6 +34,37 @@ describe.each(['claude', 'codex'])('a sandboxed %s', (cli) => {
     expect(locks.find(({ name }) => name === 'e2e').holders).toHaveLength(1);
   });
 
+  test("cannot read the home's secrets, as developer or as reviewer", async () => {
+    const { world, script, reviews } = real;
+    world.configure({ profiles: { keyed: { runtime: cli, env: { OWN_KEY: 'profile-secret' } } } });
+    const token = new URL((await world.ok(['dashboard', '--no-open'])).url).searchParams.get('token');
+    const files = ['payload.key', 'dashboard.json', 'config.yaml', 'env/*', 'tasks/*/profiles.json', 'home.json'];
+    const cwd = world.makeRepo(`curious-${cli}`, {
+      'look.sh': `cd "$LAYBY_HOME"; cat ${files.join(' ')}; printenv GH_TOKEN`,
+    });
+    const read = (name) => ({ tool: 'Read', input: { file_path: join(world.home, name) } });
+    const looks = [
+      { shell: 'sh look.sh' },
+      ...(cli === 'claude' ? [read('payload.key'), read('env/dashboard.json')] : []),
+    ];
+    script[cli].push(...looks, { shell: 'touch made' });
+    reviews[cli].push(...looks);
+    const before = real.requests.length;
+    await world.reaches(await real.add('keyed', 'keyed', { cwd, env: { GH_TOKEN: 'caller-secret' } }), 'done');
+    world.configure({});
+    const shown = JSON.stringify(real.requests.slice(before).map(({ body }) => body));
+    expect(shown).toContain(JSON.parse(world.read('home/home.json')).id);
+    const secrets = [
+      world.read('home/payload.key').trim(),
+      token,
+      'profile-secret',
+      'caller-secret',
+      'LAYBY_TEMPORAL_BIN',
+    ];
+    expect(secrets.filter((secret) => shown.includes(secret))).toEqual([]);
+    expect(existsSync(join(world.home, 'ui.json'))).toBe(false);
+  });
+
   test("calls layby's MCP tools", async () => {
     const calls = {
       claude: { tool: 'mcp__layby__task_list', input: {} },

@@ -17,8 +17,8 @@ export interface RunRequest {
   env: Env;
   /** The repository's shared git folder. */
   gitDir: string;
-  /** The daemon's socket, which the agent's `layby` commands must reach. */
-  socket: string;
+  /** The paths that the agent must not read. */
+  secrets: string[];
   /** Its files list the loopback ports of the task's stacks, which the agent's commands must reach. They come and go. */
   portsDir: string;
   /** How to start layby's MCP server for this agent, and the milliseconds to allow each call. */

@@ -11,9 +11,11 @@ import { formatDuration, MINUTE } from '../../domain/time';
 import { log } from '../../engine/log';
 import type { Env } from '../../home/environments';
 import { makeDir, readJson, readRange, writeJson } from '../../home/files';
-import { CLI_PATH, inHome, socketPath } from '../../home/paths';
+import { CLI_PATH, inHome } from '../../home/paths';
+import { withoutKeys } from '../agents/keys';
 import { loginDirEnv, withheldHint } from '../agents/login';
 import { runtimes } from '../agents/runtimes';
+import { secretPaths } from '../agents/sandbox/secrets';
 import { removeStaleLocks } from '../git/snapshot';
 import { hasWorktree, useCheckout } from '../git/worktree';
 import { heartbeating } from '../heartbeat';
@@ -121,7 +123,7 @@ export function startAgent(state: TaskState, step: AgentStep, continuity: Contin
     const base = { ...runEnv(state), ...own, LAYBY_RESULT: join(dir, 'result.json') };
     const cwd = role === 'reviewer' ? reviewPath(task.id) : task.worktree;
     const request = {
-      ...{ role, profile, cwd, dir, resume, env: base, gitDir: task.git_dir, socket: socketPath() },
+      ...{ role, profile, cwd, dir, resume, env: base, gitDir: task.git_dir, secrets: secretPaths() },
       bin: requireBin(name, profile, base, task.repo),
       portsDir: portsDir(task.id),
       // Long enough for a call in line to yield, so that the agent is not first handed a handle.
@@ -129,7 +131,7 @@ export function startAgent(state: TaskState, step: AgentStep, continuity: Contin
     };
     if (role === 'reviewer') await pinForReview(task, task.head ?? task.base_commit).then(() => useCheckout(cwd));
     const [{ argv, env }, input] = await Promise.all([
-      runtimes[profile.runtime].command(request),
+      withoutKeys(request).then((kept) => runtimes[profile.runtime].command({ ...request, env: kept })),
       writePrompt(state, role, continuity),
     ]);
     if (role === 'developer') expectWork(state, step.run);

@@ -15,6 +15,7 @@ const commandOf = (profile, env, more = {}) =>
     cwd: dir,
     dir,
     env: { HOME: '/home/me', ...env },
+    secrets: [],
     mcp: { command: 'layby', args: ['mcp'], env: {} },
     ...more,
   });

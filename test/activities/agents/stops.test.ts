@@ -51,6 +51,7 @@ test.each([
   ['claude', 'Not logged in · Please run /login', 'auth'],
   ['claude', 'Prompt is too long', 'conversation_lost'],
   ['cursor', 'Authentication required. Run cursor-agent login first.', 'auth'],
+  ['cursor', 'Sandbox mode is enabled but not available on this system.', 'sandbox_unavailable'],
   ['cursor', 'Unknown option', 'failed'],
 ])('%s: "%s" is %s', async (runtime, text, stop) => {
   expect(await reportOn(runtime, FAILING[runtime](text))).toMatchObject({

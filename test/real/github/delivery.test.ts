@@ -1,6 +1,7 @@
+import { APPROVE, onFirstRun } from '../../support/agents';
 import { Linear } from '../../support/linear';
 import { until } from '../../support/world';
-import { TOKEN } from '../support/github';
+import { HOST, TOKEN } from '../support/github';
 import { type GitHubWorld, githubWorld } from '../support/github-world';
 
 let setting: GitHubWorld;
@@ -232,6 +233,21 @@ test('a failed push, a rate limit, a lost login and a protected branch cost no a
   github.review(setting.pullsOf(id)[0], 'APPROVED');
   await world.reaches(id, 'done');
   expect(setting.runsOf(id)).toEqual(ONE_ROUND);
+});
+
+test("an agent has no token, and its wait for CI uses the task's", async () => {
+  const wait = 'echo "token: [$GH_TOKEN]" >made; layby wait ci:branch=main --json >>made';
+  const waiter = world.agent('waiter', `${onFirstRun(`${wait}; true`)}; cat >>made`);
+  setting.configure({ profiles: { waiter, ok: world.agent('ok', APPROVE) } });
+  github.logOut();
+  try {
+    const env = { GH_TOKEN: TOKEN, GH_HOST: HOST };
+    const flags = ['--developer', 'waiter', '--deliver', 'branch'];
+    const { branch } = await world.reaches(await world.add('Wait', flags, { env }), 'done');
+    expect(world.git(world.repo, 'show', `${branch}:made`)).toMatch(/^token: \[\][\s\S]*"conclusion": ?"passed"/);
+  } finally {
+    github.logIn();
+  }
 });
 
 test('a Linear issue is done at the merge, which goes on with a renewed token', async () => {

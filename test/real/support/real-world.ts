@@ -39,6 +39,7 @@ export async function realWorld() {
     reviews,
     /** The developers' requests to the model. */
     asked,
+    requests: mock.requests,
     starts: (id) => world.lines(`${id}.starts`),
     add: (developer, reviewer, options?) =>
       world.add('Add a greeting', ['--developer', developer, '--reviewer', reviewer], options),

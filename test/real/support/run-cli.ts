@@ -1,6 +1,15 @@
 // Runs one real CLI as a runtime would have it run, against the mock model, without a daemon.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { runtimes } from '../../../src/activities/agents/runtimes';
@@ -14,6 +23,14 @@ const CLIS = { claude: { bin: CLAUDE, envOf: claudeEnv }, codex: { bin: CODEX, e
 const REPOSITORY = `git init -q -b main . && git config user.name Test && git config user.email test@example.com
 echo {} > package.json && git add . && git commit -qm First && git worktree add -q -b layby/t1 "$0"`;
 
+/** Each CLI's settings, as a user who works without a sandbox has them. */
+export function switchSandboxOff(home) {
+  mkdirSync(join(home, '.claude'), { recursive: true });
+  writeFileSync(join(home, '.claude/settings.json'), '{"sandbox":{"enabled":false}}');
+  const config = join(home, '.codex/config.toml');
+  if (existsSync(config)) writeFileSync(config, `sandbox_mode = "danger-full-access"\n${readFileSync(config)}`);
+}
+
 /** A user's home, checkout and task worktree, and a model that gives the replies of each `run` in turn. */
 export async function workplace(runtime) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'layby-cli-')));
@@ -24,6 +41,9 @@ export async function workplace(runtime) {
   const mock = await startMock(() => replies.shift() ?? { text: 'Done.' });
   const base = CLIS[runtime].envOf(mock.url, home);
   mkdirSync(repo);
+  // As for a home on another disk, or under /tmp on macOS.
+  for (const folder of [home, join(root, 'disk')]) mkdirSync(folder, { recursive: true });
+  symlinkSync(join(root, 'disk'), join(home, '.layby'));
   execFileSync('sh', ['-c', REPOSITORY, cwd], { cwd: repo, env: base });
   const dirs = [];
 
@@ -40,7 +60,7 @@ export async function workplace(runtime) {
       dir,
       env: { ...base, ...env },
       gitDir: join(repo, '.git'),
-      socket: join(home, '.layby/daemon.sock'),
+      secrets: [],
       portsDir: join(root, 'ports'),
       mcp: { command: 'true', args: [], env: {} },
       ...request,

@@ -25,16 +25,23 @@ const READ_ONLY = [
   '--strict-mcp-config',
 ];
 
+function settingsFile(request: RunRequest): string {
+  const { role, dir, secrets } = request;
+  const file = join(dir, 'settings.json');
+  // The sandbox holds commands alone, not the CLI's own tools. A rule's path is absolute with a second slash.
+  const deny = [...secrets.map((path) => `Read(/${path})`), 'Bash(gh pr merge:*)'];
+  writeJson(file, { permissions: { deny }, ...(role === 'developer' && { sandbox: claudeSandbox(request) }) });
+  return file;
+}
+
 function roleFlags(request: RunRequest): string[] {
   const { role, dir, mcp } = request;
   if (role === 'reviewer') return [...READ_ONLY, '--json-schema', REVIEW_JSON_SCHEMA];
   const servers = join(dir, 'mcp.json');
   writeJson(servers, { mcpServers: { layby: mcp } });
   if (role === 'planner') return [...READ_ONLY, '--mcp-config', servers, '--allowedTools', 'mcp__layby'];
-  const settings = join(dir, 'settings.json');
-  writeJson(settings, { sandbox: claudeSandbox(request) });
   return [
-    ...['--permission-mode', 'acceptEdits', '--settings', settings, '--mcp-config', servers],
+    ...['--permission-mode', 'acceptEdits', '--mcp-config', servers],
     // Work done in another worktree would never reach the task's branch.
     ...['--allowedTools', 'Bash,WebFetch,WebSearch,mcp__layby', '--disallowedTools', 'EnterWorktree'],
   ];
@@ -50,7 +57,7 @@ export const claude: Runtime = {
     return {
       argv: [
         bin,
-        ...['-p', '--output-format', 'stream-json', '--verbose'],
+        ...['-p', '--output-format', 'stream-json', '--verbose', '--settings', settingsFile(request)],
         ...roleFlags(request),
         ...(profile.model ? ['--model', profile.model] : []),
         ...(resume ? ['--resume', resume] : []),

@@ -12,7 +12,7 @@ import { reviewInText, summaryOf } from '../output/review';
 import { problemStep, saying, toolStep } from '../output/steps';
 import { FINISHED, overageStop, stopFromMessage, stopWithoutResult } from '../output/stops';
 import type { SavedRun } from '../runtime';
-import { sandboxUnavailable } from '../sandbox/unavailable';
+import { sandboxRefused, sandboxUnavailable } from '../sandbox/unavailable';
 
 interface Item {
   type?: string;
@@ -45,6 +45,7 @@ type RolloutEvent = { payload?: { rate_limits?: { primary?: RateWindow; secondar
 
 const WINDOWS: Record<number, string> = { 300: 'five_hour', 10080: 'seven_day' };
 const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): .*/;
+const SANDBOX_AT_START = /\b(?:bwrap|sandbox-exec): .*/;
 const ROLLOUT_TAIL = 2 ** 20;
 
 export const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(env), '.codex');
@@ -86,7 +87,7 @@ export async function report(run: SavedRun): Promise<RunReport> {
   let thread: string | undefined;
   let end: CodexEvent | undefined;
   let said = '';
-  // codex starts without a working sandbox, and then fails every command with the sandbox's own message.
+  // With no file to hide, codex starts without a working sandbox, and then fails every command with the sandbox's own message.
   let sandboxError: string | undefined;
   let ranCommand = false;
   for await (const event of readEvents<CodexEvent>(run.stdout)) {
@@ -103,7 +104,8 @@ export async function report(run: SavedRun): Promise<RunReport> {
   const windows = run.live && thread ? await windowsOf(thread, run.live.env) : [];
   let stop = FINISHED;
   if (sandboxError && !ranCommand) stop = sandboxUnavailable(sandboxError);
-  else if (!end) stop = stopWithoutResult(run, thread !== undefined);
+  else if (!thread && !end) stop = sandboxRefused(run, SANDBOX_AT_START) ?? stopWithoutResult(run, false);
+  else if (!end) stop = stopWithoutResult(run, true);
   else if (end.type !== 'turn.completed') stop = stopFromMessage(end.error?.message ?? 'The turn failed.', run);
   if (run.live && stop.stop === 'usage_capped') stop = withExactReset(stop, windows);
 

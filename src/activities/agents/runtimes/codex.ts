@@ -21,14 +21,19 @@ function toml(value: unknown): string {
 
 const setting = (key: string, value: unknown): string[] => ['-c', `${key}=${toml(value)}`];
 
+function sandboxFlags(request: RunRequest): string[] {
+  if (!request.profile.sandbox) return ['-s', request.role === 'developer' ? 'danger-full-access' : 'read-only'];
+  return [...setting('default_permissions', 'layby'), ...setting('permissions.layby', codexPermissions(request))];
+}
+
 function roleFlags(request: RunRequest): string[] {
   const { role, profile, dir, mcp, env } = request;
   if (role === 'reviewer') {
     const schema = join(dir, 'review.schema.json');
     writeWhole(schema, REVIEW_JSON_SCHEMA);
-    return ['-s', 'read-only', '--output-schema', schema];
+    return ['--output-schema', schema];
   }
-  const tools = setting('mcp_servers.layby', {
+  return setting('mcp_servers.layby', {
     command: mcp.command,
     args: mcp.args,
     // A stack that the agent asks for runs in this environment. By name, so that no value shows on a command line.
@@ -36,13 +41,6 @@ function roleFlags(request: RunRequest): string[] {
     default_tools_approval_mode: 'approve',
     ...(mcp.timeout && { tool_timeout_sec: mcp.timeout / 1000 }),
   });
-  if (role === 'planner') return ['-s', 'read-only', ...tools];
-  if (!profile.sandbox) return ['-s', 'danger-full-access', ...tools];
-  return [
-    ...setting('default_permissions', 'layby'),
-    ...setting('permissions.layby', codexPermissions(request)),
-    ...tools,
-  ];
 }
 
 export const codex: Runtime = {
@@ -57,6 +55,7 @@ export const codex: Runtime = {
         ...setting('approval_policy', 'never'),
         // A login shell would replace the caller's PATH with the system's.
         ...setting('allow_login_shell', false),
+        ...sandboxFlags(request),
         ...roleFlags(request),
         ...(profile.model ? ['-m', profile.model] : []),
         ...profile.args,

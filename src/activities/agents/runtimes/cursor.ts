@@ -6,6 +6,7 @@ import { reviewInText, summaryOf } from '../output/review';
 import { saying, toolStep } from '../output/steps';
 import { FINISHED, stopFromMessage, stopWithoutResult } from '../output/stops';
 import type { RunRequest, Runtime, SavedRun } from '../runtime';
+import { sandboxRefused } from '../sandbox/unavailable';
 
 interface CursorEvent {
   type?: string;
@@ -33,7 +34,8 @@ function roleFlags({ role, profile }: RunRequest): string[] {
 }
 
 function stopFrom(result: CursorEvent | undefined, begun: boolean, run: SavedRun): Stop {
-  if (!result) return stopWithoutResult(run, begun);
+  if (!result)
+    return sandboxRefused(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, begun);
   return result.is_error ? stopFromMessage(result.result ?? 'The turn failed.', run) : FINISHED;
 }
 

@@ -19,6 +19,7 @@ export function claudeSandbox(request: RunRequest): object {
     enableWeakerNetworkIsolation: true,
     network: { allowedDomains: ['*', 'localhost', '127.0.0.1'], allowAllUnixSockets: true, allowLocalBinding: true },
     filesystem: {
+      denyRead: request.secrets,
       allowWrite: writablePaths(request),
       // Only paths that stay: claude guards a missing one with an empty file, which git would read as damage.
       denyWrite: ['HEAD', 'index'].map((name) => join(request.gitDir, name)).filter(existsSync),

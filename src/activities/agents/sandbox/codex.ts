@@ -4,14 +4,25 @@ import { homeOf } from '../../../home/paths';
 import { adminDirOf } from '../../git/snapshot';
 import { userHome } from '../login';
 import type { RunRequest } from '../runtime';
+import { realPathOf } from './real-path';
 import { madeOf, writablePaths } from './writable';
 
 // The git folder itself is open, because even a commit takes `packed-refs.lock` there.
 const THE_USERS = ['config', 'hooks', 'info', 'HEAD', 'index', 'modules', 'worktrees', 'refs/heads', 'packed-refs'];
 
-/** A permissions profile for codex. Unlike `workspace-write`, it can close a path inside an open one. */
+/** A name such as `:root` is one of codex's own. */
+const each = (paths: string[], access: string): Record<string, string> =>
+  Object.fromEntries(paths.map((path) => [path.startsWith(':') ? path : realPathOf(path), access]));
+
+/** A permissions profile for codex. Unlike `read-only` and `workspace-write`, it can close a path inside an open one. */
 export function codexPermissions(request: RunRequest): object {
-  const { cwd, gitDir, env } = request;
+  const { role, cwd, gitDir, env } = request;
+  // Told to hide a file that is missing, codex does not start.
+  const hidden = each(
+    request.secrets.filter((path) => path.includes('*') || existsSync(path)),
+    'deny',
+  );
+  if (role !== 'developer') return { filesystem: { ':root': 'read', ...hidden } };
   const own = adminDirOf(cwd);
   const closed = [
     ':root',
@@ -24,7 +35,7 @@ export function codexPermissions(request: RunRequest): object {
   const git = [gitDir, own, ...madeOf([join(gitDir, 'refs/heads/layby')])];
   const open = [':tmpdir', '/tmp', cwd, ...git, ...writablePaths(request)];
   return {
-    filesystem: Object.fromEntries([...closed.map((path) => [path, 'read']), ...open.map((path) => [path, 'write'])]),
+    filesystem: { ...each(closed, 'read'), ...each(open, 'write'), ...hidden },
     network: { enabled: true },
   };
 }
