@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import { stringify } from 'yaml';
 import { exec } from '../activities/process/exec';
 import { COMPOSE_FILES } from '../activities/stacks/providers/compose';
+import { SUPABASE_CONFIGS } from '../activities/stacks/providers/supabase';
 import { readText } from '../home/files';
 import { type Commands, commandsFor } from './toolchains';
 
@@ -38,7 +39,7 @@ function stacksIn(read: (name: string) => string | undefined): Record<string, ob
   );
   return {
     ...(file && { services: { provider: 'compose', file, ...(ports.length > 0 && { ports: [...new Set(ports)] }) } }),
-    ...(read('supabase/config.toml') !== undefined && { supabase: { provider: 'supabase' } }),
+    ...(SUPABASE_CONFIGS.some((name) => read(name) !== undefined) && { supabase: { provider: 'supabase' } }),
   };
 }
 

@@ -76,6 +76,16 @@ test("a Compose stack runs beside the developer's own, is adopted while healthy,
   expect([ofCompose(project), ofCompose('own')]).toEqual([[], own]);
 });
 
+test('a failed `compose run` leaves a stack healthy, and the image that was built for it goes with it', async () => {
+  const at = composing({ app: { ...SLEEPER, image: undefined, build: '.' }, idle: SLEEPER });
+  world.write(join(at.cwd, 'Dockerfile'), 'FROM local/busybox\nCOPY Dockerfile /\n');
+  const { project } = await world.ok(['stack', 'run', '--', 'true'], at);
+  expect(beside(`docker-compose -p ${project} run -T app false; echo $?`, at.cwd)).toBe('1');
+  expect(beside('docker images')).toContain(`${project}-app`);
+  expect(await world.ok(['stack', 'run', '--reap', '--', 'true'], at)).toMatchObject({ adopted: true });
+  expect(beside("docker images --format '{{.Repository}}'")).toBe('local/busybox');
+});
+
 test('a volume that cannot be removed is no proof, until it can', async () => {
   const at = composing({ app: { ...SLEEPER, volumes: ['data:/data'] } }, { volumes: { data: {} } });
   const { lease_id, project } = await world.ok(['stack', 'up'], at);
@@ -115,6 +125,7 @@ test.each([
     {},
     /app (exited with 3|is unhealthy)/,
   ],
+  ['a fixed network name', { app: SLEEPER }, { networks: { default: { name: 'dev' } } }, /network default/],
   ['a fixed container name', { app: { ...SLEEPER, container_name: 'db' } }, {}, /container_name/],
   [
     'a fixed volume name',
@@ -129,13 +140,14 @@ test.each([
 });
 
 test("a Supabase stack has its own project and ports, and never touches the developer's", async () => {
-  const config = 'project_id = "own"\n';
-  const at = example('supabase', { 'supabase/config.toml': config });
+  const config = '{ "project_id": "own" }\n';
+  const at = example('supabase', { 'supabase/config.jsonc': config });
   beside('supabase start', at.cwd);
   const { lease_id, project, connection, ports } = await world.ok(['stack', 'up'], at);
   expect(new Set(Object.values(ports)).size).toBe(9);
   expect(connection).toMatchObject({
     SUPABASE_PROJECT_ID: project,
+    SUPABASE_EXPERIMENTAL_STACK: '0',
     NEXT_PUBLIC_SUPABASE_URL: `http://127.0.0.1:${ports.SUPABASE_API_PORT}`,
     NEXT_PUBLIC_SUPABASE_ANON_KEY: `anon-${project}`,
     DATABASE_URL: expect.stringContaining(`:${ports.SUPABASE_DB_PORT}/`),
@@ -149,5 +161,5 @@ test("a Supabase stack has its own project and ports, and never touches the deve
   });
   expect(world.lines('supabase.calls').at(-1)).toBe(`stop --project-id ${project} --no-backup`);
   expect([ofSupabase(project).length, ofSupabase('own').length]).toEqual([0, 3]);
-  expect(readFileSync(join(at.cwd, 'supabase/config.toml'), 'utf8')).toBe(config);
+  expect(readFileSync(join(at.cwd, 'supabase/config.jsonc'), 'utf8')).toBe(config);
 });

@@ -72,15 +72,39 @@ async function startLease(engine: Engine, id: string, wish: Wish, user: LeaseUse
     .replace(/[^a-z0-9]/g, '')
     .slice(0, 20)}-${slot_key}`;
   const lease: Lease = {
-    ...{ id, ...facts, ...placed },
-    ...{ provider, slot_key, pool, pool_id, units, project, ports: {}, digest: digestOf(wish) },
-    ...{ state: 'queued', since: iso(), created_at: iso(), ready_at: null, expires_at: null },
-    ...{ users: [user], adoptions: 0, ended: null, leftovers: [] },
+    id,
+    ...facts,
+    ...placed,
+    provider,
+    slot_key,
+    pool,
+    pool_id,
+    units,
+    project,
+    ports: {},
+    digest: digestOf(wish),
+    state: 'queued',
+    since: iso(),
+    created_at: iso(),
+    ready_at: null,
+    expires_at: null,
+    users: [user],
+    adoptions: 0,
+    ended: null,
+    leftovers: [],
   };
   const taskQueue = hostQueue(host);
   const state: LeaseState = {
-    ...{ lease, taskQueue, limits: { ...DEFAULT_LIMITS, ...limits }, joining, touchedAt: Date.now() },
-    ...{ granted: false, failedReaps: 0, reapAsked: false, forced: false, verdicts: [] },
+    lease,
+    taskQueue,
+    limits: { ...DEFAULT_LIMITS, ...limits },
+    joining,
+    touchedAt: Date.now(),
+    granted: false,
+    failedReaps: 0,
+    reapAsked: false,
+    forced: false,
+    verdicts: [],
   };
   saveEnv(labelOf(id), env);
   writeJson(definitionFile(id), definition);

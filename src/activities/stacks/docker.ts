@@ -38,6 +38,16 @@ export async function removeLabelled(stack: Stack, label: string): Promise<strin
   return left;
 }
 
+/**
+ * Compose builds only an image that is missing, so one that stayed would give the slot's next lease old code.
+ * They are found by name, because not every builder labels them.
+ */
+export async function removeBuiltImages(stack: Stack): Promise<void> {
+  const filter = `reference=${stack.lease.project}*`;
+  const names = await outputOf(stack, ['docker', 'images', '--filter', filter, '--format', '{{.Repository}}:{{.Tag}}']);
+  if (names.trim()) await outputOf(stack, ['docker', 'rmi', ...names.trim().split('\n')]);
+}
+
 /** Docker prints sizes such as `1.5MiB / 7GiB`. */
 function bytesOf(size: string): number {
   const [, amount, prefix = '', binary] = /^([\d.]+)\s*([KMGT]?)(i?)B/i.exec(size) ?? [];

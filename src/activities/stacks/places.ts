@@ -48,16 +48,19 @@ const ownVariables = (id: string): Env => ({ LAYBY_LEASE: id, LAYBY_STACK_DIR: d
 export function connectionOf({ id, ports, project }: Address): Env {
   const afar = readJson<Env>(afarFile(id));
   if (afar) return afar;
+  const definition = readJson<StackDefinition>(definitionFile(id));
   const given: Env = {
     ...Object.fromEntries(Object.entries(ports).map(([name, port]) => [name, String(port)])),
     // Both, whatever the provider: no `docker compose down` or `supabase stop` may find the user's own project.
     COMPOSE_PROJECT_NAME: project,
     SUPABASE_PROJECT_ID: project,
+    // That backend names a stack after its folder, whatever the project's id, and labels nothing with the id.
+    ...(definition?.provider === 'supabase' && { SUPABASE_EXPERIMENTAL_STACK: '0' }),
     ...readJson<Env>(learntFile(id)),
   };
   const known = new Map(Object.entries({ ...loadEnv(labelOf(id)), ...ownVariables(id), ...given }));
   const stated: Env = {};
-  for (const [name, text] of Object.entries(readJson<StackDefinition>(definitionFile(id))?.env ?? {})) {
+  for (const [name, text] of Object.entries(definition?.env ?? {})) {
     stated[name] = text.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => known.get(braced ?? bare) ?? whole);
     known.set(name, stated[name]);
   }

@@ -11,7 +11,7 @@ import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { launch, runnerOf, stdoutOf, terminate, wasLaunched, watch } from '../process/detached';
 import { markedProcesses, sweep } from '../process/sweep';
-import { removeLabelled } from './docker';
+import { removeBuiltImages, removeLabelled } from './docker';
 import {
   afarFile,
   dataDir,
@@ -79,6 +79,9 @@ async function removeAll(stack: Stack, attempt: number, limitMs: number): Promis
     ...markedProcesses(labelOf(lease.id)).map(({ pid }) => `the process ${pid} still runs`),
     ...(await listeners(lease)),
   ];
+  // An image holds no unit and no port, so it is no part of the proof.
+  if (label)
+    await removeBuiltImages(stack).catch((error) => log(`could not remove the images of ${lease.project}`, error));
   return failure && (left.length > 0 || (await restsOnDown(stack, limitMs))) ? [...left, failure] : left;
 }
 

@@ -6,24 +6,30 @@ import { LaybyError } from '../../../domain/errors';
 import { outputOf } from '../docker';
 import type { Provider, Stack } from '../provider';
 
-export const COMPOSE_FILES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
+// Both in Compose's own order of preference.
+export const COMPOSE_FILES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml'];
+const OVERRIDES = ['compose', 'docker-compose'].flatMap((name) => [`${name}.override.yml`, `${name}.override.yaml`]);
 
 interface Container {
   Service: string;
   State: string;
   Health?: string;
   ExitCode?: number;
+  Labels?: string;
 }
+
+type Resources = Record<string, { name?: string; external?: unknown }>;
 
 interface Model {
   services?: Record<string, { container_name?: string }>;
-  volumes?: Record<string, { name?: string; external?: unknown }>;
+  volumes?: Resources;
+  networks?: Resources;
 }
 
 function files({ file }: StackDefinition, dir: string): string[] {
   const exists = (name: string): boolean => existsSync(resolve(dir, name));
   const usual = COMPOSE_FILES.find(exists) ?? 'compose.yaml';
-  const override = COMPOSE_FILES.map((name) => name.replace('.', '.override.')).find(exists);
+  const override = OVERRIDES.find(exists);
   const names = file === undefined ? [usual, ...(override ? [override] : [])] : [file].flat();
   const missing = names.find((name) => !exists(name));
   if (!missing) return names.map((name) => resolve(dir, name));
@@ -44,13 +50,16 @@ async function composeOf(stack: Stack, withFiles = false): Promise<string[]> {
 }
 
 /** A fixed name is the same in every project, the developer's own included. */
-function refuseFixedNames({ services = {}, volumes = {} }: Model, project: string): void {
+function refuseFixedNames({ services = {}, volumes, networks }: Model, project: string): void {
   const isFixed = (name?: string): boolean => name !== undefined && !name.includes(project);
   const service = Object.entries(services).find(([, { container_name }]) => isFixed(container_name));
-  const volume = Object.entries(volumes).find(([, { name, external }]) => !external && isFixed(name));
+  const among = (kind: string, resources: Resources = {}): string | undefined => {
+    const found = Object.entries(resources).find(([, { name, external }]) => !external && isFixed(name));
+    return found && `\`name\` of the ${kind} ${found[0]}`;
+  };
   const fixed = service
     ? `\`container_name\` of the service ${service[0]}`
-    : volume && `\`name\` of the volume ${volume[0]}`;
+    : (among('volume', volumes) ?? among('network', networks));
   if (!fixed) return;
   const cure = `remove it, or put \${COMPOSE_PROJECT_NAME} in it`;
   throw new LaybyError('lease_failed', `the ${fixed} would be shared with every other copy of this stack; ${cure}`);
@@ -79,7 +88,9 @@ export const compose: Provider = {
     const containers = listing
       .split('\n')
       .filter(Boolean)
-      .flatMap((line): Container | Container[] => JSON.parse(line));
+      .flatMap((line): Container | Container[] => JSON.parse(line))
+      // How somebody's `compose run` ended says nothing of the stack.
+      .filter(({ Labels }) => !String(Labels).includes('com.docker.compose.oneoff=True'));
     const say = (found?: Container): string | undefined =>
       found &&
       `the service ${found.Service} ${found.State === 'exited' ? `exited with ${found.ExitCode}` : `is ${found.Health || found.State}`}`;

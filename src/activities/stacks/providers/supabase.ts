@@ -8,12 +8,16 @@ import type { Provider, Stack } from '../provider';
 
 const SERVICES = ['API', 'DB', 'DB_SHADOW', 'DB_POOLER', 'STUDIO', 'INBUCKET', 'LOCAL_SMTP', 'ANALYTICS'];
 
-const configIn = (folder: string): string => join(folder, 'supabase', 'config.toml');
+/** In the CLI's own order of preference. `supabase init` writes the second since version 3. */
+export const SUPABASE_CONFIGS: string[] = ['json', 'jsonc', 'toml'].map((format) => `supabase/config.${format}`);
+
+const configIn = (folder: string): string | undefined =>
+  SUPABASE_CONFIGS.map((name) => join(folder, name)).find(existsSync);
 
 /** The folder that holds `supabase/`. `dir` may name that folder or `supabase/` itself. */
 function workdirOf({ dir = '.' }: StackDefinition, root: string): string {
   const named = resolve(root, dir);
-  return !existsSync(configIn(named)) && basename(named) === 'supabase' ? dirname(named) : named;
+  return !configIn(named) && basename(named) === 'supabase' ? dirname(named) : named;
 }
 
 /** The project's own copy of the CLI comes first, as it does for npm's scripts. */
@@ -32,15 +36,19 @@ const inProject = (stack: Stack, ...args: string[]): string[] => [
 const status = async (stack: Stack): Promise<Env> =>
   JSON.parse(await outputOf(stack, inProject(stack, 'status', '-o', 'json')));
 
-/** The Supabase CLI. Variables override the project's id and ports, so config.toml is never edited. */
+/** The Supabase CLI. Variables override the project's id and ports, so its config file is never edited. */
 export const supabase: Provider = {
   ports: [...SERVICES, 'EDGE_RUNTIME_INSPECTOR'].map((service) => `SUPABASE_${service}_PORT`),
   label: 'com.supabase.cli.project',
 
   files(definition, dir) {
-    const config = configIn(workdirOf(definition, dir));
-    if (existsSync(config)) return [config];
-    throw new LaybyError('invalid', `There is no ${config}; run \`supabase init\`, or set \`dir\` in layby.yaml.`);
+    const workdir = workdirOf(definition, dir);
+    const config = configIn(workdir);
+    if (config) return [config];
+    throw new LaybyError(
+      'invalid',
+      `There is no supabase/config.jsonc or config.toml in ${workdir}; run \`supabase init\`, or set \`dir\` in layby.yaml.`,
+    );
   },
 
   up: async (stack) => inProject(stack, 'start'),
