@@ -37,6 +37,8 @@ function shrink(value: unknown, name?: string): unknown {
   // It is the end of a log that says how things went.
   if (typeof value === 'string' && name === 'log_tail') return value.slice(-Math.max(40, value.length >> 1));
   if (typeof value === 'string') return clip(value, Math.max(40, value.length >> 1));
+  // Tasks are listed oldest first, and the newest matter most.
+  if (Array.isArray(value) && name === 'tasks' && value.length > 1) return value.slice(value.length >> 1);
   if (Array.isArray(value))
     return value.length > 1 ? value.slice(0, value.length >> 1) : value.map((item) => shrink(item));
   if (!value || typeof value !== 'object') return value;

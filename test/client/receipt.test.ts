@@ -27,3 +27,9 @@ test.each([512, 2000, 10_240])('a receipt cut to %d bytes keeps what matters', (
 test('a receipt that fits is left alone', () => {
   expect(fitReceipt(whole, 65_536)).toBe(whole);
 });
+
+test('a list of tasks that is cut keeps the newest', () => {
+  const tasks = Array.from({ length: 100 }, (_, id) => ({ id, title: 'A task' }));
+  const cut = fitReceipt({ schema_version: 1, command: 'task list', outcome: 'ok', tasks }, 512);
+  expect(cut).toMatchObject({ truncated: true, tasks: expect.arrayContaining([tasks.at(-1)]) });
+});
