@@ -11,7 +11,7 @@ import { gateNews } from '../gates';
 import { missingIdentity } from '../git/git';
 import type { Snapshot } from '../git/snapshot';
 import { taskEnv } from './places';
-import type { Watched } from './runs';
+import type { Watched } from './watch-run';
 import { commitWork, pinForReview } from './workspace';
 
 interface Developer {

@@ -7,7 +7,9 @@ import { gateNews } from '../gates';
 import { type Frozen, freezeProfiles } from './frozen-profiles';
 import { expectNoWork, handOff, prepareHandOff, takeWork } from './hand-off';
 import { runsOf } from './places';
-import { startAgent, startScript, stopRuns, type Watched, watchAgent, watchScript } from './runs';
+import { stopRuns } from './runs';
+import { startAgent, startScript } from './start-run';
+import { type Watched, watchAgent, watchScript } from './watch-run';
 import { branchHead, clearAway, prepareWorkspace, type Workspace } from './workspace';
 
 export interface WatchedAgent extends Watched {

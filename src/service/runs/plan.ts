@@ -5,7 +5,7 @@ import { pidSpaceOf } from '../../activities/process/pid-space';
 import { mark } from '../../activities/process/sweep';
 import { frozenProfiles } from '../../activities/tasks/frozen-profiles';
 import { envName, reviewPath } from '../../activities/tasks/places';
-import { runEnv } from '../../activities/tasks/runs';
+import { runEnv } from '../../activities/tasks/start-run';
 import { readRepoConfig } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';

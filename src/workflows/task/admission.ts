@@ -24,7 +24,7 @@ async function sitOut(
   const [from, until] = [Date.now(), Date.parse(waiting.until)];
   if (state.waitBudget <= Math.max(0, until - from)) {
     const budget = formatDuration(state.limits.wait_budget);
-    const reason = `${waiting.detail} Waiting until ${waiting.until} would pass this task's budget of ${budget}.`;
+    const reason = `${waiting.detail} Waiting it out would pass this task's budget of ${budget}.`;
     await ask(job, { type: 'policy_escalation', reason, until: waiting.until });
     // The person has seen this wait and chosen to go on.
     state.waitBudget += Math.max(0, until - Date.now());
