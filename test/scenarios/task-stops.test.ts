@@ -60,7 +60,7 @@ beforeAll(() => {
     ),
     spender: world.agent('spender', `${TRACE}; ${capFor(3600)}`, { account: 'spent' }),
     adopter: world.agent('adopter', `${DEVELOP}; echo mine >>adopted.txt`),
-    unmoored: world.agent('unmoored', `${onFirstRun('echo precious >precious.txt; rm .git')}\n${DEVELOP}`),
+    unmoored: world.agent('unmoored', `${onFirstRun('echo precious >precious.txt; eval "$UNMOOR"')}\n${DEVELOP}`),
     vandal: world.agent('vandal', `${APPROVE}; echo spoilt >README.md`),
   };
   configure();
@@ -187,11 +187,15 @@ test("what setup and check leave behind is nobody's work, until the developer ch
   expect((await world.ok(['prune', busy])).kept).toMatchObject([{ reason: expect.stringContaining('made/') }]);
 });
 
-test('files in a folder that is no longer a worktree are set aside', async () => {
-  const { id } = await world.reaches(await add('unmoored'), 'done');
-  const aside = readdirSync(`${world.home}/worktrees`).find((name) => name.startsWith(`${id}.orphaned-`));
-  expect(world.read(`${world.home}/worktrees/${aside}/precious.txt`)).toBe('precious\n');
-});
+test.each(['rm .git', 'rm .git; git init -q', 'rm -r "$(git rev-parse --git-dir)"'])(
+  'files in a folder that is no longer a worktree are set aside: %s',
+  async (UNMOOR) => {
+    const id = await world.add('A task', ['--developer', 'unmoored', '--reviewer', 'ok'], { env: { UNMOOR } });
+    await world.reaches(id, 'done');
+    const aside = readdirSync(`${world.home}/worktrees`).find((name) => name.startsWith(`${id}.orphaned-`));
+    expect(world.read(`${world.home}/worktrees/${aside}/precious.txt`)).toBe('precious\n');
+  },
+);
 
 test('each review starts in a clean checkout of its own commit', async () => {
   const { id } = await world.reaches(await add('dev', 'litterer'), 'done');

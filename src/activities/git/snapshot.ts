@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Env } from '../../home/environments';
 import { readText } from '../../home/files';
 import { ENSURE_IDENTITY, git, gitScript, outputOf, tryGit } from './git';
+import { adminDirOf } from './worktree';
 
 export interface Snapshot {
   head: string;
@@ -20,10 +21,6 @@ if ! { [ -n "$added" ] && commit "$1" >/dev/null 2>&1; } && { [ -n "$3" ] || ! g
   commit "$1" || exit
 fi
 git rev-parse HEAD 'HEAD^{tree}' "$2^{tree}"`;
-
-/** A linked worktree's own folder inside the repository's git folder. */
-export const adminDirOf = (worktree: string): string =>
-  resolve(worktree, (readText(join(worktree, '.git')) ?? '').replace(/^gitdir: /, '').trim());
 
 /** Removes what a git that was killed has left. No agent may be running in the worktree. */
 export function removeStaleLocks(worktree: string, branch: string): void {

@@ -1,11 +1,25 @@
-import { existsSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import type { Env } from '../../home/environments';
-import { makeDir } from '../../home/files';
+import { makeDir, readText } from '../../home/files';
 import { inTurn } from '../in-turn';
 import { gitScript, outputOf, tryGit } from './git';
 
-export const hasWorktree = (path: string): boolean => existsSync(join(path, '.git'));
+/** A linked worktree's own folder inside the repository's git folder. */
+export const adminDirOf = (worktree: string): string =>
+  resolve(worktree, (readText(join(worktree, '.git')) ?? '').replace(/^gitdir: /, '').trim());
+
+/** False too for a folder that its repository has struck off, as in a restored backup, or that has had `git init`. */
+export function hasWorktree(path: string): boolean {
+  const link = statSync(join(path, '.git'), { throwIfNoEntry: false });
+  if (!link?.isFile()) return false;
+  const admin = adminDirOf(path);
+  const back = readText(join(admin, 'gitdir'))?.trim();
+  // A repository that is missing altogether may be on a disk that comes back.
+  if (back === undefined) return !existsSync(resolve(admin, '../..'));
+  // Git gives the name of a worktree that it has struck off to the next one.
+  return statSync(resolve(admin, back), { throwIfNoEntry: false })?.ino === link.ino;
+}
 
 // Twice forced: a deleted worktree is still registered, and one whose making was killed is still locked.
 // The branch may be there from an earlier attempt, or from before the worktree was deleted.

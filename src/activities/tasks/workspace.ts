@@ -40,7 +40,7 @@ async function mergeEarlierWork({ id, worktree, branch, after }: Task, env: Env,
   throw new LaybyError('not_allowed', message);
 }
 
-/** A folder that has lost its `.git` may still hold work. */
+/** A folder that is no longer a worktree may still hold work. */
 function setAside({ id, worktree }: Task): void {
   if (!unlessMissing(() => readdirSync(worktree))?.length) return;
   const aside = `${worktree}.orphaned-${Date.now()}`;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { shellQuote } from '../../../domain/text';
 import type { Env } from '../../../home/environments';
 import { writeWhole } from '../../../home/files';
-import { adminDirOf } from '../../git/snapshot';
+import { adminDirOf } from '../../git/worktree';
 import type { RunRequest } from '../runtime';
 import { writablePaths } from './writable';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { homeOf } from '../../../home/paths';
-import { adminDirOf } from '../../git/snapshot';
+import { adminDirOf } from '../../git/worktree';
 import { userHome } from '../login';
 import type { RunRequest } from '../runtime';
 import { realPathOf } from './real-path';
