@@ -48,7 +48,7 @@ const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): .*/;
 const SANDBOX_AT_START = /\b(?:bwrap|sandbox-exec): .*/;
 const ROLLOUT_TAIL = 2 ** 20;
 
-export const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(env), '.codex');
+const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(env), '.codex');
 
 /** The account's windows, fullest first. Only the thread's own file has them. */
 async function windowsOf(thread: string, env: Env): Promise<WindowUse[]> {
