@@ -29,7 +29,7 @@ const USER_SETTINGS = [
 ];
 
 // The worktree's own `.npmrc` is often ignored by git.
-const READ_SETTINGS = `git grep -hI TOKEN -- "$@"
+const READ_SETTINGS = `git grep -hI --no-color TOKEN -- "$@"
 git config --get-regexp '^credential\\.'
 cat .npmrc .yarnrc.yml "$NPM_CONFIG_USERCONFIG" ${USER_SETTINGS.map((path) => `"$HOME"/${path}`).join(' ')}`;
 

@@ -71,6 +71,7 @@ async function openConflicts(worktree: string, env: Env): Promise<string | undef
     '--literal-pathspecs',
     'grep',
     '-l',
+    '--no-color',
     '-E',
     '^(<{7}|>{7}) ',
     '--',

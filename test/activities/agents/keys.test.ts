@@ -16,6 +16,12 @@ test.each([
   ['nothing names them', {}, {}, []],
   ['only a workflow names one', { 'app/.github/workflows/ci.yml': 'GH_TOKEN: x' }, {}, []],
   ["a package's settings name one", { 'app/web/.npmrc': NPMRC }, {}, ['GITHUB_TOKEN']],
+  [
+    'git colours all it prints',
+    { 'app/web/.npmrc': NPMRC, '.gitconfig': '[color]\nui = always' },
+    {},
+    ['GITHUB_TOKEN'],
+  ],
   ['ignored settings name one', { 'app/.gitignore': '.npmrc', 'app/.npmrc': NPMRC }, {}, ['GITHUB_TOKEN']],
   ["the user's settings name one", { '.gradle/init.d/github.gradle': 'getenv("GH_TOKEN")' }, {}, ['GH_TOKEN']],
   ['git signs in through gh', { '.gitconfig': HELPER }, {}, KEYS.slice(0, 3)],
