@@ -76,22 +76,22 @@ export function inShell({ script, args, cwd, env }: Script): Shell {
 
 const LONGEST_MS = 10 * MINUTE;
 
-function giveUpOn(shell: Shell): void {
+function giveUpOn(shell: Shell): ExecResult {
   const leader = shell.exitCode === null && shell.signalCode === null && identify(shell.pid as number);
   if (leader) signalProcess(leader, 'SIGTERM', true);
   // A child that left the group may still hold the pipes.
-  shell.stdout.destroy(new Error(`A command ran for more than ${formatDuration(LONGEST_MS)}.`));
+  shell.stdout.destroy();
   shell.stderr.destroy();
+  return { code: -1, stdout: '', stderr: `It ran for more than ${formatDuration(LONGEST_MS)}.` };
 }
 
-/** Runs a short script and gives its output. The caller reads `code`. */
-export async function outputOfShell(script: Script): Promise<ExecResult> {
-  const shell = inShell(script);
-  const limit = setTimeout(giveUpOn, LONGEST_MS, shell);
-  try {
-    const [[code], stdout, stderr] = await Promise.all([once(shell, 'exit'), text(shell.stdout), text(shell.stderr)]);
-    return { code: code ?? -1, stdout, stderr };
-  } finally {
-    clearTimeout(limit);
-  }
+/** Runs a short script and gives its output. The caller reads `code`, which is -1 for a script that was ended. */
+export function outputOfShell(script: Script): Promise<ExecResult> {
+  return new Promise((resolve, reject) => {
+    const shell = inShell(script);
+    const limit = setTimeout(() => resolve(giveUpOn(shell)), LONGEST_MS);
+    Promise.all([once(shell, 'exit'), text(shell.stdout), text(shell.stderr)])
+      .finally(() => clearTimeout(limit))
+      .then(([[code], stdout, stderr]) => resolve({ code: code ?? -1, stdout, stderr }), reject);
+  });
 }

@@ -1,8 +1,13 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { fetchBranch } from '../../../src/activities/git/remote';
 import { outputOfShell } from '../../../src/activities/process/shell';
+import { attempt } from '../../../src/domain/remote/fault';
+import { HOUR } from '../../../src/domain/time';
 import { until } from '../../support/world';
 
 const { PATH } = process.env;
@@ -39,4 +44,20 @@ test('a script does not run outside its folder', async () => {
   const { code, stdout, stderr } = await run('echo ran', [], {}, '/no/such/folder');
   expect({ failed: code !== 0, stdout }).toEqual({ failed: true, stdout: '' });
   expect(stderr).toContain('/no/such/folder');
+});
+
+test('a fetch that hangs is ended, and counts as an outage', async () => {
+  const dir = mkdtempSync(join(tmpdir(), 'layby-shell-'));
+  const hang = 'touch asked; sleep 300 #';
+  await run('git init -q; git remote add origin .; git config remote.origin.uploadpack "$1"', [hang], {}, dir);
+  jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate', 'queueMicrotask'] });
+  try {
+    const fetching = attempt(() => fetchBranch(dir, { PATH }, 'origin', 'main'));
+    await until(() => existsSync(join(dir, 'asked')));
+    jest.advanceTimersByTime(HOUR);
+    expect(await fetching).toMatchObject({ fault: { kind: 'outage', message: expect.stringContaining('10m') } });
+  } finally {
+    jest.useRealTimers();
+    rmSync(dir, { recursive: true });
+  }
 });
