@@ -60,6 +60,7 @@ beforeAll(() => {
     ),
     spender: world.agent('spender', `${TRACE}; ${capFor(3600)}`, { account: 'spent' }),
     adopter: world.agent('adopter', `${DEVELOP}; echo mine >>adopted.txt`),
+    replacer: world.agent('replacer', 'rm -r made; echo mine >made'),
     unmoored: world.agent('unmoored', `${onFirstRun('echo precious >precious.txt; eval "$UNMOOR"')}\n${DEVELOP}`),
     vandal: world.agent('vandal', `${APPROVE}; echo spoilt >README.md`),
   };
@@ -185,6 +186,40 @@ test("what setup and check leave behind is nobody's work, until the developer ch
   expect((await world.ok(['prune', '--dry-run', busy])).removed).toHaveLength(1);
   world.write(`${worktree}/made/notes.txt`, 'Written by hand.');
   expect((await world.ok(['prune', busy])).kept).toMatchObject([{ reason: expect.stringContaining('made/') }]);
+});
+
+test('a leftover beside a copied file is not committed, and a file that takes the place of one is', async () => {
+  const repo = world.makeRepo('mixed', {
+    'layby.yaml': { copy: ['certs/ca.key'], setup: 'cp certs/ca.key certs/server.key; mkdir made; touch made/a' },
+  });
+  world.write(`${repo}/certs/ca.key`, 'secret');
+  const { branch, action } = await world.reaches(
+    await add('replacer', 'ok', repo),
+    (task) => task.action || task.finished_at,
+  );
+  expect(action).toBeNull();
+  expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe('made');
+});
+
+test('a file with which a person mends setup is work, even if setup then changes it', async () => {
+  const repo = world.makeRepo('mended', { 'layby.yaml': { setup: 'chmod +x bin/prepare && bin/prepare' } });
+  const { id, worktree, branch } = await world.reaches(await add('dev', 'ok', repo), 'needs_human');
+  world.write(`${worktree}/bin/prepare`, 'touch bin/made');
+  await world.ok(['task', 'resume', id]);
+  await world.reaches(id, 'done');
+  expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`bin/prepare\nwork-${id}.txt`);
+});
+
+test('what a person writes after a script has ended, while the daemon is down, is work', async () => {
+  const setup = `touch made.txt edited.txt; ${waitForFile('daemon-down')}`;
+  const repo = world.makeRepo('late', { 'layby.yaml': { setup } });
+  const { id, worktree, branch } = await world.reaches(await add('dev', 'ok', repo), (task) => task.running);
+  await world.crash(['daemon']);
+  world.write('daemon-down', '');
+  await until(() => world.read(`${world.home}/tasks/${id}/runs/00001-setup/exit`));
+  for (const name of ['by-hand.txt', 'edited.txt']) world.write(`${worktree}/${name}`, 'Written by hand.');
+  await world.reaches(id, 'done');
+  expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`by-hand.txt\nedited.txt\nwork-${id}.txt`);
 });
 
 test.each(['rm .git', 'rm .git; git init -q', 'rm -r "$(git rev-parse --git-dir)"'])(

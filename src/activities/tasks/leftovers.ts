@@ -2,9 +2,10 @@
 import { lstatSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../../home/environments';
-import { readJson, unlessMissing, writeJson } from '../../home/files';
+import { errorCode, readJson, writeJson } from '../../home/files';
 import { extendExcludes } from '../git/excludes';
 import { git } from '../git/git';
+import { exitFileOf } from '../process/exit-status';
 import { envIgnoringCopies, leftoversFile, runDir, taskEnv, taskFile, worktreePath } from './places';
 
 interface Stamp {
@@ -13,15 +14,25 @@ interface Stamp {
   bytes: number;
 }
 
-/** By path; a folder's ends with a slash. */
-type Leftovers = [string, Stamp][];
+/** A folder's path ends with a slash. */
+type Leftover = [path: string, stamp: Stamp];
 
 const stampsFile = (id: string): string => taskFile(id, 'leftovers.json');
 
+/** A file may have taken a folder's place, and a container may have made a folder that git cannot read either. */
+function unlessOutOfReach<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES'].includes(errorCode(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
 /** When a file, or anything in a folder, last changed. No program can set that time back. */
 function stampOf(path: string): Stamp {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  const names = stats?.isDirectory() ? (unlessMissing(() => readdirSync(path)) ?? []) : [];
+  const stats = unlessOutOfReach(() => lstatSync(path));
+  const names = stats?.isDirectory() ? (unlessOutOfReach(() => readdirSync(path)) ?? []) : [];
   const changed = stats?.ctimeMs ?? 0;
   return names
     .map((name) => stampOf(join(path, name)))
@@ -37,34 +48,51 @@ function stampOf(path: string): Stamp {
 
 const stampIn = (id: string, path: string): Stamp => stampOf(join(worktreePath(id), path));
 
-const untouched = (id: string, known: Leftovers): Leftovers =>
+const untouched = (id: string, known: Leftover[]): Leftover[] =>
   known.filter(([path, stamp]) => JSON.stringify(stampIn(id, path)) === JSON.stringify(stamp));
 
-async function keep(id: string, leftovers: Leftovers, env?: Env): Promise<void> {
+async function keep(id: string, leftovers: Leftover[], env?: Env): Promise<void> {
   const paths = leftovers.map(([path]) => path);
   await extendExcludes(worktreePath(id), envIgnoringCopies(id, env), paths, leftoversFile(id));
   writeJson(stampsFile(id), leftovers);
 }
 
-/** Has git pass over what the script of `run` has made. */
-export async function noteLeftovers(id: string, run: string): Promise<void> {
-  const began = statSync(join(runDir(id, run), 'run.json')).ctimeMs;
-  const flags = ['--others', '--exclude-standard', '--directory', '--no-empty-directory', '-z'];
-  const paths = (await git(worktreePath(id), taskEnv(id), 'ls-files', ...flags)).split('\0').filter(Boolean);
-  const made = paths
-    .map((path): Leftovers[number] => [path, stampIn(id, path)])
-    .filter(([, { oldest }]) => oldest >= began);
-  // Nobody else has worked here meanwhile, so changes to earlier leftovers are the script's too.
-  const earlier = (readJson<Leftovers>(stampsFile(id)) ?? []).map(([path]): Leftovers[number] => [
-    path,
-    stampIn(id, path),
-  ]);
-  if (made.length + earlier.length > 0) await keep(id, [...earlier, ...made]);
+async function untracked(id: string, ...more: string[]): Promise<string[]> {
+  const listed = await git(worktreePath(id), taskEnv(id), 'ls-files', '--others', '--exclude-standard', '-z', ...more);
+  return listed.split('\0').filter(Boolean);
+}
+
+const foundFile = (id: string, run: string): string => join(runDir(id, run), 'found.json');
+
+/** Lists the new files that a person has left for `run`, which stay theirs even if its script changes them. */
+export const noteFound = async (id: string, run: string): Promise<void> =>
+  writeJson(foundFile(id, run), await untracked(id));
+
+/** Has git pass over what the script of `run` has made. If nobody saw it end, others may have worked here since. */
+export async function noteLeftovers(id: string, run: string, justEnded: boolean): Promise<void> {
+  const dir = runDir(id, run);
+  const began = statSync(join(dir, 'run.json')).ctimeMs;
+  const exited = statSync(exitFileOf(dir), { throwIfNoEntry: false })?.ctimeMs ?? began;
+  const found = readJson<string[]>(foundFile(id, run)) ?? [];
+  const stamped = (path: string): Leftover => [path, stampIn(id, path)];
+  const leftAlone = ([, { newest }]: Leftover): boolean => justEnded || newest <= exited;
+  const isNew = ([path, { oldest }]: Leftover): boolean =>
+    oldest >= began && !found.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path));
+  const isMade = (entry: Leftover): boolean => isNew(entry) && leftAlone(entry);
+
+  const entries = (await untracked(id, '--directory', '--no-empty-directory')).map(stamped);
+  // A folder that also holds something else, such as a copied file, is judged file by file.
+  const shared = entries.filter((entry) => entry[0].endsWith('/') && !isMade(entry));
+  const within = shared.length > 0 ? await untracked(id, '--', ...shared.map(([path]) => `:(literal)${path}`)) : [];
+  const made = [...entries, ...within.map(stamped)].filter(isMade);
+  // Changes to earlier leftovers while the script ran are its own too.
+  const earlier = (readJson<Leftover[]>(stampsFile(id)) ?? []).map(([path]) => stamped(path));
+  if (made.length + earlier.length > 0) await keep(id, [...earlier.filter(leftAlone), ...made]);
 }
 
 /** Shows git again the leftovers that have been changed. Call it before the worktree is committed, judged or given to a script. */
 export async function reviseLeftovers(id: string, env?: Env): Promise<void> {
-  const known = readJson<Leftovers>(stampsFile(id)) ?? [];
+  const known = readJson<Leftover[]>(stampsFile(id)) ?? [];
   const still = untouched(id, known);
   if (still.length < known.length) await keep(id, still, env);
 }

@@ -22,7 +22,7 @@ import { userEnvOf } from '../stacks/places';
 import { withCliOnPath } from './cli-on-path';
 import { frozenProfiles } from './frozen-profiles';
 import { expectWork } from './hand-off';
-import { reviseLeftovers } from './leftovers';
+import { noteFound, reviseLeftovers } from './leftovers';
 import { envName, portsDir, reviewPath, runDir, taskEnv } from './places';
 import { type Continuity, writePrompt } from './prompt';
 import { type RunFacts, stopRuns } from './runs';
@@ -68,6 +68,8 @@ async function start(
 export const startScript = (state: TaskState, step: RunningStep, script: string): Promise<void> =>
   start(state, step, async () => {
     await reviseLeftovers(state.task.id);
+    // Without a `resume`, the worktree has only just been made or committed.
+    if (state.force) await noteFound(state.task.id, step.run);
     return { argv: ['/bin/sh', '-c', script], cwd: state.task.worktree, env: runEnv(state), mergeOutput: true };
   });
 

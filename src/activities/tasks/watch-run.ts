@@ -7,7 +7,7 @@ import { readRange } from '../../home/files';
 import { loginDirEnv, withheldHint } from '../agents/login';
 import { runtimes } from '../agents/runtimes';
 import { heartbeating } from '../heartbeat';
-import { type Ending, stderrOf, stdoutOf, terminate, watch } from '../process/detached';
+import { type Ending, endingOf, stderrOf, stdoutOf, terminate, watch } from '../process/detached';
 import { frozenProfiles } from './frozen-profiles';
 import { noteLeftovers } from './leftovers';
 import { runDir, runsOf, taskEnv } from './places';
@@ -26,10 +26,13 @@ export const watchScript = (
 ): Promise<Ending & { log: string }> =>
   heartbeating(async (signal) => {
     const dir = runDir(task, run);
+    const seenRunning = endingOf(dir) === undefined;
     const ending = await watch(dir, { limitMs, signal });
     if (!keepChildren || ending.ended !== 'exited') await terminate(dir);
     // A worktree that has gone meanwhile is noticed by the next step.
-    await noteLeftovers(task, run).catch((error) => log(`could not list what ${run} of ${task} left`, error));
+    await noteLeftovers(task, run, seenRunning).catch((error) =>
+      log(`could not list what ${run} of ${task} left`, error),
+    );
     return { ...ending, log: stdoutOf(dir) };
   });
 
