@@ -6,7 +6,7 @@ import { type Kind, type RecordMemo, type Records, workflowIdOf } from '../domai
 import { type Signed, VERDICT_QUERY, type Verdict } from '../domain/requests';
 import { escapeMarkdown } from '../domain/text';
 import { isNotFound, isPassing } from './temporal-errors';
-import type { View } from './view';
+import type { Entry, View } from './view';
 
 // A workflow task that a killed worker held is given to the next one after this long.
 export const WORKFLOW_TASK_TIMEOUT = '5s';
@@ -14,6 +14,8 @@ const CALL_DEADLINE_MS = 20_000;
 // A query that a frozen worker has taken never times out by itself.
 const QUERY_ATTEMPT_MS = 6500;
 const RESEND_MS = 500;
+const WAKE_LANES = 16;
+const WAKE_PATIENCE_MS = 1000;
 
 export interface StartOptions<K extends Kind> {
   /** The first record, so that the workflow can be listed before it has run. */
@@ -32,6 +34,7 @@ export class Workflows {
   onStart?: (workflowId: string, seq: number) => void;
   /** When Temporal last answered an update. */
   private updatedAt = 0;
+  private woken = 0;
 
   constructor(
     private readonly client: Client,
@@ -73,6 +76,19 @@ export class Workflows {
   /** `signal`, for news that a workflow which has ended no longer needs. */
   async notify(workflowId: string, name: string, payload: unknown): Promise<void> {
     await this.signal(workflowId, name, payload).catch((error) => isNotFound(error) || Promise.reject(error));
+  }
+
+  /**
+   * `signal`, for news that may reach a crowd at once. Each lane waits for its workflow to act on the news: with a
+   * thousand workflow tasks in its queue, Temporal would keep every other command waiting behind them.
+   */
+  wake(workflowId: string, name: string, payload: unknown, stop: AbortSignal): Promise<void> {
+    return inTurn(`${this.taskQueue} wakes ${this.woken++ % WAKE_LANES}`, async () => {
+      stop.throwIfAborted();
+      const seen = this.view.byWorkflowId(workflowId);
+      await this.signal(workflowId, name, payload);
+      await this.changed(workflowId, seen, stop, WAKE_PATIENCE_MS);
+    });
   }
 
   query<T>(workflowId: string, name: string, ...args: unknown[]): Promise<T> {
@@ -139,9 +155,14 @@ export class Workflows {
       if (verdict) return;
       if (ended) throw new LaybyError('not_allowed', `The ${kind} ${id} has finished.`, { code: 'FINISHED' });
       // A verdict that takes a while mostly comes with a new record.
-      const changed = (): true | undefined => this.view.byWorkflowId(workflowId) !== seen || undefined;
-      await this.view.until([workflowId], changed, { signal: stop, deadline: Date.now() + pause });
+      await this.changed(workflowId, seen, stop, pause);
     }
+  }
+
+  /** Settles when the workflow's record is no longer `seen`, or after `ms`. */
+  private changed(workflowId: string, seen: Entry | undefined, stop: AbortSignal, ms: number): Promise<unknown> {
+    const differs = (): true | undefined => this.view.byWorkflowId(workflowId) !== seen || undefined;
+    return this.view.until([workflowId], differs, { signal: stop, deadline: Date.now() + ms });
   }
 
   /** Rides out a short outage, and turns a long one into exit 5. */

@@ -1,5 +1,6 @@
 // Crowds against Temporal's limits: updates in flight, signals on their way, and the size of a payload.
 import { randomBytes, randomInt } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { openGate } from '../../src/domain/account';
 import { Line } from '../../src/domain/line';
@@ -38,6 +39,19 @@ test('updates that are sent at once arrive in order, as none is refused', async 
   await Promise.all(names(30).map((id) => tellPool('turns', [join(id)])));
   const { snapshot } = await bare.workflows.query('pool/turns', 'since', -1);
   expect(snapshot.tickets.map(({ id }) => id)).toEqual(names(30));
+});
+
+test('a crowd is woken a few at a time, and one that shows no change holds up the rest only for a while', async () => {
+  await tellPool('woken', [join('first')]);
+  const { signal } = new AbortController();
+  setMaxListeners(0, signal);
+  await Promise.all(names(20).map((name) => bare.workflows.wake('pool/woken', 'news', name, signal)));
+  const [events] = await bare.runs('pool/woken');
+  const seconds = events
+    .filter((event) => event.workflowExecutionSignaledEventAttributes)
+    .map(({ eventTime }) => Number(eventTime.seconds));
+  expect(seconds).toHaveLength(20);
+  expect(seconds.at(-1)).toBeGreaterThan(seconds[0]);
 });
 
 test('a copy that has missed many changes is given the whole pool', async () => {

@@ -86,7 +86,12 @@ async function resultOf(context: Context, id: string): Promise<WaitReceipt> {
   const { matched, ending } = end;
   if (engine.view.entry('wait', id)?.open) handedOver.add(id);
   const collect = (): Promise<void> =>
-    engine.workflows.signal(workflowIdOf('wait', id), WAIT.collected, { matched, ending } satisfies Judgement);
+    engine.workflows.wake(
+      workflowIdOf('wait', id),
+      WAIT.collected,
+      { matched, ending } satisfies Judgement,
+      engine.stopping,
+    );
   setImmediate(() => void persist(`close the wait ${id}`, engine.stopping, collect));
   return outcomeOf(context, wait, end);
 }
