@@ -19,8 +19,10 @@ export interface Asked {
   request_id: string;
   state: Question['state'];
   answer?: string;
-  task_id?: string;
 }
+
+/** A reviewer's question has no id of its own. */
+export type Answered = Omit<Asked, 'request_id'> & { request_id?: string; task_id?: string };
 
 export const messageOperations = {
   emit: {
@@ -53,6 +55,6 @@ export const messageOperations = {
   answer: {
     description: 'Answer a question from the inbox.',
     input: z.strictObject({ id: id.describe("The question's id, or that of the task that asked it"), text }),
-    output: described<Asked>('The question afterwards'),
+    output: described<Answered>('The question afterwards'),
   },
 } satisfies Record<string, Operation>;

@@ -66,9 +66,10 @@ test("question: of two operators one wins, and the answer reaches the reviewer's
   expect((await world.ok(['inbox'])).inbox).toMatchObject([
     { task_id: id, type: 'question', reason: 'Tabs or spaces?' },
   ]);
-  const codes = await Promise.all(
-    ['Spaces.', 'Spaces.'].map((note) => codeOf('resolve', id, 'answer', '--note', note)),
-  );
+  const codes = await Promise.all([
+    codeOf('resolve', id, 'answer', '--note', 'Spaces.'),
+    world.run(['answer', id, 'Spaces.']).then(({ code }) => code),
+  ]);
   expect(codes.sort()).toEqual([0, 10]);
   expect(await world.reaches(id, 'done')).toMatchObject({ head, round: 1 });
   expect(world.read(`${id}.reviewer.prompt`)).toContain('Spaces.');
@@ -134,6 +135,9 @@ test('a running task refuses park, swap, edit and resume; park --now stops it an
   const id = await add('slow');
   const { worktree } = await world.reaches(id, 'developing');
   await until(() => world.read(`${worktree}/work-${id}.txt`));
+  // The new file is in the diff, and git has not been told of it.
+  expect((await world.ok(['task', 'diff', id])).diff).toContain('+round 1');
+  expect(world.git(worktree, 'status', '--porcelain')).toBe(`?? work-${id}.txt`);
   const before = await world.task(id);
   for (const args of [
     ['park', id],

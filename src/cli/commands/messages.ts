@@ -57,7 +57,7 @@ export function register(program: Command): void {
     program.command('answer <id> <text...>').description('answer a question from the inbox'),
     async ([id, words]) => {
       const fields = await call('answer', { id, text: words.join(' ') });
-      return { fields, text: () => `Answered ${fields.request_id}.` };
+      return { fields, text: () => `Answered ${fields.request_id ?? fields.task_id}.` };
     },
   );
 }

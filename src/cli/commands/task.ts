@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { type CallOptions, call } from '../../client/call';
-import { EXIT } from '../../domain/errors';
+import { EXIT, LaybyError } from '../../domain/errors';
 import type { Task } from '../../domain/task';
+import { isInsideTask } from '../../home/inside-task';
 import { action, integer, type Reply, repeated } from '../action';
 import { nextFor, renderInbox, renderTask, renderTaskRows, standing } from '../render/tasks';
 import { isTerminal, next, print, write } from '../terminal';
@@ -187,6 +188,13 @@ export function register(program: Command): void {
       .option('--wait', 'stay until the task is done or needs a person'),
     async ([title], options) => {
       const { developer, reviewer, maxRounds, plan, after, wait, json } = options;
+      if (wait && isInsideTask()) {
+        const recovery = 'add it without --wait, then: layby wait task:id=ID';
+        throw new LaybyError('not_allowed', '--wait cannot be used inside a task.', {
+          code: 'OPERATOR_ONLY',
+          recovery,
+        });
+      }
       const fields = await call('task add', {
         title,
         ...(await textOf(options)),

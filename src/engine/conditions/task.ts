@@ -10,7 +10,15 @@ export const task = defineCondition({
   usage: 'task:id=ID[,status=S]',
   meaning: 'it has that status (default: done, closed or needs_human)',
   keys: z.strictObject({ id: anId, status: word(TASK_STATUSES).optional() }),
-  resolve: ({ id, status }, { engine }) => ({ id: engine.view.find('task', id).id, status }),
+  resolve({ id: prefix, status }, { engine, caller }) {
+    const { id, after } = engine.view.find('task', prefix).value;
+    const own = caller.env.LAYBY_TASK;
+    if (!own || ![id, ...after].includes(own)) return { id, status };
+    const why = id === own ? 'is this very task' : 'comes after this one';
+    throw new LaybyError('not_allowed', `The task ${id} ${why}, so it stands still for as long as this one waits.`, {
+      code: 'STATE_UNREACHABLE',
+    });
+  },
   topics: ({ id }) => [workflowIdOf('task', id)],
   look({ id, status: wanted }, { engine }) {
     const found = engine.view.find('task', id).value;

@@ -91,6 +91,31 @@ test.each([
   expect((await world.ok(['inbox'])).inbox).toEqual([]);
 });
 
+test('of answers by different commands one wins, and it is the one that the agent gets', async () => {
+  const id = await add(firstRun('ask "Which colour?"'));
+  const { request_id } = (await world.reaches(id, 'needs_human')).action;
+  const ways = {
+    Teal: ['answer', request_id],
+    Plum: ['answer', id],
+    Rust: ['task', 'resolve', id, 'answer', '--note'],
+  };
+  const colours = Object.keys(ways);
+  const codes = await Promise.all(colours.map(async (colour) => (await world.run([...ways[colour], colour])).code));
+  expect(codes.toSorted()).toEqual([0, 10, 10]);
+  await world.reaches(id, 'done');
+  expect(colours.filter((colour) => promptOf(id).includes(colour))).toEqual([colours[codes.indexOf(0)]]);
+  expect((await world.run(['answer', id, 'Too late.'])).code).toBe(10);
+});
+
+test('an agent is refused a wait that only its own end could satisfy, and a task that it cannot wait for', async () => {
+  const later = `$(layby task add Later --after $LAYBY_TASK --json | sed 's/.*"task_id":"\\([0-9a-f]*\\)".*/\\1/')`;
+  const calls = ['task add Awaited --wait', 'wait task:id=$LAYBY_TASK', `wait task:id=${later}`];
+  const id = await add(`${calls.map(noted).join('; ')}; ${DEVELOP}`);
+  await world.reaches(id, 'done');
+  expect(world.lines(`${id}.codes`)).toEqual(['10', '10', '10']);
+  expect((await world.ok(['task', 'list'])).tasks.map(({ title }) => title)).not.toContain('Awaited');
+});
+
 test('resume ends the wait, and the agent is told', async () => {
   const id = await add(firstRun('wait event:type=never'));
   await world.reaches(id, 'condition');
