@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gitScript, outputOf } from '../../activities/git/git';
 import { hasWorktree } from '../../activities/git/worktree';
-import { envName } from '../../activities/tasks/places';
+import { envName, taskEnv } from '../../activities/tasks/places';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { inboxOf, isFinished, rowOf, type Task } from '../../domain/task';
@@ -18,6 +18,11 @@ import { readLogPage } from '../tasks/logs';
 import { reopenTask } from '../tasks/reopen';
 
 const FOLLOW_MS = 20_000;
+
+// Git compares only files that are in the index, and the real one is the agent's to change.
+const WITH_NEW_FILES = `scratch=$(mktemp -d) || exit; trap 'rm -rf "$scratch"' EXIT
+cp -p "$(git rev-parse --git-path index)" "$scratch/index"; export GIT_INDEX_FILE="$scratch/index"
+git add --intent-to-add --ignore-errors . 2>/dev/null`;
 
 /** History holds only a log's path; a person gets its end too. */
 function withLog(task: Task): Task {
@@ -117,13 +122,13 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     const live = !isFinished(task) && hasWorktree(task.worktree);
     if (!live && !task.head) return { task_id: task.id, diff: '', truncated: false };
     const range = live ? [task.base_commit] : [task.base_commit, task.head as string];
-    const script = `git cat-file -e "$1" && git diff --no-ext-diff --no-color "$@" -- | head -c ${max_bytes + 1}`;
-    const result = await gitScript(
-      live ? task.worktree : task.git_dir,
-      inheritable(context.caller.env),
-      script,
-      ...range,
-    );
+    const script = `${live ? WITH_NEW_FILES : ''}
+git cat-file -e "$1" && git diff --no-ext-diff --no-color "$@" -- | head -c ${max_bytes + 1}`;
+    const env = inheritable(context.caller.env);
+    // The task's own lists keep copied secrets and the scripts' leftovers out.
+    const result = await (live
+      ? gitScript(task.worktree, taskEnv(task.id, env), script, ...range)
+      : gitScript(task.git_dir, env, script, ...range));
     outputOf(result, 'git diff');
     return { task_id: task.id, diff: result.stdout, truncated: Buffer.byteLength(result.stdout) > max_bytes };
   },
