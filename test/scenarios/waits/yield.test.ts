@@ -113,7 +113,9 @@ test('an agent is refused a wait that only its own end could satisfy, and a task
   const id = await add(`${calls.map(noted).join('; ')}; ${DEVELOP}`);
   await world.reaches(id, 'done');
   expect(world.lines(`${id}.codes`)).toEqual(['10', '10', '10']);
-  expect((await world.ok(['task', 'list'])).tasks.map(({ title }) => title)).not.toContain('Awaited');
+  const added = (await world.ok(['task', 'list'])).tasks.filter(({ title }) => title !== 'A task');
+  expect(added).toMatchObject([{ title: 'Later' }]);
+  await world.ok(['task', 'cancel', added[0].id]);
 });
 
 test('resume ends the wait, and the agent is told', async () => {
