@@ -147,6 +147,19 @@ test('a task that stands still does not mistake a run that only a lost workflow 
   expect(existsSync(join(stray, '../00003-developer'))).toBe(true);
 });
 
+test('a commit that is repeated after a crash takes nothing from the check that had already begun', async () => {
+  const { daemon, temporal } = await world.ok(['start']);
+  // With the server gone too, the start of the check is seldom stored.
+  const check = `mkdir "$WORLD/crashed" && kill -9 ${temporal.pid} ${daemon.pid}; touch report.txt`;
+  const cwd = world.makeRepo('checked', { 'layby.yaml': { check } });
+  const id = await world.add('Work', ['--developer', 'blocker', '--reviewer', 'rev'], { cwd });
+  await world.reaches(id, (task) => task.running);
+  world.write(`${id}.go`, '');
+  await until(() => !isRunning(daemon.pid));
+  const { branch } = await world.reaches(id, 'done');
+  expect(world.git(cwd, 'diff', '--name-only', 'main', branch)).toBe(`work-${id}.txt`);
+});
+
 test('the daemon starts after several crashes in a row have each cut a workflow task short', async () => {
   const { ticket } = await world.ok(['lock', 'acquire', 'often', '--owner', 'keeper']);
   const { daemon, temporal, host } = await world.ok(['start']);

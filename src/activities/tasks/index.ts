@@ -6,7 +6,7 @@ import type { Engine } from '../../engine/engine';
 import { gateNews } from '../gates';
 import { type Frozen, freezeProfiles } from './frozen-profiles';
 import { expectNoWork, handOff, prepareHandOff, takeWork } from './hand-off';
-import { runsOf } from './places';
+import { runCount } from './places';
 import { stopRuns } from './runs';
 import { startAgent, startScript } from './start-run';
 import { type Watched, watchAgent, watchScript } from './watch-run';
@@ -31,7 +31,7 @@ async function leaveSlot({ pools }: Engine, task: string, known: number, asked: 
   await stopRuns(task, runNumber(known + 1));
   const [pool, id] = [pools.idOf(AGENTS), slotTicket(task)];
   if (asked || pools.line(pool).get(id)) await pools.apply(pool, { do: 'leave', id, why: 'released' });
-  return Math.max(known, Number.parseInt(runsOf(task).at(-1) ?? '0', 10));
+  return Math.max(known, runCount(task));
 }
 
 const plain = { commitWork: takeWork, branchHead, clearAway, startAgent, startScript, watchScript, stopRuns };

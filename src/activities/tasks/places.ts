@@ -14,6 +14,7 @@ export const envName = (id: string): string => `task-${id}`;
 
 /** A task's runs, oldest first. */
 export const runsOf = (id: string): string[] => (unlessMissing(() => readdirSync(taskFile(id, 'runs'))) ?? []).sort();
+export const runCount = (id: string): number => Number.parseInt(runsOf(id).at(-1) ?? '0', 10);
 
 /** Lists for git to ignore: of the files in `copy`, and of those together with the scripts' leftovers. */
 export const copiesFile = (id: string): string => taskFile(id, 'excludes');

@@ -16,7 +16,7 @@ import { inTurn } from '../in-turn';
 import { sweep } from '../process/sweep';
 import { profilesFile } from './frozen-profiles';
 import { forgetLeftovers, reviseLeftovers } from './leftovers';
-import { copiesFile, envName, reviewPath, taskEnv, taskFile } from './places';
+import { copiesFile, envName, reviewPath, runCount, taskEnv, taskFile } from './places';
 
 export interface Workspace {
   /** Differs each time that the worktree is made, so that `setup` runs once for each. */
@@ -72,15 +72,31 @@ export function prepareWorkspace({ task, frozen, startFrom = [] }: TaskState): P
   });
 }
 
+const lastCommitFile = (id: string): string => taskFile(id, 'commit.json');
+
+/** A crash can repeat a commit when the next run has the worktree already. The repeat must take nothing of that run's. */
+function committedBefore(id: string, runs: number): Snapshot | undefined {
+  const last = runCount(id) > runs ? readJson<{ runs: number; work: Snapshot }>(lastCommitFile(id)) : undefined;
+  return last?.runs === runs ? last.work : undefined;
+}
+
 /** Commits what the developer left uncommitted. Gives nothing if there is no whole worktree. */
-export function commitWork({ task }: TaskState, unfinished: boolean, identity?: Env): Promise<Snapshot | undefined> {
+export function commitWork(
+  { task, runs }: TaskState,
+  unfinished: boolean,
+  identity?: Env,
+): Promise<Snapshot | undefined> {
   const { id, worktree, branch, base_commit, title, round } = task;
   const subject = `${unfinished ? 'Unfinished: ' : ''}${oneLine(title, 100)}`;
   const message = `${subject}\n\nRound ${round} of the layby task ${id}.`;
   return inTurn(worktree, async () => {
     if (!hasWorktree(worktree) || !readJson<Receipt>(receiptFile(id))?.complete) return undefined;
+    const before = unfinished ? undefined : committedBefore(id, runs);
+    if (before) return before;
     await reviseLeftovers(id);
-    return snapshot(worktree, { ...taskEnv(id), ...identity }, branch, base_commit, message);
+    const work = await snapshot(worktree, { ...taskEnv(id), ...identity }, branch, base_commit, message);
+    writeJson(lastCommitFile(id), { runs, work });
+    return work;
   });
 }
 
