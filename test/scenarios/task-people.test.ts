@@ -167,6 +167,7 @@ test('a dependant starts from its dependency’s work, and asks if that was clos
   const [first, doomed] = [await add('slow'), await add('slow')];
   const [second, orphan] = [await add('dev', 'ok', '--after', first), await add('dev', 'ok', '--after', doomed)];
   expect((await world.reaches(second, 'dependency')).status).toBe('queued');
+  expect(await codeOf('resume', second)).toBe(10);
   world.write(`${first}.go`, '');
   const { branch } = await world.reaches(second, 'done');
   expect(world.git(world.repo, 'show', `${branch}:work-${first}.txt`)).toBe('round 1');
