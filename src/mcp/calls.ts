@@ -38,8 +38,14 @@ export class Calls {
   /** Makes a call. A repeat of one that still waits joins it, and takes no second place. */
   make(tool: Tool, input: object, cwd: string, listener: Listener): Promise<Receipt> {
     const key = JSON.stringify([tool.name, cwd, Object.entries(input).sort()]);
-    const same = tool.waits && [...this.open.values()].find((open) => open.key === key && !open.answered);
-    return this.attend(same || this.begin(tool, input, cwd, key), listener);
+    const earlier = tool.waits ? [...this.open.values()].filter((open) => open.key === key) : [];
+    const same = earlier.find(({ answered }) => !answered);
+    if (same) return this.attend(same, listener);
+    // A wait that ended unheard starts again from its old cursor: its message is found again, and no stale state is told.
+    const unheard = tool.operation === 'wait' ? earlier[0] : undefined;
+    if (unheard) this.open.delete(unheard.handle);
+    const whole = unheard ? { since: unheard.news.next_cursor, ...input } : input;
+    return this.attend(this.begin(tool, whole, cwd, key), listener);
   }
 
   resume(handle: string, listener: Listener): Promise<Receipt> {
@@ -86,7 +92,7 @@ export class Calls {
     const abandoned = listener.signal.aborted && listeners.size === 0;
     if (abandoned) open.stopper.abort();
     if (answer || abandoned) this.open.delete(handle);
-    const { text: progress, ...fields } = open.news;
+    const { text: progress, patience_ms: _, ...fields } = open.news;
     const recovery = `call ${KEEP_WAITING} with this handle; the call goes on meanwhile and keeps its place`;
     return (
       answer ?? receiptOf(command, { ...fields, outcome: 'queued', code: 'STILL_WAITING', handle, progress, recovery })

@@ -143,6 +143,13 @@ test('a wait misses nothing between its handles, nor when the server is replaced
   await finish('emit', { type: 'built', data: { n: 1 } });
   expect(JSON.stringify((await finish('keep_waiting', { handle })).matched)).toContain('"data":{"n":1}');
 
+  // This agent repeats its call instead of using the handle.
+  const { progress, handle: unused } = await mcp.use('wait', waiting('tested'));
+  if (!progress) await until(async () => (await mcp.use('keep_waiting', { handle: unused })).progress);
+  await finish('emit', { type: 'tested' });
+  await until(async () => (await world.ok(['wait', 'list'])).total === 0);
+  expect((await finish('wait', waiting('tested'))).matched).toMatchObject([{ type: 'tested' }]);
+
   const short = await connectMcp(world, ['--patience', '1s']);
   await short.use('wait', waiting('shipped'));
   await armed();
