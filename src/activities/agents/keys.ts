@@ -46,6 +46,8 @@ async function usedToInstall(tokens: string[], { cwd, env }: Pick<RunRequest, 'c
 /** The environment less those keys, with which an agent could merge its own pull request or close its issue. */
 export async function withoutKeys(request: Pick<RunRequest, 'role' | 'profile' | 'cwd' | 'env'>): Promise<Env> {
   const { role, profile, env } = request;
+  // The user's own program, like `check`. It may well log in to its model with one of these.
+  if (profile.runtime === 'command') return env;
   const clusterKey = lastValidConfig().temporal?.api_key_env;
   const keys = Object.keys(env).filter(
     (name) => (SERVICE_KEY.test(name) || name === clusterKey) && !profile.keep_keys?.includes(name),

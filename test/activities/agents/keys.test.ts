@@ -26,6 +26,7 @@ test.each([
   ["the user's settings name one", { '.gradle/init.d/github.gradle': 'getenv("GH_TOKEN")' }, {}, ['GH_TOKEN']],
   ['git signs in through gh', { '.gitconfig': HELPER }, {}, KEYS.slice(0, 3)],
   ['the agent only reviews', { 'app/.npmrc': NPMRC }, { role: 'reviewer' }, []],
+  ["it is the user's own program", {}, { runtime: 'command', bin: 'mine' }, KEYS],
   ['the profile keeps one', {}, { keep_keys: ['LINEAR_API_KEY'] }, ['LINEAR_API_KEY']],
 ])("which of layby's keys an agent gets when %s", async (_, files, { role = 'developer', ...profile }, kept) => {
   const HOME = mkdtempSync(join(root, 'home-'));

@@ -235,9 +235,9 @@ test('a failed push, a rate limit, a lost login and a protected branch cost no a
   expect(setting.runsOf(id)).toEqual(ONE_ROUND);
 });
 
-test("an agent has no token, and its wait for CI uses the task's", async () => {
+test("an agent with no token waits for CI with the task's", async () => {
   const wait = 'echo "token: [$GH_TOKEN]" >made; layby wait ci:branch=main --json >>made';
-  const waiter = world.agent('waiter', `${onFirstRun(`${wait}; true`)}; cat >>made`);
+  const waiter = world.agent('waiter', `${onFirstRun(`${wait}; true`)}; cat >>made`, { env: { GH_TOKEN: '' } });
   setting.configure({ profiles: { waiter, ok: world.agent('ok', APPROVE) } });
   github.logOut();
   try {
