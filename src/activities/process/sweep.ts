@@ -25,10 +25,32 @@ export function processesWith(wanted: (env: string) => boolean): ProcessId[] {
   return pids.flatMap((text) => identify(Number.parseInt(text, 10)) ?? []).filter(({ pid }) => pid !== process.pid);
 }
 
+function markTest(labels: string[]): (env: string) => boolean {
+  const names = new Set(labels.map(markName));
+  return (env) => env.match(/LAYBY_MARK_\w{16}(?==1)/g)?.some((name) => names.has(name)) ?? false;
+}
+
+const allPids = (): string[] => readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+
 /** The processes that have any of these marks. */
 export function markedProcesses(...labels: string[]): ProcessId[] {
-  const names = new Set(labels.map(markName));
-  return processesWith((env) => env.match(/LAYBY_MARK_\w{16}(?==1)/g)?.some((name) => names.has(name)) ?? false);
+  const isMarked = markTest(labels);
+  const pids = HAS_PROC
+    ? allPids().filter((pid) => isMarked(readProc(`${pid}/environ`)))
+    : ps('-axEww', '-o', 'pid=,command=').split('\n').filter(isMarked);
+  return pids.flatMap((text) => identify(Number.parseInt(text, 10)) ?? []).filter(({ pid }) => pid !== process.pid);
+}
+
+/**
+ * Gives a quick way to ask later whether a sweep could find anything of what `first` has started. It passes over the
+ * older processes, so one that is given such a pid again escapes it: sweep all the same, once there is time.
+ */
+export function lookoutFor(label: string, first: number): () => boolean {
+  if (!HAS_PROC) return () => true;
+  const isMarked = markTest([label]);
+  const hasMark = (pid: string): boolean => isMarked(readProc(`${pid}/environ`));
+  const older = new Set(allPids().filter((pid) => Number(pid) < first && !hasMark(pid)));
+  return () => allPids().some((pid) => !older.has(pid) && hasMark(pid));
 }
 
 /** Signals a process, or with `group` the group that it leads. A recycled pid and this process are left alone. */

@@ -7,7 +7,8 @@ import { readRange } from '../../home/files';
 import { loginDirEnv, withheldHint } from '../agents/login';
 import { runtimes } from '../agents/runtimes';
 import { heartbeating } from '../heartbeat';
-import { type Ending, endingOf, stderrOf, stdoutOf, terminate, watch } from '../process/detached';
+import { type Ending, endingOf, runnerOf, stderrOf, stdoutOf, terminate, watch } from '../process/detached';
+import { lookoutFor } from '../process/sweep';
 import { frozenProfiles } from './frozen-profiles';
 import { noteLeftovers } from './leftovers';
 import { runDir, runsOf, taskEnv } from './places';
@@ -49,6 +50,7 @@ export function watchAgent({ task, run, limitMs }: Watched, { onReply, onEnd }: 
   const dir = runDir(task, run);
   const facts = factsOfRun(dir);
   const runtime = runtimes[facts?.runtime ?? 'command'];
+  const leftAnything = lookoutFor(dir, runnerOf(dir)?.pid ?? 0);
   let [scanned, replied] = [0, false];
 
   async function onTick(): Promise<void> {
@@ -80,7 +82,7 @@ export function watchAgent({ task, run, limitMs }: Watched, { onReply, onEnd }: 
   async function clear(): Promise<void> {
     // The search for stray processes blocks, so a short report goes first.
     await setImmediate();
-    await terminate(dir);
+    if (leftAnything()) await terminate(dir);
     // A repeat of this activity may come when the next run has the worktree.
     if (run === runsOf(task).at(-1)) tidy(dir);
   }
@@ -89,6 +91,7 @@ export function watchAgent({ task, run, limitMs }: Watched, { onReply, onEnd }: 
     const ending = await watch(dir, { limitMs, signal, onTick });
     const [reporting, cleared] = [reportOn(ending), clear()];
     await Promise.all([cleared, reporting.then((report) => onEnd(report, cleared))]);
+    await terminate(dir);
     return reporting;
   });
 }
