@@ -180,11 +180,8 @@ test("what setup and check leave behind is nobody's work, until the developer ch
   });
   const [idle, busy] = [await add('idle', 'ok', repo), await add('adopter', 'ok', repo)];
   expect((await world.reaches(idle, 'needs_human')).action.reason).toContain('changed nothing');
-  const { branch, worktree } = await world.reaches(busy, 'done');
+  const { branch } = await world.reaches(busy, 'done');
   expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`adopted.txt\nwork-${busy}.txt`);
-
-  expect((await world.ok(['prune', '--dry-run', busy])).removed).toHaveLength(1);
-  world.write(`${worktree}/made/notes.txt`, 'Written by hand.');
   expect((await world.ok(['prune', busy])).kept).toMatchObject([{ reason: expect.stringContaining('made/') }]);
 });
 

@@ -1,7 +1,6 @@
 // New files that `setup` or `check` left in a worktree. They are nobody's work, until somebody changes them.
 import { lstatSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Env } from '../../home/environments';
 import { errorCode, readJson, writeJson } from '../../home/files';
 import { extendExcludes } from '../git/excludes';
 import { git } from '../git/git';
@@ -51,9 +50,9 @@ const stampIn = (id: string, path: string): Stamp => stampOf(join(worktreePath(i
 const untouched = (id: string, known: Leftover[]): Leftover[] =>
   known.filter(([path, stamp]) => JSON.stringify(stampIn(id, path)) === JSON.stringify(stamp));
 
-async function keep(id: string, leftovers: Leftover[], env?: Env): Promise<void> {
+async function keep(id: string, leftovers: Leftover[]): Promise<void> {
   const paths = leftovers.map(([path]) => path);
-  await extendExcludes(worktreePath(id), envIgnoringCopies(id, env), paths, leftoversFile(id));
+  await extendExcludes(worktreePath(id), envIgnoringCopies(id), paths, leftoversFile(id));
   writeJson(stampsFile(id), leftovers);
 }
 
@@ -90,11 +89,11 @@ export async function noteLeftovers(id: string, run: string, justEnded: boolean)
   if (made.length + earlier.length > 0) await keep(id, [...earlier.filter(leftAlone), ...made]);
 }
 
-/** Shows git again the leftovers that have been changed. Call it before the worktree is committed, judged or given to a script. */
-export async function reviseLeftovers(id: string, env?: Env): Promise<void> {
+/** Shows git again the leftovers that have been changed. Call it before the worktree is committed or given to a script. */
+export async function reviseLeftovers(id: string): Promise<void> {
   const known = readJson<Leftover[]>(stampsFile(id)) ?? [];
   const still = untouched(id, known);
-  if (still.length < known.length) await keep(id, still, env);
+  if (still.length < known.length) await keep(id, still);
 }
 
 export function forgetLeftovers(id: string): void {

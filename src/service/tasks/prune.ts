@@ -3,8 +3,7 @@ import type { z } from 'zod';
 import { git, tryGit } from '../../activities/git/git';
 import { unsavedWork } from '../../activities/git/unsaved';
 import { inTurn } from '../../activities/in-turn';
-import { reviseLeftovers } from '../../activities/tasks/leftovers';
-import { taskEnv, taskFile } from '../../activities/tasks/places';
+import { envIgnoringCopies, taskFile } from '../../activities/tasks/places';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished, type Task } from '../../domain/task';
@@ -44,8 +43,8 @@ async function prune(
 ): Promise<string | undefined> {
   if (!isFinished(engine.view.find('task', id).value)) return 'It has been reopened.';
   const present = existsSync(worktree);
-  if (present) await reviseLeftovers(id, inheritable(caller.env));
-  const env = taskEnv(id, inheritable(caller.env));
+  // What `setup` and `check` left is kept too: a person's file could be among it.
+  const env = envIgnoringCopies(id, inheritable(caller.env));
   const unsaved = present ? await unsavedWork(worktree, env) : undefined;
   if (unsaved || dryRun) return unsaved;
   // Never forced, so git has the last word. A worktree that was deleted by hand is only struck off its list.
