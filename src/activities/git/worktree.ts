@@ -1,5 +1,7 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../domain/time';
 import type { Env } from '../../home/environments';
 import { makeDir, readText } from '../../home/files';
 import { inTurn } from '../in-turn';
@@ -54,6 +56,12 @@ export function pinCheckout(gitDir: string, env: Env, path: string, commit: stri
     if (!followed) await addWorktree(gitDir, env, path, commit);
     unused.set(path, commit);
   });
+}
+
+/** Git reads again every file that is as new as its index, to the second. Done now, that spares the next checkout. */
+export async function settleCheckout(env: Env, path: string): Promise<void> {
+  await sleep(SECOND, undefined, { ref: false });
+  await inTurn(path, async () => unused.has(path) && tryGit(path, env, 'update-index', '-q', '--refresh'));
 }
 
 /** Call before anything runs in a pinned checkout. */

@@ -10,7 +10,8 @@ import type { Env } from '../../home/environments';
 import { gateNews } from '../gates';
 import { missingIdentity } from '../git/git';
 import type { Snapshot } from '../git/snapshot';
-import { taskEnv } from './places';
+import { settleCheckout } from '../git/worktree';
+import { reviewPath, taskEnv } from './places';
 import type { Watched } from './watch-run';
 import { commitWork, pinForReview } from './workspace';
 
@@ -43,10 +44,9 @@ export function prepareHandOff(watched: Watched): void {
   const developer = developerOf(watched);
   if (!developer) return;
   const { task } = developer.state;
-  unawaited(pinForReview(task, task.head ?? task.base_commit));
-  unawaited(
-    missingIdentity(task.worktree, taskEnv(task.id)).then((identity) => Object.assign(developer, { identity })),
-  );
+  const env = taskEnv(task.id);
+  unawaited(pinForReview(task, task.head ?? task.base_commit).then(() => settleCheckout(env, reviewPath(task.id))));
+  unawaited(missingIdentity(task.worktree, env).then((identity) => Object.assign(developer, { identity })));
 }
 
 /**
