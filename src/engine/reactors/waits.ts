@@ -26,7 +26,7 @@ function follow(engine: Engine, first: Wait): Follower {
       .then(() => new Promise((resolve) => setImmediate(resolve)))
       .then(async () => {
         if (!handedOver.has(first.id))
-          await persist(`tell ${workflowId}`, stopping, () => workflows.signal(workflowId, signal, payload));
+          await persist(`tell ${workflowId}`, stopping, () => workflows.wake(workflowId, signal, payload, stopping));
       });
   };
 

@@ -26,7 +26,7 @@ export const deliverWatches: Reactor = ({ view, workflows, stopping, host }) => 
         if (!target || !matches(watch, target.seq, target.value)) return;
         stop();
         const match: WatchMatch = { watch: watch.id, seq: target.seq, value: target.value };
-        void persist(`wake ${watcher}`, stopping, () => workflows.signal(watcher, WATCH_MATCHED, match));
+        void persist(`wake ${watcher}`, stopping, () => workflows.wake(watcher, WATCH_MATCHED, match, stopping));
       };
       const stop = known ?? view.on(watch.target, look);
       after.set(watch.id, stop);
