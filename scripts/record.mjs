@@ -19,14 +19,15 @@ if (!earlier) {
   }
 }
 
-/** The kinds of event in a history, with the names of its activities and signals. */
+/** The kinds of event in a history, with the names of its activities, signals and patches. */
 function traitsOf({ workflowId, history }) {
   return history.events.map((event) => {
-    const marker = event.markerRecordedEventAttributes?.details?.data?.payloads?.[0]?.data;
+    const details = event.markerRecordedEventAttributes?.details;
+    const marker = (details?.data ?? details?.['patch-data'])?.payloads?.[0]?.data;
     const name =
       event.activityTaskScheduledEventAttributes?.activityType.name ??
       event.workflowExecutionSignaledEventAttributes?.signalName ??
-      /"activity_type":"(\w+)"/.exec(Buffer.from(marker ?? []).toString())?.[1];
+      /"(?:activity_type|id)":"([^"]+)"/.exec(Buffer.from(marker ?? []).toString())?.[1];
     return `${workflowId.split('/')[0]} ${event.eventType} ${name}`;
   });
 }
