@@ -23,13 +23,16 @@ export const dataConverterWith = (codec: SealedCodec): DataConverter => ({
   failureConverterPath: join(PACKAGE_ROOT, 'dist/workflows/failure-converter.js'),
 });
 
+// That module prints a whole history, of up to megabytes, when a crash makes it fetch one again.
+const NATIVE_LOG = 'ERROR,temporalio_sdk_core::worker::workflow::history_update=OFF';
+
 /** Call once, before the first connection. */
 export function installRuntime(): void {
   Runtime.install({
     logger: new DefaultLogger('WARN', ({ message, meta }) => log(`temporal: ${message}`, meta?.error)),
     shutdownSignals: [],
     // Forwarding the native side's errors to the logger would wake the daemon ten times a second.
-    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, console: { format: 'json' } } },
+    telemetryOptions: { logging: { filter: NATIVE_LOG, console: { format: 'json' } } },
   });
 }
 

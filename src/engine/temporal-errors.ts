@@ -22,13 +22,15 @@ const rootOf = (error: unknown): string =>
   error instanceof Error && error.cause ? rootOf(error.cause) : String(error);
 
 // A workflow must first get through a task that several crashes cut short, or must continue as new to take more updates.
-const NOT_READY_YET = /Workflow Task (in failed state|is not scheduled)|total number of distinct updates/i;
+const NOT_READY_YET = /Workflow Task (in failed state|is not scheduled|failure)|total number of distinct updates/i;
+// The server's own verdicts on an update: a worker passed it over, or its run ended first.
+const UNFINISHED_UPDATE = /wasn't processed by worker|completed before/i;
 
-/** Whether trying again may help: the server is away or busy, a workflow is not ready, or an update met a run's end. */
+/** Whether trying again may help: the server is away or busy, a workflow is not ready, or an update was not finished. */
 export const isPassing = (error: unknown): boolean =>
   PASSING.has(grpcStatus(error) ?? -1) ||
   (grpcStatus(error) === NOT_READY && NOT_READY_YET.test(rootOf(error))) ||
-  (error instanceof WorkflowUpdateFailedError && /completed before/i.test(error.cause?.message ?? ''));
+  (error instanceof WorkflowUpdateFailedError && UNFINISHED_UPDATE.test(error.cause?.message ?? ''));
 
 /** Background work that must get through: repeats `attempt` until it does, its workflow is gone, or `stop`. */
 export async function persist(what: string, stop: AbortSignal, attempt: () => Promise<unknown>): Promise<void> {

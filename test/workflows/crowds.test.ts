@@ -101,3 +101,22 @@ test.each([
   const [sealed] = await new SealedCodec(randomBytes(32)).encode([defaultPayloadConverter.toPayload(line.snapshot())]);
   expect(sealed.data.length).toBeLessThan(2 * 2 ** 20);
 });
+
+test('an update that a worker passed over, as after a freeze, is sent again', async () => {
+  const { workflowService: service } = bare.client;
+  const taskQueue = 'passing-over';
+  const state = { seq: 0, snapshot: Line.empty(settings).snapshot() };
+  await bare.client.workflow.start('pool', { workflowId: 'pool/passed', taskQueue, args: [state] });
+  const passOver = async () => {
+    const task = await service.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name: taskQueue } });
+    await service.respondWorkflowTaskCompleted({ namespace: 'default', taskToken: task.taskToken });
+    return task.messages.length;
+  };
+  await passOver();
+  const sent = tellPool('passed', []).catch((error) => error);
+  expect(await passOver()).toBe(1);
+  expect(await Promise.race([passOver(), sent])).toBe(1);
+  // With the workflow gone, the next attempt starts it afresh where a worker serves it.
+  await bare.client.workflow.getHandle('pool/passed').terminate();
+  expect(await sent).toMatchObject({ from: 0 });
+});
