@@ -7,6 +7,8 @@ export const NODE_FLAGS: string[] = [
   '--heap-growing-percent=30',
   // Heaps as tight as that gain little from the full collections that V8 starts in idle time.
   '--no-memory-reducer',
+  // Most of the daemon's code runs too seldom to be compiled, and someone waits whenever it does.
+  '--always-sparkplug',
 ];
 
 /** glibc gives freed blocks of this size back to the system. Left alone, it raises the size as far as 32 MB. */

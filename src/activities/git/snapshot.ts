@@ -13,10 +13,13 @@ export interface Snapshot {
   problem?: string;
 }
 
-// The reviewer waits for this, so the usual case is simply tried. Only if that fails is git asked why.
+// The reviewer waits for this, so the usual case is simply tried, and only if that fails is git asked why. A first
+// commit differs from the base, and the branch's file ($4) names it.
 const COMMIT = `commit() { git commit -q --cleanup=whitespace -m "$1"; }
 added=$(git add -A -v) || exit
-if ! { [ -n "$added" ] && commit "$1" >/dev/null 2>&1; } && { [ -n "$3" ] || ! git diff --cached --quiet; }; then
+if [ -n "$added" ] && commit "$1" >/dev/null 2>&1; then
+  [ -f "$4" ] && read -r head <"$4" && printf '%s\\n' "$head" new old && exit
+elif [ -n "$3" ] || ! git diff --cached --quiet; then
   ${ENSURE_IDENTITY}
   commit "$1" || exit
 fi
@@ -44,7 +47,17 @@ export async function snapshot(
   const problem =
     (await returnToBranch(worktree, env, admin, ref)) ?? (merging ? await openConflicts(worktree, env) : undefined);
   if (problem) return { head: await git(worktree, env, 'rev-parse', ref), changed: true, problem };
-  const result = await gitScript(worktree, env, COMMIT, message, base, merging ? 'merging' : '');
+  const refFile = join(admin, '../..', ref);
+  const isFirst = !merging && existsSync(refFile) && readText(refFile)?.trim() === base;
+  const result = await gitScript(
+    worktree,
+    env,
+    COMMIT,
+    message,
+    base,
+    merging ? 'merging' : '',
+    isFirst ? refFile : '',
+  );
   const [head = '', tree, baseTree] = outputOf(result, 'Committing the work').split('\n');
   return { head, changed: tree !== baseTree };
 }
