@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { readText } from '../../../home/files';
 import { homeOf } from '../../../home/paths';
 import { adminDirOf } from '../../git/worktree';
 import { userHome } from '../login';
@@ -24,13 +25,17 @@ export function codexPermissions(request: RunRequest): object {
   );
   if (role !== 'developer') return { filesystem: { ':root': 'read', ...hidden } };
   const own = adminDirOf(cwd);
+  // For a closed file that is missing, each of codex's sandboxes makes a stand-in and removes it, under the next one's feet.
+  const settings = join(own, 'config.worktree');
+  if (!readText(settings)) writeFileSync(settings, '# Closed to agents.\n');
   const closed = [
     ':root',
     // These may lie under /tmp.
     ...[userHome(env), homeOf(env), dirname(gitDir)],
     ...THE_USERS.map((name) => join(gitDir, name)).filter(existsSync),
     // These would let an agent choose what git runs outside the sandbox.
-    ...['commondir', 'config.worktree'].map((name) => join(own, name)),
+    join(own, 'commondir'),
+    settings,
   ];
   const git = [gitDir, own, ...madeOf([join(gitDir, 'refs/heads/layby')])];
   const open = [':tmpdir', '/tmp', cwd, ...git, ...writablePaths(request)];
