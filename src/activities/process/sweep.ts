@@ -17,10 +17,12 @@ const markName = (label: string): string =>
 /** The variable by which `sweep(label)` finds a process and its descendants, even those that left its group. */
 export const mark = (label: string): Env => ({ [markName(label)]: '1' });
 
+const allPids = (): string[] => readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+
 /** The other processes whose environment, as one text, passes this test. */
 export function processesWith(wanted: (env: string) => boolean): ProcessId[] {
   const pids = HAS_PROC
-    ? readdirSync('/proc').filter((name) => /^\d+$/.test(name) && wanted(readProc(`${name}/environ`)))
+    ? allPids().filter((pid) => wanted(readProc(`${pid}/environ`)))
     : ps('-axEww', '-o', 'pid=,command=').split('\n').filter(wanted);
   return pids.flatMap((text) => identify(Number.parseInt(text, 10)) ?? []).filter(({ pid }) => pid !== process.pid);
 }
@@ -30,16 +32,8 @@ function markTest(labels: string[]): (env: string) => boolean {
   return (env) => env.match(/LAYBY_MARK_\w{16}(?==1)/g)?.some((name) => names.has(name)) ?? false;
 }
 
-const allPids = (): string[] => readdirSync('/proc').filter((name) => /^\d+$/.test(name));
-
 /** The processes that have any of these marks. */
-export function markedProcesses(...labels: string[]): ProcessId[] {
-  const isMarked = markTest(labels);
-  const pids = HAS_PROC
-    ? allPids().filter((pid) => isMarked(readProc(`${pid}/environ`)))
-    : ps('-axEww', '-o', 'pid=,command=').split('\n').filter(isMarked);
-  return pids.flatMap((text) => identify(Number.parseInt(text, 10)) ?? []).filter(({ pid }) => pid !== process.pid);
-}
+export const markedProcesses = (...labels: string[]): ProcessId[] => processesWith(markTest(labels));
 
 /**
  * Gives a quick way to ask later whether a sweep could find anything of what `first` has started. It passes over the
