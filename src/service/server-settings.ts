@@ -28,8 +28,7 @@ export const DYNAMIC_CONFIG: Record<string, unknown> = {
   // The scanners clear away leftovers twice a day. Two is the fewest workflow pollers that their SDK takes.
   'worker.ScannerMaxConcurrentActivityTaskPollers': 1,
   'worker.ScannerMaxConcurrentWorkflowTaskPollers': 2,
-  // Rounds that serve a fleet of workers, Nexus and metrics that nobody reads.
-  'matching.ephemeralDataUpdateInterval': '0s',
+  // Rounds that serve Nexus, and metrics that nobody reads.
   'matching.nexusEndpointsRefreshInterval': '1h',
   'metrics.breakdownByTaskQueue': false,
   'metrics.breakdownByPartition': false,
