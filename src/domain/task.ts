@@ -84,6 +84,10 @@ export interface TaskText {
 
 export interface Task extends TaskText {
   id: string;
+  /** The request that made it. */
+  request?: string;
+  /** The task from inside which it was added. */
+  parent?: string;
   host: string;
   status: TaskStatus;
   waiting: Waiting | null;
