@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type Failure, LaybyError, messageOf } from '../domain/errors';
 import { liveDaemon } from '../home/daemon-lock';
 import type { Env } from '../home/environments';
-import { diskIsFull, makeDir, readJson, readTail, readText } from '../home/files';
+import { diskIsFull, makeDir, readOrDiscard, readTail, readText } from '../home/files';
 import { PACKAGE_ROOT } from '../home/paths';
 import { MALLOC_ENV, NODE_FLAGS } from './daemon-tuning';
 
@@ -49,7 +49,7 @@ export class Starter {
         const message = `The daemon cannot start, because the disk of ${home} is full; free some space.`;
         throw new LaybyError('unreachable', message, { code: 'DISK_FULL' });
       }
-      const stated = child.exitCode > 1 ? readJson<Failure>(join(home, 'failure.json')) : undefined;
+      const stated = child.exitCode > 1 ? readOrDiscard<Failure>(join(home, 'failure.json')) : undefined;
       const message = `The daemon did not start: ${readTail(join(home, 'daemon.log'), 600)}`;
       throw LaybyError.from(stated ?? { kind: 'unreachable', message, recovery: 'layby doctor' });
     }

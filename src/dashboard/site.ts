@@ -6,7 +6,7 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { LaybyError, toFailure } from '../domain/errors';
 import { log } from '../engine/log';
-import { readJson, writeJson } from '../home/files';
+import { readOrDiscard, writeJson } from '../home/files';
 import { inHome } from '../home/paths';
 import { guard, refuse } from './guard';
 import { Keys, newSecret } from './keys';
@@ -50,7 +50,7 @@ export class Site {
 
   static async open({ name, policy, routes }: SitePlan, newToken: boolean): Promise<Site> {
     const file = inHome(`${name}.json`);
-    const saved = readJson<{ port: number; token: string }>(file);
+    const saved = readOrDiscard<{ port: number; token: string }>(file);
     const again = saved && (await rebind(saved.port));
     const server = again ?? (await bind(0));
     // Whoever has the old port now may have been sent the old token by an open page.

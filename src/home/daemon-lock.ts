@@ -4,7 +4,7 @@ import { linkSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { identify, isAlive } from '../activities/process/identity';
 import type { ProcessId } from '../domain/process';
-import { errorCode, readText, unlessMissing, writeWhole } from './files';
+import { errorCode, readText, unlessDamaged, unlessMissing, writeUnsynced } from './files';
 import { homeOf } from './paths';
 
 const folder = (home: string): string => join(home, 'lock');
@@ -13,7 +13,7 @@ const numbers = (home: string): number[] =>
   (unlessMissing(() => readdirSync(folder(home))) ?? []).filter((name) => /^\d+$/.test(name)).map(Number);
 
 function holderOf(home: string, number: number): ProcessId | undefined {
-  const [pid, start] = readText(join(folder(home), String(number)))?.split('\n') ?? [];
+  const [pid, start] = unlessDamaged(() => readText(join(folder(home), String(number))))?.split('\n') ?? [];
   return start && isAlive({ pid: Number(pid), start }) ? { pid: Number(pid), start } : undefined;
 }
 
@@ -24,14 +24,15 @@ export const liveDaemon = (home: string = homeOf()): ProcessId | undefined =>
 /** Makes this process the home's daemon, unless another is. */
 export function claimHome(home: string = homeOf()): boolean {
   const draft = join(folder(home), `draft-${process.pid}`);
-  writeWhole(draft, `${process.pid}\n${identify(process.pid)?.start}`);
+  writeUnsynced(draft, `${process.pid}\n${identify(process.pid)?.start}`);
   try {
     const last = Math.max(0, ...numbers(home));
     if (holderOf(home, last)) return false;
     linkSync(draft, join(folder(home), String(last + 1)));
     // A racer that slept through several daemons' lives may have taken a number that was cleared away.
     if (Math.max(...numbers(home)) !== last + 1) return false;
-    for (const old of numbers(home)) if (old <= last) rmSync(join(folder(home), String(old)), { force: true });
+    for (const old of numbers(home))
+      if (old <= last) rmSync(join(folder(home), String(old)), { recursive: true, force: true });
     return true;
   } catch (error) {
     if (errorCode(error) === 'EEXIST') return false;

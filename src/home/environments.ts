@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
-import { readJson, writeJson } from './files';
+import { log } from '../engine/log';
+import { damagedFile, readJson, unlessDamaged, writeJson } from './files';
 import { inHome } from './paths';
 
 export type Env = Record<string, string>;
@@ -19,19 +20,51 @@ export const inheritable = (env: Env): Env =>
 /** Keeps a caller's environment out of workflow history, which holds only `name`. */
 export const saveEnv = (name: string, env: Env): void => writeJson(fileOf(name), inheritable(env));
 
-/** A saved environment; once that is gone, the daemon's own bare one, which is enough to clean up with. */
-export const loadEnv = (name: string): Env => ({
-  ...(readJson<Env>(fileOf(name)) ?? (process.env as Env)),
-  LAYBY_HOME: inHome(),
-});
+/** How a person gives each kind of work a new environment. */
+function adviceFor(name: string): string {
+  const [kind, id] = name.split('-');
+  if (kind === 'task') return `run "layby task resume ${id}" in a shell with the environment that the task needs`;
+  if (kind === 'dashboard') return 'run "layby dashboard" again';
+  return `end the ${kind === 'lease' ? 'stack' : kind} ${id}, and ask for it again`;
+}
 
-/** Takes the caller's keys for GitHub and Linear in place of saved ones, which may have expired. It adds none. */
+const savedEnv = (name: string): Env | undefined => readJson<Env>(fileOf(name), adviceFor(name));
+
+const inThisHome = (env: NodeJS.ProcessEnv): Env => ({ ...(env as Env), LAYBY_HOME: inHome() });
+
+/** A saved environment; once that is gone, the daemon's own bare one. Throws for one that is damaged. */
+export const loadEnv = (name: string): Env => inThisHome(savedEnv(name) ?? process.env);
+
+/** The saved environment of work that is about to run, for which no other will do. */
+export function requireEnv(name: string): Env {
+  const saved = savedEnv(name);
+  if (!saved) throw damagedFile(fileOf(name), 'it is missing', adviceFor(name));
+  return inThisHome(saved);
+}
+
+/** `loadEnv` for cleaning up, which a damaged file must not hold up, and for which the daemon's own is enough. */
+export function envToCleanUp(name: string): Env {
+  const env = unlessDamaged(() => loadEnv(name));
+  if (!env) log(`${fileOf(name)} is damaged; cleaning up in the daemon's own environment`);
+  return env ?? inThisHome(process.env);
+}
+
+/**
+ * Takes the caller's keys for GitHub and Linear in place of saved ones, which may have expired. It adds none. In place
+ * of an environment that is damaged or missing, it takes all of the caller's.
+ */
 export function renewKeys(name: string, env: Env): void {
-  const saved = readJson<Env>(fileOf(name)) ?? {};
+  const saved = unlessDamaged(() => savedEnv(name));
+  if (!saved) {
+    log(`${fileOf(name)} was damaged or missing; it is now the environment of whoever resumed`);
+    removeEnv(name);
+    saveEnv(name, env);
+    return;
+  }
   const renewed = Object.entries(env).filter(([key, value]) => SERVICE_KEY.test(key) && value && saved[key]);
   if (renewed.length > 0) writeJson(fileOf(name), { ...saved, ...Object.fromEntries(renewed) });
 }
 
 export const hasEnv = (name: string): boolean => existsSync(fileOf(name));
 
-export const removeEnv = (name: string): void => rmSync(fileOf(name), { force: true });
+export const removeEnv = (name: string): void => rmSync(fileOf(name), { recursive: true, force: true });

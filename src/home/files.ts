@@ -1,6 +1,7 @@
 import {
   closeSync,
   fstatSync,
+  fsyncSync,
   mkdirSync,
   openSync,
   readFileSync,
@@ -10,7 +11,9 @@ import {
   statfsSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
+import { LaybyError, messageOf } from '../domain/errors';
+import { log } from '../engine/log';
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
@@ -28,13 +31,68 @@ export function unlessMissing<T>(read: () => T): T | undefined {
 export const readText = (path: string): string | undefined =>
   unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
 
-export function readJson<T>(path: string): T | undefined {
-  const text = readText(path);
-  return text === undefined ? undefined : (JSON.parse(text) as T);
+/** The errors that are about the file itself. Others, such as too many open files, pass. */
+const UNREADABLE = ['EACCES', 'EISDIR', 'ELOOP', 'EIO'];
+
+export const damagedFile = (path: string, cause: string, advice: string): LaybyError =>
+  new LaybyError('internal', `${path} is damaged (${cause}); ${advice}.`, { code: 'DAMAGED_FILE' });
+
+export const isDamage = (error: unknown): boolean =>
+  error instanceof LaybyError ? error.details.code === 'DAMAGED_FILE' : UNREADABLE.includes(errorCode(error) ?? '');
+
+/** Runs `read`, giving undefined if the file that it wants is damaged. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isDamage(error)) return undefined;
+    throw error;
+  }
 }
 
+/** The object or list in a file, or undefined if there is no such file. A damaged one is named, with `advice`. */
+export function readJson<T>(path: string, advice = 'restore it from a backup'): T | undefined {
+  let text: string | undefined;
+  try {
+    text = readText(path);
+    if (text === undefined) return undefined;
+    const value: unknown = JSON.parse(text);
+    if (value && typeof value === 'object') return value as T;
+  } catch (error) {
+    if (isDamage(error)) throw damagedFile(path, messageOf(error).split(',')[0] as string, advice);
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  // The parser's own words would quote the content, which may be secret.
+  throw damagedFile(path, text ? 'it is not whole JSON' : 'it is empty', advice);
+}
+
+/** `readJson` for a file that its reader makes again, or does without, when it is missing. A damaged one is removed. */
+export function readOrDiscard<T>(path: string): T | undefined {
+  try {
+    return readJson<T>(path, 'it is discarded, and made again if it is needed');
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    log(messageOf(error));
+    rmSync(path, { recursive: true, force: true });
+    return undefined;
+  }
+}
+
+/** Returns once a file's content, or a folder's list of names, is on the disk. */
+export function syncToDisk(path: string): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Makes a private folder, and those above it, so that they outlast a power cut. */
 export function makeDir(path: string): string {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  const first = mkdirSync(path, { recursive: true, mode: 0o700 });
+  for (let made = resolve(path); first && made.length >= resolve(first).length; made = dirname(made))
+    syncToDisk(dirname(made));
   return path;
 }
 
@@ -46,18 +104,26 @@ export function diskIsFull(path: string): boolean {
   return disk !== undefined && disk.bavail * disk.bsize < LEAST_ROOM;
 }
 
-/** Writes a private file whole or not at all. */
-export function writeWhole(path: string, content: string | Uint8Array): void {
+function replaceFile(path: string, content: string | Uint8Array, flush: boolean): void {
   makeDir(dirname(path));
   const draft = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, content, { mode: 0o600 });
+    writeFileSync(draft, content, { mode: 0o600, flush });
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
   }
 }
+
+/** Writes a private file whole or not at all, and returns once it is on the disk. */
+export function writeWhole(path: string, content: string | Uint8Array): void {
+  replaceFile(path, content, true);
+  syncToDisk(dirname(path));
+}
+
+/** `writeWhole` without the wait for the disk, for a file that means nothing after a reboot. It may come back empty. */
+export const writeUnsynced = (path: string, content: string): void => replaceFile(path, content, false);
 
 export const writeJson = (path: string, value: unknown): void => writeWhole(path, JSON.stringify(value));
 

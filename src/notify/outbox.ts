@@ -1,5 +1,5 @@
 import { log } from '../engine/log';
-import { readJson, writeJson } from '../home/files';
+import { readOrDiscard, writeJson } from '../home/files';
 import { inHome } from '../home/paths';
 import type { Message } from './channel';
 import type { ChannelName } from './channels';
@@ -24,7 +24,7 @@ const path = (): string => inHome('notices', 'outbox.json');
 
 export function readOutbox(): Outbox | undefined {
   try {
-    return readJson<Outbox>(path());
+    return readOrDiscard<Outbox>(path());
   } catch (error) {
     log(`${path()} cannot be read, and is started afresh`, error);
     return undefined;

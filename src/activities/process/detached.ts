@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ProcessId } from '../../domain/process';
 import type { Env } from '../../home/environments';
-import { makeDir, readText } from '../../home/files';
-import { exitStatusIn } from './exit-status';
+import { makeDir, readText, syncToDisk, unlessDamaged, unlessMissing } from '../../home/files';
+import { exitFileOf, exitStatusIn } from './exit-status';
+import { flushCommand } from './flush';
 import { commandLine, identify } from './identity';
 import { inShell } from './shell';
 import { mark, signalProcess, sweep } from './sweep';
@@ -17,6 +18,8 @@ export interface Launch {
   input?: string;
   /** Send standard error to the `stdout` file too. */
   mergeOutput?: boolean;
+  /** Folders that it writes in. It has an exit status only once all that it wrote there is on the disk. */
+  writesIn?: string[];
 }
 
 export type Ending =
@@ -36,12 +39,13 @@ export interface Watch {
 
 // The wrapper claims the folder itself, with an exclusive create: a second launch exits at once, wherever the
 // first launcher died. On a full disk it waits for room, so that the run is not taken for a killed one.
-const WRAPPER = `d=$0; merge=$1; shift; echo started; exec >/dev/null 2>&1
+// The claim is on the disk before the command starts, so that no power cut starts it twice.
+const WRAPPER = `d=$0; merge=$1; flush=$2; shift 2; echo started; exec >/dev/null 2>&1
 set -C; true >"$d/pid" || exit 0; set +C
 keep() { until echo $1 2>/dev/null >"$d/$2" || [ ! -d "$d" ]; do sleep 1; done; }
-keep $$ pid
+keep $$ pid; command -p sync "$d"
 exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
-"$@"; keep $? exit`;
+"$@"; code=$?; eval "$flush" 2>/dev/null; keep $code exit`;
 
 const TICK_MS = 200;
 // A longer gap between ticks was sleep, not work.
@@ -55,11 +59,15 @@ export const stdoutOf = (dir: string): string => join(dir, 'stdout');
 export const stderrOf = (dir: string): string => join(dir, 'stderr');
 export const wasLaunched = (dir: string): boolean => children.has(dir) || existsSync(join(dir, 'pid'));
 
+const numberIn = (file: string): number => Number(unlessDamaged(() => readText(file))) || 0;
+
 /** Starts the process for `dir`, unless one was ever started there. */
-export async function launch(dir: string, { argv, cwd, env, input = '', mergeOutput }: Launch): Promise<void> {
+export async function launch(dir: string, how: Launch): Promise<void> {
+  const { argv, cwd, env, input = '', mergeOutput, writesIn } = how;
   if (wasLaunched(dir)) return;
   writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
-  const args = ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', ...argv];
+  const flush = writesIn ? flushCommand([dir, ...writesIn]) : '';
+  const args = ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', flush, ...argv];
   const child = inShell({ script: 'exec /bin/sh "$@"', args, cwd, env: { ...env, ...mark(dir) } });
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   children.set(dir, exited);
@@ -72,7 +80,7 @@ export async function launch(dir: string, { argv, cwd, env, input = '', mergeOut
 
 /** The wrapper, if it still runs. Its command line holds the folder, which a recycled pid's does not. */
 export function runnerOf(dir: string): ProcessId | undefined {
-  const pid = Number(readText(join(dir, 'pid')));
+  const pid = numberIn(join(dir, 'pid'));
   return pid > 0 && commandLine(pid).includes(dir) ? identify(pid) : undefined;
 }
 
@@ -94,23 +102,32 @@ export async function terminate(dir: string): Promise<boolean> {
   return sweep(dir);
 }
 
+/** Whoever is told of an ending will look for the output, after a power cut too. */
+function keepOutput(dir: string): void {
+  for (const path of [stdoutOf(dir), stderrOf(dir), exitFileOf(dir), dir])
+    unlessDamaged(() => unlessMissing(() => syncToDisk(path)));
+}
+
 /** Waits for the process in `dir` to end. */
 export async function watch(dir: string, { limitMs, signal, onTick }: Watch = {}): Promise<Ending> {
   const awakeFile = join(dir, 'awake');
-  let awake = Number(readText(awakeFile) ?? 0);
+  let awake = numberIn(awakeFile);
   let saved = awake;
   let wake = (): void => {};
   void children.get(dir)?.then(() => wake());
 
   for (let last = Date.now(); ; ) {
     const ending = endingOf(dir);
-    if (ending) return ending;
+    if (ending) {
+      keepOutput(dir);
+      return ending;
+    }
     signal?.throwIfAborted();
     await onTick?.();
     awake += Math.min(Math.max(Date.now() - last, 0), LONGEST_TICK_MS);
     last = Date.now();
     if (awake - saved >= SAVE_EVERY_MS) {
-      writeFileSync(awakeFile, String(awake));
+      unlessDamaged(() => writeFileSync(awakeFile, String(awake)));
       saved = awake;
     }
     if (limitMs !== undefined && awake >= limitMs) {

@@ -4,7 +4,7 @@ import type { StackDefinition } from '../../config/stack-definition';
 import { LaybyError } from '../../domain/errors';
 import type { Lease } from '../../domain/lease';
 import { type Env, loadEnv } from '../../home/environments';
-import { makeDir, readJson } from '../../home/files';
+import { makeDir, readJson, readOrDiscard } from '../../home/files';
 import { inHome } from '../../home/paths';
 import { stdoutOf } from '../process/detached';
 import { mark } from '../process/sweep';
@@ -32,7 +32,7 @@ export interface SlotFacts {
 }
 
 export const slotFile = (key: string): string => inHome('slots', `${key}.json`);
-export const readSlot = (key: string): SlotFacts => readJson(slotFile(key)) ?? { ports: {} };
+export const readSlot = (key: string): SlotFacts => readOrDiscard(slotFile(key)) ?? { ports: {} };
 
 export function definitionOf(id: string): StackDefinition {
   const definition = readJson<StackDefinition>(definitionFile(id));

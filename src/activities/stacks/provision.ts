@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/errors';
 import type { Lease, LeaseEnd } from '../../domain/lease';
 import { formatDuration } from '../../domain/time';
-import { makeDir, readJson, writeJson } from '../../home/files';
+import { makeDir, readOrDiscard, writeJson } from '../../home/files';
 import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { launch, wasLaunched, watch } from '../process/detached';
@@ -115,7 +115,7 @@ export async function ailmentOf(lease: Lease, signal?: AbortSignal): Promise<str
   try {
     const stack = stackOf(lease, signal);
     const { running, starting, broken } = await providers[lease.provider].look(stack);
-    const stopped = readJson<string[]>(partsFile(lease.id))?.find((part) => !running.includes(part));
+    const stopped = readOrDiscard<string[]>(partsFile(lease.id))?.find((part) => !running.includes(part));
     const seen = broken ?? starting ?? (stopped && `${stopped} had stopped`);
     return seen ?? ((await notReady(stack)) === undefined ? undefined : '`ready` did not pass');
   } catch (error) {

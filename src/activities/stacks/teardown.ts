@@ -6,7 +6,7 @@ import { messageOf } from '../../domain/errors';
 import type { Lease } from '../../domain/lease';
 import { log } from '../../engine/log';
 import { removeEnv } from '../../home/environments';
-import { readJson } from '../../home/files';
+import { readOrDiscard } from '../../home/files';
 import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { launch, runnerOf, stdoutOf, terminate, wasLaunched, watch } from '../process/detached';
@@ -48,7 +48,7 @@ async function runDown(stack: Stack, dir: string, limitMs: number): Promise<stri
 /** Whether a failed `down` counts against the proof: it does if nothing else shows that the stack is gone. */
 async function restsOnDown(stack: Stack, limitMs: number): Promise<boolean> {
   const { lease, definition, cwd } = stack;
-  const parts = readJson<string[]>(partsFile(lease.id));
+  const parts = readOrDiscard<string[]>(partsFile(lease.id));
   // `down` cannot be expected to pass on a stack that never came up, or without its worktree.
   if (providers[lease.provider].label || !parts || cwd !== lease.dir) return false;
   return definition.ready ? (await notReady(stack, limitMs)) === undefined : parts.length === 0;

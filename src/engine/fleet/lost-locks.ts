@@ -2,7 +2,7 @@ import { endProcesses, sweep } from '../../activities/process/sweep';
 import { FLEET, poolScopeOf } from '../../domain/pool-messages';
 import type { ProcessId } from '../../domain/process';
 import { HOST_LOST } from '../../domain/queue';
-import { readJson, writeJson } from '../../home/files';
+import { readOrDiscard, writeUnsynced } from '../../home/files';
 import { inHome } from '../../home/paths';
 import type { Reactor } from '../engine';
 import { log } from '../log';
@@ -21,9 +21,9 @@ interface Command {
 export const endLostCommands: Reactor = (engine) => {
   const { pools, view, host, stopping } = engine;
   const file = inHome('fleet-commands.json');
-  const commands = new Map(readJson<[string, Command][]>(file));
+  const commands = new Map(readOrDiscard<[string, Command][]>(file));
   const ending = new Set<string>();
-  const save = (): void => writeJson(file, [...commands]);
+  const save = (): void => writeUnsynced(file, JSON.stringify([...commands]));
 
   async function end(ticket: string, { pool, process }: Command): Promise<void> {
     // Only the pool's own word is reason to kill.

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { portsDir } from '../../activities/tasks/places';
-import { writeWhole } from '../../home/files';
+import { writeUnsynced } from '../../home/files';
 import type { Reactor } from '../engine';
 
 /** Keeps the ports of each task's leases in files, where its agent's sandbox finds out which to let through. */
@@ -11,7 +11,7 @@ export const listStackPorts: Reactor = ({ view, host }) => {
     if (!lease?.task || lease.host !== host) return;
     const file = join(portsDir(lease.task), id);
     if (lease.state === 'reaped') rmSync(file, { force: true });
-    else writeWhole(file, `${Object.values(lease.ports).join(' ')}\n`);
+    else writeUnsynced(file, `${Object.values(lease.ports).join(' ')}\n`);
   }
 
   view.on('lease', update);

@@ -45,7 +45,7 @@ async function steer<Name extends keyof TaskRequests>(
   const refusal = caller.outages.length === 0 && refuseFinished(task);
   if (refusal) throw LaybyError.from(refusal);
   requireLive(engine, task.host);
-  if (name === 'resume' || name === 'resolve') renewKeys(envName(task.id), caller.env);
+  if ((name === 'resume' || name === 'resolve') && task.host === engine.host) renewKeys(envName(task.id), caller.env);
   await engine.workflows.request('task', task.id, name, { ...request, ...signed }, signal);
   await engine.loader.read(workflowIdOf('task', task.id));
   return shown(find(context, task.id));
