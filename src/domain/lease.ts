@@ -44,6 +44,8 @@ export interface LeaseEnd {
 export interface Lease {
   /** Also the id of its ticket in the pool. */
   id: string;
+  /** The request that made it. */
+  request?: string;
   stack: string;
   provider: ProviderName;
   slot: string;

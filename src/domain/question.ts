@@ -1,6 +1,8 @@
 /** What `layby ask` put to a person. */
 export interface Question {
   id: string;
+  /** The request that made it. */
+  request?: string;
   host: string;
   owner: string;
   text: string;

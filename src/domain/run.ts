@@ -3,6 +3,8 @@ import type { ProcessId } from './process';
 
 export interface Run {
   id: string;
+  /** The request that made it. */
+  request?: string;
   host: string;
   owner: string;
   /** The task inside which it was started; it ends with that task. */

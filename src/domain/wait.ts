@@ -55,6 +55,8 @@ export interface Judgement {
 
 export interface Wait extends Judgement {
   id: string;
+  /** The request that made it. */
+  request?: string;
   host: string;
   owner: string;
   /** Equal for waits of one owner on the same conditions. */

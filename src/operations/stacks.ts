@@ -9,7 +9,7 @@ import { lineOptions } from './locks';
 import { described, id, type Operation } from './operation';
 
 /** A lease in a list. */
-export interface LeaseRow extends Omit<Lease, 'id' | 'slot_key' | 'digest' | 'pool_id' | 'users'> {
+export interface LeaseRow extends Omit<Lease, 'id' | 'request' | 'slot_key' | 'digest' | 'pool_id' | 'users'> {
   lease_id: string;
   /** What keeps it active: `up`, `run`, `task` or `reserved`. */
   used_by: string[];

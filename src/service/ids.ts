@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
 
-/** A short id that a repeat of the same request makes again. */
-export const idFor = (request: string, length = 8): string =>
-  createHash('sha256').update(request).digest('hex').slice(0, length);
+/** A short name that the same text makes again. Records get their ids from `withOwnId`. */
+export const idFor = (text: string, length = 8): string =>
+  createHash('sha256').update(text).digest('hex').slice(0, length);

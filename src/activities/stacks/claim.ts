@@ -15,6 +15,7 @@ import type { Signed } from '../../domain/requests';
 import { iso } from '../../domain/time';
 import { type Engine, hostQueue } from '../../engine/engine';
 import { leasesGivingWay, tellLease } from '../../engine/leases';
+import { type IdRequest, madeBy, withOwnId } from '../../engine/own-id';
 import { startOnce } from '../../engine/start-once';
 import { type Env, saveEnv } from '../../home/environments';
 import { readText, writeJson } from '../../home/files';
@@ -58,7 +59,7 @@ export async function leaseIn({ view, loader }: Engine, key: string): Promise<Le
   return entry?.open && entry.value.state !== 'reaped' ? entry.value : undefined;
 }
 
-async function startLease(engine: Engine, id: string, wish: Wish, user: LeaseUser): Promise<Lease> {
+async function startLease(engine: Engine, id: string, request: string, wish: Wish, user: LeaseUser): Promise<Lease> {
   const { definition, env, limits, joining: asked, place, ...facts } = wish;
   const placed = await place?.(id);
   const host = placed?.host ?? wish.host;
@@ -73,6 +74,7 @@ async function startLease(engine: Engine, id: string, wish: Wish, user: LeaseUse
     .slice(0, 20)}-${slot_key}`;
   const lease: Lease = {
     id,
+    request,
     ...facts,
     ...placed,
     provider,
@@ -123,20 +125,26 @@ export interface Claim {
 /** Makes `user` a user of the slot's lease, without waiting. One request makes at most one lease. */
 export function claimLease(engine: Engine, wish: Wish, user: LeaseUser, signed: Signed): Promise<Claim> {
   const key = slotKeyOf(wish);
+  const { request } = signed;
+  const asked: IdRequest<'lease'> = { kind: 'lease', request, resembles: ({ slot_key }) => slot_key === key };
   return inTurn(`slot ${key}`, async () => {
-    const id = hash(signed.request, 8);
     const current = await leaseIn(engine, key);
     if (!current) {
-      const lease = engine.view.get('lease', id) ?? (await startLease(engine, id, wish, user));
+      const lease = await withOwnId(
+        engine.view,
+        asked,
+        async (id, made) => made ?? startLease(engine, id, request, wish, user),
+      );
       return { lease, inTheWay: false };
     }
-    if (current.id === id && (isEnding(current) || hasUser(current, user))) return { lease: current, inTheWay: false };
+    const isRepeat = current.id === madeBy(engine.view, asked)?.id;
+    if (isRepeat && (isEnding(current) || hasUser(current, user))) return { lease: current, inTheWay: false };
 
     // Otherwise a slot that is used again and again would keep its units for ever.
     if (leasesGivingWay(engine, current).some((other) => other.id === current.id))
       await tellLease(engine, current.id, 'preempt', {});
-    const request = { user, digest: digestOf(wish), limits: wish.limits, purpose: wish.purpose };
-    const { lease, refusal } = await tellLease(engine, current.id, 'use', request);
+    const use = { user, digest: digestOf(wish), limits: wish.limits, purpose: wish.purpose };
+    const { lease, refusal } = await tellLease(engine, current.id, 'use', use);
     if (lease.state !== 'reap_failed') return { lease, inTheWay: refusal !== undefined || isEnding(lease) };
     return { lease: (await tellLease(engine, lease.id, 'cancel', {})).lease, inTheWay: true };
   });

@@ -11,29 +11,35 @@ import type { Run } from '../../domain/run';
 import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { requireLive } from '../../engine/hosts';
+import { type IdRequest, withOwnId } from '../../engine/own-id';
 import { startOnce } from '../../engine/start-once';
 import { readTail, readText, writeJson, writeWhole } from '../../home/files';
 import type { RunReceipt, runOperations } from '../../operations/runs';
 import type { Context, Handlers } from '../context';
-import { idFor } from '../ids';
 import { ownerOf } from '../owner';
-import { type Plan, planRun, type RunAsked } from '../runs/plan';
+import { type Plan, planRun, type RunAsked, shownCommand } from '../runs/plan';
 
 const find = ({ engine }: Context, id: string): Run => engine.view.find('run', id, 'layby run list').value;
 
-function rowOf({ id, relay: _relay, ...run }: Run): RunReceipt {
+function rowOf({ id, request: _request, relay: _relay, ...run }: Run): RunReceipt {
   const command = readText(commandFile(id));
   return { run_id: id, ...run, command_line: command && clip(command, 1000) };
 }
 
 const receiptOf = (run: Run): RunReceipt => ({ ...rowOf(run), log_tail: readTail(run.log) });
 
-async function record(context: Context, asked: RunAsked, plan: Plan, relay?: ProcessId): Promise<void> {
+const runRequest = ({ caller }: Context, { command }: RunAsked): IdRequest<'run'> => ({
+  kind: 'run',
+  request: caller.request,
+  resembles: ({ id, kind }) => (command ? readText(commandFile(id)) === shownCommand(command) : kind === 'test'),
+});
+
+async function record(context: Context, id: string, asked: RunAsked, plan: Plan, relay?: ProcessId): Promise<void> {
   const { engine, caller, inside } = context;
-  const id = idFor(caller.request);
   const { lock, stack, command } = asked;
   const run: Run = {
     id,
+    request: caller.request,
     host: engine.host,
     owner: ownerOf(caller, asked.owner),
     task: inside?.task,
@@ -72,17 +78,18 @@ async function endOf(context: Context, id: string): Promise<RunReceipt> {
 }
 
 async function start(asked: RunAsked, context: Context): Promise<RunReceipt> {
-  const id = idFor(context.caller.request);
-  if (!context.engine.view.entry('run', id)) {
+  const run = await withOwnId(context.engine.view, runRequest(context, asked), async (id, made) => {
+    if (made) return made;
     const plan = await planRun(context, id, asked);
     if (plan.confined) {
       const message = 'A command from inside a sandbox has to run there, so it cannot be detached or run as a tool.';
       const recovery = 'in your shell: layby run -- COMMAND; for the check of a task: layby test --detach';
       throw new LaybyError('not_allowed', message, { code: 'SANDBOXED', recovery });
     }
-    await record(context, asked, plan);
-  }
-  const run = find(context, id);
+    await record(context, id, asked, plan);
+    return find(context, id);
+  });
+  const { id } = run;
   if (asked.detach) return rowOf(run);
   context.progress({ text: `Recorded as the run ${id}.`, run_id: id, log: run.log });
   return endOf(context, id);
@@ -94,13 +101,14 @@ export const runHandlers: Handlers<typeof runOperations> = {
   'run show': async ({ id }, context) => receiptOf(find(context, id)),
 
   async 'run relay'(asked, context) {
-    const { caller } = context;
-    const id = idFor(caller.request);
+    const { engine, caller } = context;
     const relay = identifyFor(caller, caller.pid);
     if (!relay) throw new LaybyError('not_allowed', 'The daemon cannot see this process, so it cannot record its run.');
-    const plan = await planRun(context, id, asked);
-    await record(context, asked, plan, relay);
-    return { run_id: id, argv: plan.argv, cwd: plan.cwd, env: { LAYBY_RUN: id, ...mark(recordedDir(id)) } };
+    return withOwnId(engine.view, runRequest(context, asked), async (id) => {
+      const plan = await planRun(context, id, asked);
+      await record(context, id, asked, plan, relay);
+      return { run_id: id, argv: plan.argv, cwd: plan.cwd, env: { LAYBY_RUN: id, ...mark(recordedDir(id)) } };
+    });
   },
 
   async 'run report'({ id: prefix, offset, base64, exit_code }, context) {

@@ -32,6 +32,8 @@ export interface Plan extends Launch {
   confined: boolean;
 }
 
+export const shownCommand = (command: string[]): string => command.map(shellQuote).join(' ');
+
 function isSandboxed({ engine, caller, inside }: Context): boolean {
   if (caller.pidSpace && caller.pidSpace !== pidSpaceOf('self')) return true;
   if (!inside?.agent) return false;
@@ -67,7 +69,7 @@ async function bare(context: Context, { command, detach = false }: RunAsked): Pr
     return { ...script(state.frozen.check, 'the layby.yaml of this task'), cwd, env, confined: false };
   }
   const where = { env: ownEnv(context, detach), confined: isSandboxed(context) };
-  if (command) return { argv: command, shown: command.map(shellQuote).join(' '), cwd: caller.cwd, ...where };
+  if (command) return { argv: command, shown: shownCommand(command), cwd: caller.cwd, ...where };
   const root = worktreeOf(caller.cwd) ?? caller.cwd;
   return { ...script(readRepoConfig(root).check, `${root}/layby.yaml`), cwd: root, ...where };
 }

@@ -12,7 +12,7 @@ import type { Context } from '../context';
 import { queueFields } from '../park';
 
 export function leaseRow(context: Context, lease: Lease): LeaseRow {
-  const { id, slot_key: _key, digest: _digest, pool_id: _pool, users, ...shown } = lease;
+  const { id, request: _request, slot_key: _key, digest: _digest, pool_id: _pool, users, ...shown } = lease;
   const { queue_position, queue_hold } = queueFields(context, lease.pool_id, id);
   return {
     lease_id: id,

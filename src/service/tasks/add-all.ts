@@ -3,10 +3,10 @@ import { LaybyError } from '../../domain/errors';
 import { acceptanceCriteria, type Issue } from '../../domain/remote/issue';
 import { type Task, TEXT_LIMITS } from '../../domain/task';
 import { clip, oneLine, plain } from '../../domain/text';
+import { madeBy } from '../../engine/own-id';
 import { inheritable } from '../../home/environments';
 import type { Context } from '../context';
-import { idFor } from '../ids';
-import { type AddInput, addTask, type NewTask } from './add';
+import { type AddInput, addTask, type NewTask, requireRoomInFamily, taskRequest } from './add';
 import { openTaskOf, readIssues, requireNoOpenTask } from './origins';
 
 function requireCoherent({ title, body, issues, deliver, auto_merge }: AddInput, { inside }: Context): void {
@@ -48,8 +48,9 @@ export async function addTasks(input: AddInput, context: Context): Promise<Task[
   const requestFor = ({ url }: Issue): string => `${caller.request} ${url}`;
   // In turn, so that two commands cannot both find an issue free.
   return inTurn('issues', async () => {
-    for (const issue of issues)
-      if (!engine.view.get('task', idFor(requestFor(issue)))) requireNoOpenTask(engine, issue);
+    const fresh = issues.filter((issue) => !madeBy(engine.view, taskRequest(requestFor(issue), { issue })));
+    for (const issue of fresh) requireNoOpenTask(engine, issue);
+    requireRoomInFamily(context, fresh.length);
     const tasks: Task[] = [];
     for (const issue of issues) {
       const own = { ...context, caller: { ...caller, request: requestFor(issue) } };

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { commitOf, inspectCheckout } from '../../activities/git/checkout';
+import { inTurn } from '../../activities/in-turn';
 import { freezeProfiles } from '../../activities/tasks/frozen-profiles';
 import { envName, worktreePath } from '../../activities/tasks/places';
 import { freezePrompts } from '../../activities/tasks/prompt';
@@ -7,14 +8,15 @@ import { freezeStacks } from '../../activities/tasks/stacks';
 import { profilesFor, requireBin, requireProfile } from '../../config/profiles';
 import { readRepoConfig } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
+import { refuseChildren } from '../../domain/lineage';
 import type { IssueLink } from '../../domain/remote/issue';
 import type { Task } from '../../domain/task';
 import { firstState, newTask } from '../../domain/task-start';
 import { requireUndrained } from '../../engine/hosts';
+import { type IdRequest, withOwnId } from '../../engine/own-id';
 import { inheritable, saveEnv } from '../../home/environments';
 import type { taskOperations } from '../../operations/tasks';
 import type { Context } from '../context';
-import { idFor } from '../ids';
 import { requireRoomFor } from '../park';
 import { planDelivery } from './origins';
 import { startTask } from './start';
@@ -22,12 +24,34 @@ import { startTask } from './start';
 export type AddInput = z.output<(typeof taskOperations)['task add']['input']>;
 export type NewTask = AddInput & { title: string; issue?: IssueLink; blockers?: IssueLink[] };
 
+export const taskRequest = (request: string, { title, issue }: Partial<NewTask>): IdRequest<'task'> => ({
+  kind: 'task',
+  request,
+  resembles: (task) => (issue ? task.issue?.url === issue.url : task.title === title),
+});
+
+/** Refuses `count` new tasks from inside a task whose family has reached a limit. */
+export function requireRoomInFamily({ engine, inside }: Context, count: number): void {
+  const refusal = inside && count > 0 && refuseChildren(engine.view.list('task'), inside.task, count);
+  if (refusal) throw LaybyError.from(refusal);
+}
+
+export function addTask(input: NewTask, context: Context): Promise<Task> {
+  const { engine, caller, inside } = context;
+  const add = (): Promise<Task> =>
+    withOwnId(
+      engine.view,
+      taskRequest(caller.request, input),
+      async (id, made) => made ?? makeTask(id, input, context),
+    );
+  // In turn, so that two agents cannot both add the last task that their family may have.
+  return inside ? inTurn('tasks that tasks add', add) : add();
+}
+
 /** Checks everything first, so that a refused task leaves nothing behind. */
-export async function addTask(input: NewTask, context: Context): Promise<Task> {
+async function makeTask(id: string, input: NewTask, context: Context): Promise<Task> {
   const { engine, config, caller, signed, inside } = context;
-  const id = idFor(caller.request);
-  const already = engine.view.get('task', id);
-  if (already) return already;
+  requireRoomInFamily(context, 1);
   requireUndrained(engine);
 
   const env = inheritable(caller.env);
@@ -60,6 +84,8 @@ export async function addTask(input: NewTask, context: Context): Promise<Task> {
   const task = newTask(
     {
       id,
+      request: caller.request,
+      parent: inside?.task,
       title,
       body,
       accept,

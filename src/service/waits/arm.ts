@@ -16,6 +16,7 @@ import {
 } from '../../domain/wait';
 import { conditions } from '../../engine/conditions';
 import { type Asking, type Condition, waitEnvName } from '../../engine/conditions/condition';
+import type { IdRequest } from '../../engine/own-id';
 import { startOnce } from '../../engine/start-once';
 import { partsOf } from '../../engine/waits/judge';
 import { saveEnv } from '../../home/environments';
@@ -88,11 +89,17 @@ export const resolveAll = (typed: TypedCondition[], asking: Asking): Promise<Arm
     })),
   );
 
-export type Terms = Pick<Wait, 'owner' | 'key' | 'conditions' | 'since' | 'deadline'> & Partial<Wait>;
+export const waitRequest = ({ caller: { request } }: Context): IdRequest<'wait'> => ({
+  kind: 'wait',
+  request,
+  resembles: ({ requests }) => requests.includes(request),
+});
+
+export type Terms = Pick<Wait, 'id' | 'owner' | 'key' | 'conditions' | 'since' | 'deadline'> & Partial<Wait>;
 
 export function newWait({ engine, config, caller, inside }: Context, terms: Terms): Wait {
   const wait: Wait = {
-    id: idFor(caller.request),
+    request: caller.request,
     host: engine.host,
     task: inside?.task,
     created_at: iso(caller.startedAt),

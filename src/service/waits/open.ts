@@ -4,13 +4,13 @@ import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { formatDuration, iso } from '../../domain/time';
 import { DEFAULT_TIMEOUT_MS, SHORTEST_TIMEOUT_MS, WAIT, type Wait } from '../../domain/wait';
+import { withOwnId } from '../../engine/own-id';
 import { handedOver, waiters } from '../../engine/waits/attendance';
 import { holdingsOf, judge } from '../../engine/waits/judge';
 import { shortTimeoutReason, type WaitReceipt, type waitOperations } from '../../operations/waits';
 import type { Context } from '../context';
-import { idFor } from '../ids';
 import { ownerOf } from '../owner';
-import { keyOf, newWait, readCondition, requireKept, resolveAll, startOf, storeWait } from './arm';
+import { keyOf, newWait, readCondition, requireKept, resolveAll, startOf, storeWait, waitRequest } from './arm';
 import { attend } from './attend';
 import { outcomeOf } from './receipt';
 import { mayYield } from './yield';
@@ -50,13 +50,16 @@ const tooShort = (timeout: number): LaybyError =>
     { code: 'timeout_too_short', recovery: 'leave --timeout out, or add --allow-short-timeout REASON' },
   );
 
-export async function openWait(input: WaitInput, context: Context): Promise<WaitReceipt> {
-  const { engine, config, caller } = context;
-  const again =
-    engine.view.get('wait', idFor(caller.request)) ??
-    engine.view.list('wait').find(({ requests }) => requests.includes(caller.request));
-  if (again) return attend(context, again.id);
+export function openWait(input: WaitInput, context: Context): Promise<WaitReceipt> {
+  const { engine, caller } = context;
+  return withOwnId(engine.view, waitRequest(context), (id, made) => {
+    const again = made ?? engine.view.list('wait').find(({ requests }) => requests.includes(caller.request));
+    return again ? attend(context, again.id) : takeUpOrMake(id, input, context);
+  });
+}
 
+async function takeUpOrMake(id: string, input: WaitInput, context: Context): Promise<WaitReceipt> {
+  const { engine, config, caller } = context;
   const typed = input.conditions.map(readCondition);
   const owner = ownerOf(caller, input.owner);
   const key = keyOf(owner, typed, input.all);
@@ -82,6 +85,7 @@ export async function openWait(input: WaitInput, context: Context): Promise<Wait
   const timers = typed.map(({ condition }, index) => condition.dueAt?.(conditions[index]?.args) ?? 0);
   const deadline = Math.max(caller.startedAt + timeout, ...(input.timeout === undefined ? timers : []));
   const wait = newWait(context, {
+    id,
     owner,
     key,
     conditions,

@@ -6,7 +6,6 @@ import { markersOf, pendingOf } from '../../engine/waits/judge';
 import { readTail } from '../../home/files';
 import type { WaitReceipt } from '../../operations/waits';
 import type { Context } from '../context';
-import { idFor } from '../ids';
 import { ownerOf } from '../owner';
 import { incidentOf } from '../park';
 
@@ -32,7 +31,7 @@ export function outcomeOf(context: Context, wait: Wait, judgement: Judgement): W
     ),
     next_cursor,
     deadline: wait.deadline,
-    resumed: wait.id !== idFor(caller.request) || undefined,
+    resumed: (wait.request ?? wait.requests[0]) !== caller.request || undefined,
     short_timeout_reason: wait.short_timeout_reason,
     incident: incidentOf(context),
     ...markersOf(engine, wait),

@@ -2,9 +2,10 @@
 import { iso } from '../../domain/time';
 import type { ArmedCondition } from '../../domain/wait';
 import type { PlaceArgs } from '../../engine/conditions/place';
+import { withOwnId } from '../../engine/own-id';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
-import { newWait, startOf, storeWait } from './arm';
+import { newWait, startOf, storeWait, waitRequest } from './arm';
 import { armed } from './attend';
 import { cancelWait } from './cancel';
 import { mayYield, yieldOnWait } from './yield';
@@ -19,17 +20,21 @@ export async function yieldUntil(
   deadline: number,
   fields: object,
 ): Promise<never> {
-  const { caller } = context;
-  const wait = newWait(context, {
-    owner: ownerOf(caller),
-    key: FROM_A_LINE,
-    conditions: [condition],
-    yields: true,
-    since: await startOf(context, undefined),
-    deadline: iso(deadline),
+  const { engine, caller } = context;
+  const wait = await withOwnId(engine.view, waitRequest(context), async (id) => {
+    const wait = newWait(context, {
+      id,
+      owner: ownerOf(caller),
+      key: FROM_A_LINE,
+      conditions: [condition],
+      yields: true,
+      since: await startOf(context, undefined),
+      deadline: iso(deadline),
+    });
+    await storeWait(context, wait);
+    return armed(context, id);
   });
-  await storeWait(context, wait);
-  return yieldOnWait(context, await armed(context, wait.id), fields);
+  return yieldOnWait(context, wait, fields);
 }
 
 /** An agent has asked again for what it yielded on, so its task need not wait for the conditions that `taken` picks. */

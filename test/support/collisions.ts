@@ -1,0 +1,12 @@
+import { idFor } from '../../src/service/ids';
+
+/** Two requests that come to the same first id. */
+export function collidingRequests(seed: string): [string, string] {
+  const seen = new Map<string, string>();
+  for (let count = 0; ; count++) {
+    const request = `${seed}${count}`;
+    const earlier = seen.get(idFor(request));
+    if (earlier) return [earlier, request];
+    seen.set(idFor(request), request);
+  }
+}
