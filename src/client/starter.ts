@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Failure, LaybyError, messageOf } from '../domain/errors';
+import { BUILD, missingPart } from '../home/build';
 import { liveDaemon } from '../home/daemon-lock';
 import type { Env } from '../home/environments';
 import { diskIsFull, makeDir, readOrDiscard, readTail, readText } from '../home/files';
@@ -55,6 +56,8 @@ export class Starter {
     }
     try {
       if (liveDaemon(home)) return;
+      const missing = missingPart(BUILD);
+      if (missing) throw new Error(`${missing} has gone; run a layby that is installed.`);
       const output = openSync(join(makeDir(home), 'daemon.log'), 'a', 0o600);
       this.child = spawn(process.execPath, [...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')], {
         env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home), ...MALLOC_ENV },

@@ -13,13 +13,16 @@ export const inHome = (...parts: string[]): string => join(homeOf(), ...parts);
 
 const LONGEST_SOCKET_PATH = 100;
 
-/** A socket's path is limited to about 104 bytes, so a deep home keeps its socket in a private folder under /tmp. */
+/** A folder under /tmp, for what cannot be reached by the home's own path. */
+export function standInFolder(home: string = homeOf()): string {
+  const { createHash } = require('node:crypto') as typeof import('node:crypto');
+  return `/tmp/layby-${process.getuid?.()}-${createHash('sha256').update(home).digest('hex').slice(0, 20)}`;
+}
+
+/** A socket's path is limited to about 104 bytes, so a deep home keeps its socket elsewhere. */
 export function socketPath(home: string = homeOf()): string {
   const inside = join(home, 'socket', 'daemon.sock');
-  if (Buffer.byteLength(inside) <= LONGEST_SOCKET_PATH) return inside;
-  const { createHash } = require('node:crypto') as typeof import('node:crypto');
-  const name = createHash('sha256').update(home).digest('hex').slice(0, 20);
-  return `/tmp/layby-${process.getuid?.()}-${name}/daemon.sock`;
+  return Buffer.byteLength(inside) <= LONGEST_SOCKET_PATH ? inside : join(standInFolder(home), 'daemon.sock');
 }
 
 /** Where Linux programs keep the user's settings. */

@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
+import { refreshCliOnPath } from '../activities/tasks/cli-on-path';
 import { NODE_FLAGS } from '../client/daemon-tuning';
 import type { TemporalSettings } from '../config/cluster';
 import { readHomeConfig } from '../config/home-config';
@@ -30,6 +31,8 @@ export async function runHost({ socket }: { socket: boolean }): Promise<never> {
 
   const { host, temporal: cluster } = readHomeConfig();
   const home = openHome(host);
+  // Agents that are running call it, and it may name a Node or a layby that has gone.
+  refreshCliOnPath();
   const [{ engine, running, stop, server }, { listen }] = await Promise.all([
     cluster ? startExternal(cluster, home) : startEmbedded(home),
     soon(() => import('./socket')),

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
-import { chmodSync, lstatSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { onLines, type Progress, type Request, send } from '../client/protocol';
 import { type Failure, LaybyError, toFailure } from '../domain/errors';
 import { log } from '../engine/log';
-import { BUILD, isNewer } from '../home/build';
-import { makeDir } from '../home/files';
+import { givesWayTo } from '../home/build';
+import { makeOwnFolder } from '../home/own-folder';
 import { socketPath } from '../home/paths';
 import type { Daemon } from './context';
 import { invoke } from './invoke';
@@ -16,10 +16,7 @@ const ENDING: Failure = { kind: 'unreachable', code: 'DAEMON_ENDING', message: '
 /** Serves the table of operations on the home's socket. */
 export async function listen(daemon: Daemon): Promise<void> {
   const path = socketPath();
-  const folder = lstatSync(makeDir(dirname(path)));
-  if (!folder.isDirectory() || folder.uid !== process.getuid?.()) {
-    throw new LaybyError('invalid', `${dirname(path)} belongs to another user; remove it or shorten LAYBY_HOME.`);
-  }
+  makeOwnFolder(dirname(path));
   rmSync(path, { force: true });
   const server = createServer((socket) => {
     socket.on('error', () => {});
@@ -36,7 +33,7 @@ async function serve(daemon: Daemon, socket: Socket, line: string): Promise<void
   const { stopping } = daemon.engine;
   try {
     const { build, ...request } = JSON.parse(line) as Request;
-    if (build && isNewer(build, BUILD) && !stopping.aborted) {
+    if (build && !stopping.aborted && givesWayTo(build)) {
       log(`making way for layby ${build.version} (${build.id})`);
       void daemon.end({ keepServer: true });
     }

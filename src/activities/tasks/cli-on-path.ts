@@ -1,15 +1,33 @@
-import { chmodSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { chmodSync, existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { shellQuote } from '../../domain/text';
+import { log } from '../../engine/log';
 import type { Env } from '../../home/environments';
 import { readText, writeWhole } from '../../home/files';
-import { CLI_PATH, inHome } from '../../home/paths';
+import { makeOwnFolder } from '../../home/own-folder';
+import { CLI_PATH, inHome, standInFolder } from '../../home/paths';
 
-/** `env` with `layby` at the end of its `PATH`: agents are told to call it, and a user may run it from a checkout. */
-export function withCliOnPath(env: Env): Env {
-  const file = inHome('path', 'layby');
+/** A folder with a colon in its path cannot stand in `PATH`. */
+const folder = (): string => (inHome().includes(delimiter) ? standInFolder() : inHome('path'));
+
+function writeScript(): void {
+  const file = join(makeOwnFolder(folder()), 'layby');
   const script = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(CLI_PATH)} "$@"\n`;
   if (readText(file) !== script) writeWhole(file, script);
   chmodSync(file, 0o700);
-  return { ...env, PATH: `${env.PATH ?? '/usr/bin:/bin'}:${dirname(file)}` };
+}
+
+/** `env` with `layby` at the end of its `PATH`: agents are told to call it, and a user may run it from a checkout. */
+export function withCliOnPath(env: Env): Env {
+  writeScript();
+  return { ...env, PATH: `${env.PATH ?? '/usr/bin:/bin'}:${folder()}` };
+}
+
+/** Points the `layby` of agents that are already running at this process's Node and build. */
+export function refreshCliOnPath(): void {
+  try {
+    if (existsSync(folder())) writeScript();
+  } catch (error) {
+    log("could not renew the agents' `layby` command", error);
+  }
 }
