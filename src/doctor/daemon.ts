@@ -5,6 +5,7 @@ import { BUILD, isNewer } from '../home/build';
 import { liveDaemon } from '../home/daemon-lock';
 import { readText } from '../home/files';
 import { inHome } from '../home/paths';
+import { databaseLoss } from '../service/database';
 import { type Check, fail, ok, warn } from './finding';
 
 export const daemon: Check = ({ status, config }) => {
@@ -24,6 +25,11 @@ export const daemon: Check = ({ status, config }) => {
   if (!isNewer(BUILD, build)) return ok('daemon', `running, pid ${pid}`);
   const detail = `it runs ${build.version} (${build.id}), which is older than this command`;
   return warn('daemon', detail, '"layby start" replaces it, and loses nothing');
+};
+
+export const database: Check = ({ config }) => {
+  const loss = config.temporal ? undefined : databaseLoss();
+  return loss ? fail('database', loss.problem, loss.fix) : [];
 };
 
 export const hosts: Check = ({ status }) =>

@@ -3,7 +3,7 @@ import { lastValidConfig } from '../config/home-config';
 import { messageOf } from '../domain/errors';
 import type { Env } from '../home/environments';
 import { worktreeOf } from '../service/owner';
-import { daemon, hosts, service } from './daemon';
+import { daemon, database, hosts, service } from './daemon';
 import { disk, homeFile, permissions, repoFile } from './files';
 import { type Check, type Finding, fail, type Patient } from './finding';
 import { leakedProcesses, leakedStacks } from './leaks';
@@ -23,6 +23,7 @@ const CHECKS: Record<string, Check> = {
   docker,
   permissions,
   disk,
+  database,
   daemon,
   hosts,
   service,

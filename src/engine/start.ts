@@ -9,7 +9,8 @@ import type { ViewSinks } from '../workflows/kit/publisher';
 import { type Cluster, type Engine, hostQueue, type Outage } from './engine';
 import { FEED_TOPIC, Feed } from './feed';
 import { LeanWorker } from './lean-worker';
-import { dataConverterWith, installRuntime, keepHistories, type Link, linkOver } from './link';
+import { dataConverterWith, installRuntime, type Link, linkOver } from './link';
+import { makeOwnNamespace } from './own-namespace';
 import { PoolScopes } from './pool-scopes';
 import { Pools } from './pools';
 import { reactors } from './reactors';
@@ -42,7 +43,7 @@ export async function startEngine(
 ): Promise<RunningEngine> {
   installRuntime();
   const link = linkOver(await connectTo(address), address, namespace, key);
-  await keepHistories(link);
+  await makeOwnNamespace(link);
   const { engine, stop } = assemble(link, host, hostQueue(host));
   engine.outages = outages;
   const running = runWorker(await createWorker(link, engine, hostQueue(host)));

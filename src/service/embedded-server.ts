@@ -5,13 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { identify, isAlive } from '../activities/process/identity';
 import { mark, sweep } from '../activities/process/sweep';
 import { LaybyError } from '../domain/errors';
-import type { ProcessId } from '../domain/process';
-import { SEARCH_ATTRIBUTES } from '../domain/records';
 import { iso } from '../domain/time';
 import type { Outage } from '../engine/engine';
 import { log } from '../engine/log';
-import { diskIsFull, readJson, readTail, writeJson } from '../home/files';
+import { diskIsFull, readTail } from '../home/files';
 import { inHome } from '../home/paths';
+import { DATABASE, databaseIsMade, prepareDatabase } from './database';
+import { lastServer, noteServer, type ServerNote } from './server-file';
 import { DYNAMIC_CONFIG } from './server-settings';
 import { temporalForHome } from './temporal-binary';
 
@@ -20,19 +20,17 @@ export const SERVER_MARK = 'temporal-server';
 const HEADLESS = ['--headless'];
 const START_MS = 60_000;
 const ADOPTED_LOOK_MS = 1000;
+const GREETING_MS = 5000;
 const MOST_FAILED_STARTS = 5;
 
-interface Running extends ProcessId {
-  port: number;
-  flags: string[];
+interface Running extends ServerNote {
   /** Absent if the server was adopted: only a parent is told of an exit. */
   exited?: Promise<unknown>;
 }
 
 const flagsFor = (ui: string[]): string[] => [
-  ...['--ip', '127.0.0.1', '--db-filename', inHome('temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],
-  ...['--namespace', EMBEDDED_NAMESPACE, '--log-level', 'error'],
-  ...Object.values(SEARCH_ATTRIBUTES).flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+  ...['--ip', '127.0.0.1', '--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL'],
+  ...['--log-level', 'error'],
   ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => [
     '--dynamic-config-value',
     `${key}=${JSON.stringify(value)}`,
@@ -57,6 +55,14 @@ export const isListening = (port: number): Promise<boolean> =>
     }).once('error', () => resolve(false));
   });
 
+/** The kernel accepts connections for a frozen server too, but only a live one opens with its HTTP/2 settings. */
+const greets = (port: number): Promise<boolean> =>
+  new Promise((resolve) => {
+    const socket = connect({ port, host: '127.0.0.1', timeout: GREETING_MS });
+    socket.once('data', () => resolve(true)).once('close', () => resolve(false));
+    for (const event of ['data', 'timeout', 'error']) socket.on(event, () => socket.destroy());
+  });
+
 /** The home's own Temporal server: adopted if it outlived the last daemon, and started again whenever it dies. */
 export class EmbeddedServer {
   private tending: Promise<unknown> = Promise.resolve();
@@ -74,8 +80,8 @@ export class EmbeddedServer {
 
   static async start(): Promise<EmbeddedServer> {
     const flags = flagsFor(HEADLESS);
-    const old = readJson<Running>(inHome('server.json'));
-    const usable = old && String(old.flags) === String(flags) && isAlive(old) && (await isListening(old.port));
+    const old = lastServer();
+    const usable = old && String(old.flags) === String(flags) && isAlive(old) && (await greets(old.port));
     return new EmbeddedServer(usable ? old : await launch(await freePort(), flags));
   }
 
@@ -147,6 +153,7 @@ async function launch(port: number, flags: string[]): Promise<Running> {
   const binary = await temporalForHome();
   // A second server would start happily on the same file.
   await sweep(SERVER_MARK);
+  await prepareDatabase();
   rmSync(inHome('temporal.log'), { force: true });
   const output = openSync(inHome('temporal.log'), 'a', 0o600);
   const args = ['server', 'start-dev', '--port', String(port), ...flags];
@@ -163,7 +170,8 @@ async function launch(port: number, flags: string[]): Promise<Running> {
   for (const deadline = Date.now() + START_MS; server && isAlive(server) && Date.now() < deadline; await sleep(15)) {
     if (!(await isListening(port))) continue;
     const running = { ...server, port, flags };
-    writeJson(inHome('server.json'), running);
+    await databaseIsMade();
+    noteServer(running);
     return { ...running, exited };
   }
   await sweep(SERVER_MARK);
