@@ -8,6 +8,7 @@ import { BUILD } from '../home/build';
 import type { Env } from '../home/environments';
 import { homeOf, socketPath } from '../home/paths';
 import type { Input, OperationName, Output } from '../operations';
+import { markInDoubt } from './in-doubt';
 import { type Caller, onLines, type Progress, type Request, type Response, send } from './protocol';
 import type { Starter } from './starter';
 
@@ -38,12 +39,36 @@ export const newRequestId = (): string =>
   Array.from({ length: 20 }, () => Math.floor(Math.random() * 16).toString(16)).join('');
 
 /** Calls an operation, starting the daemon if need be and repeating the call if the connection is lost. */
-export async function call<N extends OperationName>(
+export function call<N extends OperationName>(
   operation: N,
   input: Input<N>,
   options: CallOptions = {},
 ): Promise<Output<N>> {
-  const { cwd = process.cwd(), env = process.env as Env, request = newRequestId(), start = true, signal } = options;
+  const { request = newRequestId() } = options;
+  let inDoubt = false;
+  const onAnswer = (answer: Answer): void => {
+    inDoubt ||= leavesDoubt(answer);
+  };
+  return repeatUntilAnswered(operation, input, { ...options, request }, onAnswer).catch((error) => {
+    throw inDoubt ? markInDoubt(error, operation, input, request) : error;
+  });
+}
+
+/** Whether a daemon may have acted on an attempt that ended so. A silent host is mostly refused before anything is sent. */
+function leavesDoubt(answer: Answer): boolean {
+  if (typeof answer === 'string') return answer !== 'absent';
+  if ('result' in answer) return false;
+  const { code, fields } = answer.failure;
+  return code === 'HOST_SILENT' ? fields?.may_still_apply === true : code !== 'DISK_FULL';
+}
+
+async function repeatUntilAnswered<N extends OperationName>(
+  operation: N,
+  input: Input<N>,
+  options: CallOptions & { request: string },
+  onAnswer: (answer: Answer) => void,
+): Promise<Output<N>> {
+  const { cwd = process.cwd(), env = process.env as Env, request, start = true, signal } = options;
   let { deadline } = options;
   const home = homeOf(env);
   const caller: Caller = {
@@ -64,6 +89,7 @@ export async function call<N extends OperationName>(
       if (outage) outage.to = new Date().toISOString();
       outage = undefined;
     });
+    onAnswer(answer);
     if (typeof answer === 'object') {
       if ('result' in answer) return answer.result as Output<N>;
       const { kind, code } = answer.failure;

@@ -29,8 +29,9 @@ export const toJson = (value: unknown): string =>
     (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
-const FIXED = /^(schema_version|command|outcome|code|truncated|next_cursor|exit_code|state|ticket|\w+_id)$/;
-const KEPT = /^(error|recovery|incident|stale\w*|capacity_source\w*)$/;
+const FIXED =
+  /^(schema_version|command|outcome|code|truncated|next_cursor|exit_code|state|ticket|may_still_apply|\w+_id)$/;
+const KEPT = /^(error|recovery|check|incident|stale\w*|capacity_source\w*)$/;
 
 /** Halves the lists and long texts in a value. */
 function shrink(value: unknown, name?: string): unknown {

@@ -1,5 +1,7 @@
 import { type FailureKind, LaybyError } from '../domain/errors';
 import { type Host, newHost } from '../domain/host';
+import type { Lease } from '../domain/lease';
+import { canServe } from '../domain/placement';
 import { localTime } from '../domain/time';
 import type { Engine } from './engine';
 import { factsOf } from './fleet/facts';
@@ -9,6 +11,15 @@ export function hostsOf({ view, host: self }: Engine): Host[] {
   const others = view.list('host').filter(({ name, state }) => name !== self && state !== 'forgotten');
   others.sort((a, b) => a.name.localeCompare(b.name));
   return [view.get('host', self) ?? newHost(factsOf(self, '', 0)), ...others];
+}
+
+/** The hosts that could ever run a stack for the host `asker`, this one first. */
+export function hostsFor(engine: Engine, { pool, units }: Pick<Lease, 'pool' | 'units'>, asker = engine.host): Host[] {
+  const hosts = hostsOf(engine);
+  const { pools } = engine;
+  const caller = hosts.find(({ name }) => name === asker);
+  const fits = ({ name }: Host): boolean => pools.scopes.settingsOf(pools.idOf(pool, name)).capacity >= units;
+  return hosts.filter((host) => caller && canServe(host, caller) && fits(host));
 }
 
 /** The host that a user means, in either letter case. */
@@ -37,11 +48,11 @@ export const adviceOn = ({ name, stale_since }: Host): string =>
 export const isSilent = ({ view, host: self }: Engine, name: string): boolean =>
   name !== self && Boolean(view.get('host', name)?.stale_since);
 
-/** Refuses what only a silent host could do. */
-export function requireLive(engine: Engine, name: string): void {
+/** Refuses what only a silent host could do. `sent`: it has the request already, and may act on it when it returns. */
+export function requireLive(engine: Engine, name: string, sent = false): void {
   const host = engine.view.get('host', name);
   if (!host || !isSilent(engine, name)) return;
-  const fields = { host: name, ...staleMarkers(engine, [name]) };
+  const fields = { host: name, may_still_apply: sent || undefined, ...staleMarkers(engine, [name]) };
   throw new LaybyError('unreachable', adviceOn(host), { code: 'HOST_SILENT', recovery: 'layby host list', fields });
 }
 

@@ -57,6 +57,7 @@ To keep a stack through a long wait, add --heartbeat to "layby wait", or use "la
   'no-daemon': {
     summary: 'the daemon or Temporal does not answer',
     advice: `Agents and runs go on without the daemon, and places and waits are stored. Do not start any of them again.
+If the receipt says may_still_apply, run its \`check\` before you repeat the command.
 
   layby doctor                     find the cause
   layby logs                       the daemon's last words

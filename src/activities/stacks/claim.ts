@@ -21,6 +21,7 @@ import { type Env, saveEnv } from '../../home/environments';
 import { readText, writeJson } from '../../home/files';
 import { inHome } from '../../home/paths';
 import { inTurn } from '../in-turn';
+import { endIfDead } from './dead';
 import { definitionFile, labelOf, readSlot, slotFile } from './places';
 import { providers } from './providers';
 
@@ -128,7 +129,9 @@ export function claimLease(engine: Engine, wish: Wish, user: LeaseUser, signed: 
   const { request } = signed;
   const asked: IdRequest<'lease'> = { kind: 'lease', request, resembles: ({ slot_key }) => slot_key === key };
   return inTurn(`slot ${key}`, async () => {
-    const current = await leaseIn(engine, key);
+    const earlier = await leaseIn(engine, key);
+    if (earlier) await endIfDead(engine, earlier.id);
+    const current = earlier && (await leaseIn(engine, key));
     if (!current) {
       const lease = await withOwnId(
         engine.view,

@@ -80,6 +80,16 @@ function share(pool: string, { engine, wait, now, again }: Scene): { position: n
   return { position, free: Math.max(0, free) };
 }
 
+/** Draining hosts count too, since they may take work again. */
+function requireCapacity({ pool, anywhere, slots }: Args, engine: Engine): void {
+  const pools = anywhere ? hostsOf(engine).map((host) => engine.pools.idOf(poolNameOf(pool), host.name)) : [pool];
+  const most = Math.max(...pools.map((id) => engine.pools.line(id).settings.capacity));
+  if (slots <= most) return;
+  throw new LaybyError('invalid', `"${poolNameOf(pool)}" has ${most} in all, so ${slots} will never be free.`, {
+    code: 'OVER_CAPACITY',
+  });
+}
+
 export const capacity = defineCondition({
   usage: 'capacity:pool=P,slots>=N[,host=H|any]',
   meaning: 'that much is free for you, after those who have waited longer; min_slots=N is the same',
@@ -93,12 +103,9 @@ export const capacity = defineCondition({
     const anywhere = given.host?.toLowerCase() === ANY_HOST || undefined;
     const pool = engine.pools.idOf(given.pool, given.host && !anywhere ? findHost(engine, given.host).name : undefined);
     const slots = Math.max(given['slots>='] ?? 1, given.min_slots ?? 1);
-    const pools = [pool, ...poolsFor({ pool, anywhere }, engine)];
-    const most = Math.max(...pools.map((id) => engine.pools.line(id).settings.capacity));
-    if (slots <= most) return { pool, anywhere, slots, graceMs: config.waits.capacity_grace };
-    throw new LaybyError('invalid', `"${given.pool}" has ${most} in all, so ${slots} will never be free.`, {
-      code: 'OVER_CAPACITY',
-    });
+    const args = { pool, anywhere, slots, graceMs: config.waits.capacity_grace };
+    requireCapacity(args, engine);
+    return args;
   },
   topics: ({ pool, anywhere }) => [anywhere ? 'pool' : workflowIdOf('pool', pool), 'wait', 'host'],
   look(args, scene) {
@@ -107,6 +114,7 @@ export const capacity = defineCondition({
       const host = poolScopeOf(pool) === FLEET ? undefined : poolScopeOf(pool);
       if (free >= args.slots) return { facts: { pool: poolNameOf(pool), host, free, position } };
     }
+    requireCapacity(args, scene.engine);
     return undefined;
   },
   standing(args, scene) {

@@ -5,6 +5,7 @@ import type { Line } from '../../domain/line';
 import { poolNameOf } from '../../domain/pool-messages';
 import { freeUnits } from '../../domain/queue';
 import { workflowIdOf } from '../../domain/records';
+import { placeGone } from '../../domain/refused-place';
 import type { Amendment, Ticket } from '../../domain/ticket';
 import { iso } from '../../domain/time';
 import { LONGEST_TIMEOUT_MS } from '../../domain/wait';
@@ -29,12 +30,19 @@ function isFree(line: Line, lane: number | undefined): boolean {
   return freeUnits(line) > 0 && (lane === undefined || ![...line.holders.values()].some((held) => onLane(held, lane)));
 }
 
+function requireLane({ pools }: Scene['engine'], { pool, lane = 0 }: Args): void {
+  const { capacity } = pools.line(pool).settings;
+  if (lane <= capacity) return;
+  const message = `"${poolNameOf(pool)}" has no lane ${lane}; its capacity is ${capacity}.`;
+  throw new LaybyError('invalid', message, { code: 'OVER_CAPACITY' });
+}
+
 /** The grant of a ticket that was in line. Throws if it has left. */
 export function grantOf({ engine }: Scene, pool: string, id: string): Finding | undefined {
   const [line, lockName] = [engine.pools.line(pool), poolNameOf(pool)];
   const standing = line.get(id)?.standing;
   const why = line.whyGone(id);
-  if (why) throw new LaybyError('not_allowed', `The place for "${lockName}" is gone: ${why}.`, { code: 'PLACE_GONE' });
+  if (why) throw LaybyError.from(placeGone(lockName, why));
   if (standing?.state !== 'granted') return undefined;
   return { facts: { name: lockName, ticket: id, lane: standing.lane, granted_at: iso(standing.at) } };
 }
@@ -83,9 +91,8 @@ export const lock = defineCondition({
   keys: z.strictObject({ name, lane: wholeNumber.optional(), host: name.optional(), claim: yesOrNo.optional() }),
   resolve({ name: lockName, lane, host, claim }, { engine, config, owner }): Args {
     const pool = engine.pools.idOf(lockName, host && findHost(engine, host).name);
-    const { settings, holders } = engine.pools.line(pool);
-    if (lane !== undefined && lane > settings.capacity)
-      throw new LaybyError('invalid', `"${lockName}" has no lane ${lane}; its capacity is ${settings.capacity}.`);
+    const { holders } = engine.pools.line(pool);
+    requireLane(engine, { pool, lane });
     const acquired = (ticket: Ticket): boolean =>
       ticket.owner === owner &&
       ticket.host === engine.host &&
@@ -99,6 +106,7 @@ export const lock = defineCondition({
   look(args, scene) {
     const { pool, lane, claim } = args;
     if (!isCurrent(scene.engine, pool)) return undefined;
+    requireLane(scene.engine, args);
     if (!claim)
       return isFree(scene.engine.pools.line(pool), lane) ? { facts: { name: poolNameOf(pool), lane } } : undefined;
     const grant = grantOf(scene, pool, ticketOf(args, scene));

@@ -5,6 +5,8 @@ import { LaybyError } from '../../domain/errors';
 import { askDesk } from '../../engine/fleet/desk';
 import { requireLive } from '../../engine/hosts';
 import { isNotFound } from '../../engine/temporal-errors';
+import { type OperationName, operations } from '../../operations';
+import type { Operation } from '../../operations/operation';
 import type { Context } from '../context';
 import type { Answer, Outcome, Question } from './calls';
 
@@ -19,14 +21,17 @@ export async function forward<T>(asker: Asker, host: string, operation: string, 
   const from = { host: engine.host, by: asker.signed?.by ?? 'layby' };
   const caller: Caller = { request, startedAt, outages, from, cwd: '/', pid: 0, env: {} };
   const question: Question = { call, operation, input, caller, seen: 0, offset: 0 };
+  const { reads, internal }: Operation = operations[operation as OperationName];
+  const changes = !reads && !internal;
   const abort = (): void => {
     if (!engine.stopping.aborted) void askDesk(engine, host, { ...question, abort: true }).catch(() => {});
   };
   signal.addEventListener('abort', abort);
   try {
+    requireLive(engine, host);
     for (let text = ''; ; ) {
       signal.throwIfAborted();
-      requireLive(engine, host);
+      requireLive(engine, host, changes);
       const answer = await askDesk<Answer>(engine, host, question).catch((error) =>
         // A host's first beat comes a moment before its desk opens.
         isNotFound(error) ? sleep(200, undefined) : Promise.reject(error),

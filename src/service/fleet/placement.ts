@@ -5,15 +5,15 @@ import { LaybyError } from '../../domain/errors';
 import { ANY_HOST, type Host } from '../../domain/host';
 import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
 import { canServe } from '../../domain/placement';
-import { adviceOn, findHost, hostsOf, isSilent, requireUndrained, staleMarkers } from '../../engine/hosts';
+import { adviceOn, findHost, hostsFor, hostsOf, isSilent, requireUndrained, staleMarkers } from '../../engine/hosts';
 import { tellLease } from '../../engine/leases';
 import type { StackReceipt } from '../../operations/stacks';
 import type { Context } from '../context';
 import { requireRoomFor } from '../park';
 import { commandFor, takeLease } from '../stacks/take';
 import type { UpInput } from '../stacks/wish';
-import { deliver } from './deliver';
-import { hostsFor, hostsWithRoom, tiedHere } from './room';
+import { deliver, learnOf } from './deliver';
+import { hostsWithRoom, tiedHere } from './room';
 
 /** What `--host` comes to: a host's name, `any`, or nothing. Throws if the stack could never run there. */
 export function placementOf(context: Context, asked: string | undefined, wish: Wish): string | undefined {
@@ -96,6 +96,8 @@ export async function placeLease(context: Context, input: UpInput, wish: Wish, u
       try {
         const earlier = await leaseIn(engine, key);
         if (earlier) await makeWay(context, wish, earlier);
+        // Only its own host can tell whether it has died in a reboot.
+        if (earlier?.state === 'active') await learnOf(context, earlier);
         const placed: Wish = { ...wish, place: (id) => place(context, wish, id) };
         return { ...(await takeLease(context, input, placed, user)), ...markers() };
       } catch (error) {

@@ -1,9 +1,8 @@
 import type { Source } from '../../activities/stacks/bundle';
 import { providers } from '../../activities/stacks/providers';
-import type { Host } from '../../domain/host';
-import { CALLS_BACK, canServe, roomIn } from '../../domain/placement';
+import { CALLS_BACK, roomIn } from '../../domain/placement';
 import type { Engine } from '../../engine/engine';
-import { hostsOf, isSilent } from '../../engine/hosts';
+import { hostsFor, isSilent } from '../../engine/hosts';
 import { readText } from '../../home/files';
 
 export interface Need {
@@ -22,15 +21,7 @@ export function tiedHere({ definition, dir }: Pick<Source, 'definition' | 'dir'>
   return found ? `it names ${found[0]}, and layby.yaml does not say \`calls_back: false\`` : undefined;
 }
 
-/** The hosts that could ever run a stack for this one, which comes first. */
-export function hostsFor(engine: Engine, { pool, units }: Pick<Need, 'pool' | 'units'>): Host[] {
-  const hosts = hostsOf(engine);
-  const { pools } = engine;
-  const fits = ({ name }: Host): boolean => pools.scopes.settingsOf(pools.idOf(pool, name)).capacity >= units;
-  return hosts.filter((host) => canServe(host, hosts[0] as Host) && fits(host));
-}
-
-/** Those of them that would grant it now: this host, then the one with the most room. */
+/** The hosts that would grant it now: this host, then the one with the most room. */
 export function hostsWithRoom(engine: Engine, need: Need): string[] {
   const { pools, view } = engine;
   const rooms = hostsFor(engine, need)

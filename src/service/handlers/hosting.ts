@@ -1,6 +1,7 @@
 import { closeSync, constants, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { inTurn } from '../../activities/in-turn';
 import { bundleFile, dropOldBundles, LARGEST_BUNDLE, unpackBundle } from '../../activities/stacks/bundle';
+import { endIfDead } from '../../activities/stacks/dead';
 import { connectionOf, definitionFile, labelOf, unpackedDir, upLog } from '../../activities/stacks/places';
 import { LaybyError } from '../../domain/errors';
 import { isEnding } from '../../domain/lease';
@@ -43,6 +44,7 @@ export const hostingHandlers: Handlers<typeof hostingOperations> = {
 
   async 'stack reach'({ id }, { engine, config }) {
     await engine.loader.read(workflowIdOf('lease', id));
+    await endIfDead(engine, id);
     const lease = engine.view.find('lease', id).value;
     await settlePorts(lease);
     // A host's own stacks stay on loopback, whoever asks about them.

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { measure } from '../../activities/stacks/load';
 import { afarFile } from '../../activities/stacks/places';
 import { LaybyError } from '../../domain/errors';
+import { ANY_HOST } from '../../domain/host';
 import { isEnding } from '../../domain/lease';
 import { isSilent } from '../../engine/hosts';
 import { openLeases, tellLease } from '../../engine/leases';
@@ -10,6 +11,7 @@ import type { stackOperations } from '../../operations/stacks';
 import type { Handlers } from '../context';
 import { learnOf } from '../fleet/deliver';
 import { placeLease } from '../fleet/placement';
+import { requireRoomFor } from '../park';
 import { findLease, finishLease, reapLease } from '../stacks/end';
 import { leaseRow, receiptOf } from '../stacks/receipts';
 import { enterStack, leaveStack, withdraw } from '../stacks/run';
@@ -47,7 +49,9 @@ export const stackHandlers: Handlers<typeof stackOperations> = {
 
   async 'stack resume'({ id }, context) {
     const { engine, signed } = context;
-    const { lease, refusal } = await tellLease(engine, findLease(context, id, 'own').id, 'resume', {}, signed);
+    const found = findLease(context, id, 'own');
+    if (found.state === 'queued' && found.placement !== ANY_HOST) requireRoomFor(context, found.pool_id, found.units);
+    const { lease, refusal } = await tellLease(engine, found.id, 'resume', {}, signed);
     if (refusal) throw refusal;
     return receiptOf(context, lease);
   },

@@ -4,6 +4,7 @@ import { LaybyError } from '../../domain/errors';
 import type { Lease } from '../../domain/lease';
 import { endedText } from '../../domain/lease-rules';
 import { stackUpCommand } from '../../domain/next-commands';
+import { refusalFor } from '../../domain/refused-place';
 import { plain } from '../../domain/text';
 import { staleMarkers } from '../../engine/hosts';
 import { readTail } from '../../home/files';
@@ -53,9 +54,12 @@ export function leaseFailed(context: Context, lease: Lease): LaybyError {
     state === 'reap_failed' && ` Its teardown is not proven: ${leftoversText(lease)}.`,
     log_tail && ` The end of its log:\n${log_tail}`,
   ];
-  return new LaybyError('lease_failed', message.filter(Boolean).join(''), {
+  return LaybyError.from({
+    kind: 'lease_failed',
+    message: message.filter(Boolean).join(''),
     code,
     recovery: state === 'reap_failed' ? `layby stack done ${id} --reap` : stackUpCommand(lease),
     fields: { ...receiptOf(context, lease), log_tail },
+    ...(ended?.cause === 'place_lost' && refusalFor(ended.reason)),
   });
 }

@@ -5,6 +5,7 @@ import { LaybyError } from '../../domain/errors';
 import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
 import { type OfStack, stackCommand } from '../../domain/next-commands';
 import { workflowIdOf } from '../../domain/records';
+import { lostItsPlace } from '../../domain/refused-place';
 import { DAY } from '../../domain/time';
 import type { LeaseArgs } from '../../engine/conditions/lease';
 import { isSilent, requireLive } from '../../engine/hosts';
@@ -82,7 +83,7 @@ async function standInLine(
     queued,
     (now) => hasLeftLine(queued, now) || standing() !== undefined || isSilent(engine, now.host),
   );
-  requireLive(engine, queued.host);
+  requireLive(engine, queued.host, true);
   if (standing() === undefined || standing() === 'granted') return false;
   const follow = (): Promise<unknown> =>
     pools.apply(
@@ -114,7 +115,7 @@ async function standInLine(
     await park(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace });
   } catch (error) {
     // The lease knows better why its place has gone.
-    if (!(error instanceof LaybyError) || error.details.code !== 'PLACE_GONE') throw error;
+    if (!(error instanceof LaybyError) || !lostItsPlace(error.details)) throw error;
     if (Date.now() >= deadline) {
       const message = `The deadline passed while waiting for "${queued.pool}", and the place was not held.`;
       throw new LaybyError('deadline', message, { code: 'PARK_DEADLINE', recovery, fields: error.details.fields });

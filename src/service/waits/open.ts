@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
+import { lostItsPlace } from '../../domain/refused-place';
 import { formatDuration, iso } from '../../domain/time';
 import { DEFAULT_TIMEOUT_MS, SHORTEST_TIMEOUT_MS, WAIT, type Wait } from '../../domain/wait';
 import { withOwnId } from '../../engine/own-id';
@@ -20,7 +21,7 @@ type WaitInput = z.output<(typeof waitOperations)['wait']['input']>;
 /** Whether its end means nothing to a later caller: someone gave it up, or what it had won has lapsed. */
 function isVoid(engine: Context['engine'], wait: Wait): boolean {
   const { ending, matched } = wait;
-  if (ending && 'failure' in ending) return ending.state === 'cancelled' || ending.failure.code === 'PLACE_GONE';
+  if (ending && 'failure' in ending) return ending.state === 'cancelled' || lostItsPlace(ending.failure);
   const won = holdingsOf(engine, wait).filter(({ scene }) => matched.some(({ index }) => index === scene.index));
   return ending?.state === 'matched' && won.some(({ holding, scene }) => holding.lapsed?.(scene));
 }
