@@ -1,4 +1,5 @@
 import type { Reactor } from './engine';
+import { endDeadTaskStacks } from './reactors/dead-stacks';
 import { keepOwnersAlive } from './reactors/heartbeats';
 import { shedSpentRuns, tidyHistories } from './reactors/janitor';
 import { keepAwake } from './reactors/keep-awake';
@@ -9,6 +10,7 @@ import { startPollers } from './reactors/pollers';
 import { withdrawQuestions } from './reactors/questions';
 import { resync } from './reactors/resync';
 import { rotateLogs } from './reactors/rotate-logs';
+import { refuseOversized } from './reactors/shrunken-pools';
 import { listStackPorts } from './reactors/stack-ports';
 import { judgeWaits } from './reactors/waits';
 import { deliverWatches } from './reactors/watches';
@@ -16,7 +18,9 @@ import { deliverWatches } from './reactors/watches';
 export const reactors: Reactor[] = [
   // One a line.
   followTickets,
+  refuseOversized,
   tendLeases,
+  endDeadTaskStacks,
   listStackPorts,
   deliverWatches,
   judgeWaits,

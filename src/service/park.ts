@@ -4,6 +4,7 @@ import { poolNameOf } from '../domain/pool-messages';
 import { type QueueFields, queueFieldsOf } from '../domain/pool-report';
 import { HOLD_ENDED, MOST_BYTES, MOST_PLACES, QUEUE_FULL } from '../domain/queue';
 import { workflowIdOf } from '../domain/records';
+import { placeGone } from '../domain/refused-place';
 import type { Ticket } from '../domain/ticket';
 import { localTime } from '../domain/time';
 import type { Outage } from '../engine/engine';
@@ -57,10 +58,7 @@ export function requireTicket({ engine }: Context, pool: string, id: string, fie
     const message = `The line for "${poolNameOf(pool)}" is full (${MOST_PLACES} places, or ${MOST_BYTES / 1e6} MB with their owners and purposes).`;
     throw new LaybyError('invalid', message, { code: 'QUEUE_FULL', fields });
   }
-  throw new LaybyError('not_allowed', `The place for "${poolNameOf(pool)}" is gone: ${why}.`, {
-    code: 'PLACE_GONE',
-    fields,
-  });
+  throw LaybyError.from({ ...placeGone(poolNameOf(pool), why), fields });
 }
 
 /** Waits for a ticket's grant. At the deadline, or if the caller goes away, the place is held. */
