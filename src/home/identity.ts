@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, closeSync, existsSync, fsyncSync, linkSync, openSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, linkSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { dirname } from 'node:path';
 import { LaybyError } from '../domain/errors';
-import { errorCode, makeDir, readJson, readText, writeWhole } from './files';
+import { errorCode, makeDir, readOrDiscard, readText, syncToDisk, unlessDamaged, writeWhole } from './files';
 import { inHome } from './paths';
 
 /** The layout of the home and of its workflows' data. */
@@ -21,10 +22,8 @@ function writeOnce(path: string, content: string): void {
   const draft = `${path}.${randomBytes(4).toString('hex')}`;
   writeWhole(draft, content);
   try {
-    const fd = openSync(draft, 'r');
-    fsyncSync(fd);
-    closeSync(fd);
     linkSync(draft, path);
+    syncToDisk(dirname(path));
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
   } finally {
@@ -32,9 +31,17 @@ function writeOnce(path: string, content: string): void {
   }
 }
 
+function homeId(): string {
+  const file = inHome('home.id');
+  if (existsSync(file) && !/^[0-9a-f]{16}$/.test(unlessDamaged(() => readText(file)) ?? ''))
+    rmSync(file, { recursive: true });
+  if (!existsSync(file)) writeOnce(file, randomBytes(8).toString('hex'));
+  return readText(file) ?? '';
+}
+
 /** Makes the home on first use and gives its identity, which `settleHome` fixes. */
 export function openHome(configuredHost: string | undefined): HomeIdentity {
-  const known = readJson<HomeIdentity>(inHome('home.json'));
+  const known = readOrDiscard<HomeIdentity>(inHome('home.json'));
   if (known && known.format > HOME_FORMAT) {
     const message = `${inHome()} was written by a newer layby (format ${known.format}; this one reads up to ${HOME_FORMAT}); upgrade layby.`;
     throw new LaybyError('invalid', message, { code: 'HOME_TOO_NEW' });
@@ -49,8 +56,7 @@ export function openHome(configuredHost: string | undefined): HomeIdentity {
     hostname()
       .split('.')[0]
       ?.replace(/[^\w-]|^[_-]/g, '') || 'local';
-  if (!existsSync(inHome('home.id'))) writeOnce(inHome('home.id'), randomBytes(8).toString('hex'));
-  return { format: HOME_FORMAT, id: readText(inHome('home.id')) ?? '', host: configuredHost ?? machine.slice(0, 64) };
+  return { format: HOME_FORMAT, id: homeId(), host: configuredHost ?? machine.slice(0, 64) };
 }
 
 /** Fixes the host's name. In a fleet this waits for the claim, so that a name that was refused can be changed. */
@@ -61,7 +67,7 @@ export function settleHome(home: HomeIdentity): void {
 /** The key that seals all payloads, made if `path` does not exist. */
 export function payloadKey(path: string): Buffer {
   if (!existsSync(path)) writeOnce(path, `${randomBytes(32).toString('hex')}\n`);
-  const text = readText(path)?.trim() ?? '';
+  const text = unlessDamaged(() => readText(path))?.trim() ?? '';
   if (/^[0-9a-f]{64}$/i.test(text)) return Buffer.from(text, 'hex');
   throw new LaybyError('unauthenticated', `${path} is not a payload key (64 hexadecimal digits); restore it.`);
 }

@@ -13,7 +13,7 @@ import { inHome } from '../home/paths';
 import { DATABASE, databaseIsMade, prepareDatabase } from './database';
 import { lastServer, noteServer, type ServerNote } from './server-file';
 import { DYNAMIC_CONFIG } from './server-settings';
-import { temporalForHome } from './temporal-binary';
+import { discardDamagedTemporal, temporalForHome } from './temporal-binary';
 
 export const EMBEDDED_NAMESPACE = 'layby';
 export const SERVER_MARK = 'temporal-server';
@@ -149,12 +149,12 @@ export class EmbeddedServer {
   }
 }
 
-async function launch(port: number, flags: string[]): Promise<Running> {
+async function launch(port: number, flags: string[], first = true): Promise<Running> {
   const binary = await temporalForHome();
   // A second server would start happily on the same file.
   await sweep(SERVER_MARK);
   await prepareDatabase();
-  rmSync(inHome('temporal.log'), { force: true });
+  rmSync(inHome('temporal.log'), { recursive: true, force: true });
   const output = openSync(inHome('temporal.log'), 'a', 0o600);
   const args = ['server', 'start-dev', '--port', String(port), ...flags];
   // The mask keeps the database private; the daemon's own stays the user's, for the files that agents write.
@@ -175,6 +175,7 @@ async function launch(port: number, flags: string[]): Promise<Running> {
     return { ...running, exited };
   }
   await sweep(SERVER_MARK);
+  if (first && (await discardDamagedTemporal())) return launch(port, flags, false);
   const message = `The Temporal server did not start: ${readTail(inHome('temporal.log'), 600)}`;
   throw new LaybyError('unreachable', message, { recovery: 'layby doctor' });
 }

@@ -1,6 +1,6 @@
 // The home's note of its last server. That the file is there shows that the home has had a database.
 import type { ProcessId } from '../domain/process';
-import { readJson, writeJson } from '../home/files';
+import { readJson, readOrDiscard, writeJson } from '../home/files';
 import { inHome } from '../home/paths';
 
 export const SERVER_FILE = 'server.json';
@@ -19,4 +19,8 @@ export function lastServer(): ServerNote | undefined {
   }
 }
 
-export const noteServer = (server: ServerNote): void => writeJson(inHome(SERVER_FILE), server);
+export function noteServer(server: ServerNote): void {
+  // Names a damaged note in the log, and clears the way.
+  readOrDiscard(inHome(SERVER_FILE));
+  writeJson(inHome(SERVER_FILE), server);
+}

@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path';
 import which from 'which';
 import { exec } from '../activities/process/exec';
 import { LaybyError, messageOf } from '../domain/errors';
-import { makeDir } from '../home/files';
+import { log } from '../engine/log';
+import { makeDir, syncToDisk } from '../home/files';
 import { inHome, PACKAGE_ROOT } from '../home/paths';
 
 const VERSION = '1.7.0';
@@ -55,8 +56,23 @@ export async function temporalForHome(): Promise<string> {
   } catch {
     copyFileSync(found, draft, constants.COPYFILE_FICLONE);
   }
-  renameSync(draft, own);
-  return own;
+  return putInPlace(draft, own);
+}
+
+function putInPlace(draft: string, target: string): string {
+  syncToDisk(draft);
+  renameSync(draft, target);
+  syncToDisk(dirname(target));
+  return target;
+}
+
+/** Removes the home's copy if it does not run, so that it is made again. Says whether it did. */
+export async function discardDamagedTemporal(): Promise<boolean> {
+  const own = inHome('bin/temporal');
+  if (named() || (await exec('/bin/sh', ['-c', '"$0" --version', own])).stdout.includes('Server')) return false;
+  log(`${own} is damaged; it is discarded, and made again`);
+  rmSync(own, { recursive: true, force: true });
+  return true;
 }
 
 async function install(target: string): Promise<string> {
@@ -66,8 +82,7 @@ async function install(target: string): Promise<string> {
   try {
     for (const source of [fromRelease, fromConda]) {
       try {
-        renameSync(await source(scratch), target);
-        return target;
+        return putInPlace(await source(scratch), target);
       } catch (error) {
         problems.push(messageOf(error));
       }

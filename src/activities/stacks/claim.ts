@@ -52,7 +52,9 @@ export const digestOf = ({ definition, dir }: Pick<Wish, 'definition' | 'dir'>):
 
 /** The lease that has the slot, if any. */
 export async function leaseIn({ view, loader }: Engine, key: string): Promise<Lease | undefined> {
-  const id = readSlot(key).lease;
+  // The slot's file may have been discarded as damaged.
+  const id =
+    readSlot(key).lease ?? view.list('lease').find(({ slot_key, state }) => slot_key === key && state !== 'reaped')?.id;
   if (id === undefined) return undefined;
   // Temporal lists a workflow that was started just before a crash a moment late.
   if (!view.entry('lease', id)) await loader.read(workflowIdOf('lease', id));
