@@ -37,7 +37,7 @@ mkdirSync(FIXTURES, { recursive: true });
 const covered = new Set(readHistories(FIXTURES).flatMap(traitsOf));
 const candidates = readHistories(recorded)
   // Others, such as a fleet's relay, have no worker, so nothing ever replays them.
-  .filter(({ workflowId }) => KINDS.includes(`{ ${workflowId.split('/')[0]} }`))
+  .filter(({ workflowId }) => KINDS.includes(`export const ${workflowId.split('/')[0]} `))
   .filter(({ history }) => history.events.length <= LONGEST)
   .map((saved) => ({ file: saved.file, traits: [...new Set(traitsOf(saved))] }));
 const news = ({ traits }) => traits.filter((trait) => !covered.has(trait)).length;

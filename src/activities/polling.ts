@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { cancellationSignal } from '@temporalio/activity';
 import { lastValidConfig } from '../config/home-config';
 import { backoff } from '../domain/backoff';
 import { messageOf } from '../domain/errors';
@@ -11,7 +12,6 @@ import type { Engine } from '../engine/engine';
 import { type Listener, listenersOf } from '../engine/listeners';
 import { type Env, loadEnv } from '../home/environments';
 import { RepositoryPoll } from './github/poll';
-import { heartbeating } from './heartbeat';
 import { LinearPoll } from './trackers/linear-poll';
 
 // Long enough for a new daemon to fill its view, and for a wait to be armed again.
@@ -130,5 +130,5 @@ export function pollingActivities(engine: Engine): PollingActivities {
     }
   }
 
-  return { pollForNews: (source, known) => heartbeating((signal) => poll(source, known, signal)) };
+  return { pollForNews: (source, known) => poll(source, known, cancellationSignal()) };
 }

@@ -1,10 +1,8 @@
-import type { WithNews } from '../domain/gate-news';
 import type { Standing, TicketRequest } from '../domain/ticket';
 import type { Engine } from '../engine/engine';
-import { gateNews } from './gates';
 
 /** Where a workflow's ticket stands, or why it has none. */
-export type Place = (Standing | { state: 'gone'; why: string }) & WithNews;
+export type Place = Standing | { state: 'gone'; why: string };
 
 export interface PoolActivities {
   /** Joins a pool, given by its id or by this host's name for it, or finds the place already taken. */
@@ -19,9 +17,7 @@ export function poolActivities(engine: Engine): PoolActivities {
   const idOf = (pool: string): string => (pool.includes('/') ? pool : pools.idOf(pool));
   function placeOf(poolId: string, ticket: string): Place {
     const line = pools.line(poolId);
-    const { standing, kind } = line.get(ticket) ?? {};
-    if (!standing) return { state: 'gone', why: line.whyGone(ticket) ?? 'it left the queue' };
-    return kind === 'agent' && standing.state === 'granted' ? { ...standing, news: gateNews(engine) } : standing;
+    return line.get(ticket)?.standing ?? { state: 'gone', why: line.whyGone(ticket) ?? 'it left the queue' };
   }
   return {
     async joinPool(pool, ticket) {

@@ -1,12 +1,13 @@
 // The folder of a recorded run, and what its workflow does to the command.
+
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { cancellationSignal } from '@temporalio/activity';
 import { LaybyError } from '../domain/errors';
 import type { ProcessId } from '../domain/process';
 import { readJson } from '../home/files';
 import { inHome } from '../home/paths';
-import { heartbeating } from './heartbeat';
 import { inTurn } from './in-turn';
 import { type Ending, endingOf, type Launch, launch, terminate, wasLaunched, watch } from './process/detached';
 import { isAlive } from './process/identity';
@@ -31,15 +32,14 @@ const launchRecorded = (id: string): Promise<void> =>
     }
   });
 
-const watchRecorded = (id: string, relay?: ProcessId): Promise<Ending> =>
-  heartbeating(async (signal) => {
-    const dir = recordedDir(id);
-    while (relay && isAlive(relay) && endingOf(dir)?.ended !== 'exited') await sleep(100, undefined, { signal });
-    const ending = await watch(dir, { signal });
-    // What a lost runner had started would go on unrecorded, and might hold a lock.
-    if (ending.ended !== 'exited') await terminate(dir);
-    return ending;
-  });
+async function watchRecorded(id: string, relay?: ProcessId): Promise<Ending> {
+  const [dir, signal] = [recordedDir(id), cancellationSignal()];
+  while (relay && isAlive(relay) && endingOf(dir)?.ended !== 'exited') await sleep(100, undefined, { signal });
+  const ending = await watch(dir, { signal });
+  // What a lost runner had started would go on unrecorded, and might hold a lock.
+  if (ending.ended !== 'exited') await terminate(dir);
+  return ending;
+}
 
 async function endRecorded(id: string, relay?: ProcessId): Promise<void> {
   await Promise.all([terminate(recordedDir(id)), endProcesses(relay ? [relay] : [])]);

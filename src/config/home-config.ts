@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import { z } from 'zod';
+import { LOOP_LIMITS } from '../domain/task-budgets';
 import { DAY } from '../domain/time';
 import { inHome } from '../home/paths';
 import { fleetSettings, temporalSettings } from './cluster';
@@ -44,6 +45,11 @@ const limits = z.strictObject({
   backoff_longest: duration.prefault('10m'),
   /** How long the first run after a reset has to show a model reply before another may try. */
   probe: duration.prefault('3m'),
+  /** How long the signer of a commit may take. */
+  signing: duration.prefault('30s'),
+  /** The ceiling on a task's runs of any kind, and on an agent's turns in a row that end in a wait. */
+  runs: count(10_000).default(LOOP_LIMITS.runs),
+  yields: count(10_000).default(LOOP_LIMITS.yields),
   retries: count(100, 0).default(3),
   repairs: count(100, 0).default(3),
   /** Repairs after a pull request's checks fail, and how long those checks may be pending. */

@@ -30,7 +30,7 @@ export interface Gate {
   generation: number;
   /** Caps in a row whose reset had already passed. */
   strikes: number;
-  /** Ids of the tasks to nudge, longest waiting first. */
+  /** Ids of the tasks that could probe, longest waiting first. */
   waiters: string[];
   probe: { task: string; expires: number; started: boolean } | null;
   probeMs: number;
@@ -43,7 +43,7 @@ export interface GateLimits extends Backoff {
 }
 
 export type GateCommand =
-  /** `starting`: the task has its slot and launches if let through. If not, it gets a nudge later. */
+  /** `starting`: the task has its slot and launches if let through. */
   | { do: 'admit'; task: string; starting: boolean }
   | { do: 'withdraw'; task: string }
   | {
@@ -85,55 +85,54 @@ export function nextChange(gate: Gate, now: number): number | undefined {
   return gate.cap && now < resetOf(gate) ? resetOf(gate) : gate.probe?.expires;
 }
 
-/** Applies a command, or just the passing of time, and gives the tasks that should ask again. */
-export function turn(gate: Gate, command: GateCommand | undefined, now: number): string[] {
+/** Applies a command, or just the passing of time. Gives the task whose turn it has become to probe, if any. */
+export function turn(gate: Gate, command: GateCommand | undefined, now: number): string | undefined {
   if (gate.probe && gate.probe.expires <= now) gate.probe = null;
-  const nudged = command ? obey(gate, command, now) : [];
-  if (!gate.cap || now < resetOf(gate) || gate.probe) return nudged;
+  if (command) obey(gate, command, now);
+  if (!gate.cap || now < resetOf(gate) || gate.probe) return undefined;
   const task = gate.waiters.shift();
-  if (task === undefined) return nudged;
-  gate.probe = { task, expires: now + gate.probeMs, started: false };
-  return [...nudged, task];
+  if (task !== undefined) gate.probe = { task, expires: now + gate.probeMs, started: false };
+  return task;
 }
 
-function obey(gate: Gate, command: GateCommand, now: number): string[] {
+function obey(gate: Gate, command: GateCommand, now: number): void {
   const forget = (task: string): void => {
     gate.waiters = gate.waiters.filter((waiter) => waiter !== task);
   };
   switch (command.do) {
     case 'admit': {
       const { task, starting } = command;
-      if (!gate.cap) return [];
+      if (!gate.cap) return;
       // A task that has its slot takes the probe over from one that is still in line for a slot.
       const free = !gate.probe || gate.probe.task === task || (starting && !gate.probe.started);
       if (now >= resetOf(gate) && free) {
         forget(task);
         gate.probe = { task, expires: now + gate.probeMs, started: starting };
       } else if (!gate.waiters.includes(task)) gate.waiters.push(task);
-      return [];
+      return;
     }
     case 'withdraw':
       forget(command.task);
       if (gate.probe?.task === command.task) gate.probe = null;
-      return [];
+      return;
     case 'close':
-      return close(gate, command, now);
+      close(gate, command, now);
+      return;
     case 'lift':
-      if (command.generation !== undefined && command.generation !== gate.generation) return [];
-      Object.assign(gate, { cap: null, probe: null, strikes: 0 });
-      return gate.waiters.splice(0);
+      if (command.generation !== undefined && command.generation !== gate.generation) return;
+      Object.assign(gate, { cap: null, probe: null, strikes: 0, waiters: [] });
+      return;
     case 'measure':
       gate.usage = command.usage;
-      return [];
   }
 }
 
-function close(gate: Gate, command: Extract<GateCommand, { do: 'close' }>, now: number): string[] {
+function close(gate: Gate, command: Extract<GateCommand, { do: 'close' }>, now: number): void {
   const { window, reason, limits } = command;
   const stated = command.until === null ? undefined : Date.parse(command.until);
   const future = stated !== undefined && stated > now;
   // A run from before the latest cap adds nothing unless it knows of a later reset.
-  if (command.generation < gate.generation && !(future && stated > resetOf(gate))) return [];
+  if (command.generation < gate.generation && !(future && stated > resetOf(gate))) return;
   gate.strikes = stated === undefined || future ? 0 : gate.strikes + 1;
   const until = future ? stated : now + (stated === undefined ? limits.unknown_reset : backoff(limits, gate.strikes));
   gate.cap = {
@@ -146,5 +145,4 @@ function close(gate: Gate, command: Extract<GateCommand, { do: 'close' }>, now: 
   gate.generation++;
   gate.probe = null;
   gate.probeMs = limits.probe;
-  return [...gate.waiters];
 }

@@ -59,6 +59,7 @@ export interface RunReport extends Stop {
   summary: string;
   /** A reviewer's answer, only if it was valid. */
   review?: Review;
+  exitCode?: number;
   tokens?: Tokens;
   /** Which of `tokens` count the whole conversation and not this run alone. */
   cumulative?: (keyof Tokens)[];

@@ -15,3 +15,12 @@ export interface Verdict {
 export const VERDICT_QUERY = 'verdict';
 
 export const notAllowed = (message: string, recovery?: string): Failure => ({ kind: 'not_allowed', message, recovery });
+
+/** The type of an activity's failure once it has failed several times over. */
+export const KEEPS_FAILING = 'KeepsFailing';
+
+/** The signal "ask again". It carries no decision, so a stale one does no harm. */
+export const NUDGE = 'nudge';
+
+/** In whose name work ends that was cancelled or terminated with Temporal's own tools. */
+export const TEMPORAL_OPERATOR = 'an operator in Temporal';

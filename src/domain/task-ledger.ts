@@ -14,6 +14,14 @@ export function keepLatest<T>(list: T[], item: T, most = KEPT): void {
 export const addEvent = (task: Task, type: string, details: object = {}): void =>
   keepLatest(task.events, { type, at: iso(), ...details });
 
+const KEPT_NOTES = 20;
+
+/** Keeps what a person said for every later prompt. A developer that had finished runs again to hear it. */
+export function addNote(state: TaskState, note: string): void {
+  keepLatest(state.notes, note, KEPT_NOTES);
+  state.awaitsCommit = false;
+}
+
 function talliesFor({ usage }: Task, profile: string | undefined): Tally[] {
   if (profile === undefined) return [usage];
   if (!Object.hasOwn(usage.profiles, profile)) usage.profiles[profile] = emptyTally();

@@ -1,6 +1,8 @@
 // What every task begins with.
 import { emptyTally, type Task } from './task';
+import { freshBudgets } from './task-budgets';
 import type { TaskState } from './task-state';
+import { STATE_VERSION } from './task-upgrade';
 import { iso } from './time';
 
 const UNBEGUN = {
@@ -34,6 +36,8 @@ type Given = 'task' | 'stage' | 'profiles' | 'limits' | 'frozen' | 'delivery' | 
 
 export const firstState = (given: Pick<TaskState, Given>): TaskState => ({
   ...given,
+  ...freshBudgets(given.limits),
+  version: STATE_VERSION,
   started: false,
   developed: false,
   force: false,
@@ -45,8 +49,4 @@ export const firstState = (given: Pick<TaskState, Given>): TaskState => ({
   verdicts: [],
   convergeFrom: 1,
   runs: 0,
-  retries: 0,
-  repairs: 0,
-  strikes: 0,
-  waitBudget: given.limits.wait_budget,
 });

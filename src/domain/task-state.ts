@@ -2,14 +2,15 @@
 // and reopening are one thing.
 
 import type { HomeConfig } from '../config/home-config';
-import type { Role, RunReport, Tokens } from './agent';
+import type { Role, Tokens } from './agent';
 import type { Failure } from './errors';
-import type { WithNews } from './gate-news';
 import type { Lease } from './lease';
+import { workflowIdOf } from './records';
 import type { Delivery } from './remote/delivery';
 import type { IssueLink, Progress } from './remote/issue';
 import type { Verdict } from './requests';
 import type { Choice, Task, TaskStatus, TaskText } from './task';
+import type { TicketRequest } from './ticket';
 import type { Yield } from './yield';
 
 export type Stage = 'plan' | 'develop' | 'check' | 'review' | 'deliver' | 'done' | 'closed';
@@ -54,6 +55,8 @@ export interface Conversation {
 }
 
 export interface TaskState {
+  /** See `upgradeTaskState`. */
+  version: number;
   task: Task;
   stage: Stage;
   /** Whether anything has run yet. */
@@ -92,23 +95,25 @@ export interface TaskState {
   retries: number;
   repairs: number;
   strikes: number;
+  /** And: runs since a person last said to go on, turns in a row that yielded, moves of the branch since its last review. */
+  countedRuns: number;
+  yieldsInRow: number;
+  branchMoves: number;
   /** What is left of the time that the task may wait on caps and outages. */
   waitBudget: number;
   /** A back-off that has not run out. */
   pause?: { reason: 'throttled' | 'outage'; until: number; detail: string };
   /** An operator said to try at once, whatever the account's mark. */
   force: boolean;
+  forcedAt?: number;
+  /** The developer has finished, so after a commit that failed only that is done again, unless a person says more. */
+  awaitsCommit?: boolean;
+  /** Set when the workflow is started only to close the task, in this name. */
+  closedBy?: string;
   verdicts: Verdict[];
 }
 
 export const STATE_QUERY = 'state';
-
-/** The update that brings a run's report ahead of its activity's result. */
-export const RUN_ENDED = 'run ended';
-export interface RunEnded extends WithNews {
-  run: string;
-  report: RunReport;
-}
 
 /** The operators' signals and what each carries. */
 export interface TaskRequests {
@@ -137,6 +142,18 @@ export function chainOf(profiles: Record<string, { fallback?: string }>, first: 
 /** The pool of agent slots, and a task's ticket in it. */
 export const AGENTS = 'agents';
 export const slotTicket = (task: string): string => `slot-${task}`;
+
+export const slotRequest = ({ id, worktree, created_at }: Task): Omit<TicketRequest, 'host'> => ({
+  id: slotTicket(id),
+  kind: 'agent',
+  owner: worktree,
+  units: 1,
+  priority: 'normal',
+  task: id,
+  workflow: workflowIdOf('task', id),
+  // A task that comes back from a wait stands where its age puts it, so begun work is finished first.
+  since: Date.parse(created_at),
+});
 
 export const runNumber = (count: number): string => String(count).padStart(5, '0');
 

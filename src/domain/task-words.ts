@@ -54,6 +54,7 @@ const SENTENCES: Record<string, (event: TaskEvent) => string> = {
   pr_closed: ({ pr }) => `pull request ${pr} closed`,
   pr_left_open: () => 'could not close the pull request',
   ci_failed: ({ repair }) => `CI failed, repair ${repair}`,
+  work_not_committed: () => 'its unfinished work could not be committed, and is only in its worktree',
   withdrawn: () => 'no longer needs you',
   retrying: ({ retry }) => `retry ${retry}`,
 };

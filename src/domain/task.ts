@@ -91,6 +91,8 @@ export interface Task extends TaskText {
   host: string;
   status: TaskStatus;
   waiting: Waiting | null;
+  /** While it waits on caps: the generation of each account's. Users do not see it. */
+  capGenerations?: Record<string, number>;
   action: Action | null;
   running: RunningStep | null;
   round: number;

@@ -106,10 +106,17 @@ export class Pools {
     return (this.seqOf(id) ?? -1) >= step.seq;
   }
 
+  /** A pool ends by itself only after a day with no ticket. Any other was terminated, and goes on from the copy. */
+  private firstState(id: string): PoolState {
+    const { seq = 0, line } = this.copies.get(id) ?? {};
+    if (line?.all().length && seq > Date.now() - EMPTY_POOL_MS) return { seq, snapshot: line.snapshot() };
+    return { seq: 0, snapshot: Line.empty(this.scopes.settingsOf(id)).snapshot() };
+  }
+
   private async send(id: string, commands: PoolCommand[]): Promise<void> {
     const batch: PoolBatch = { commands, settings: this.scopes.governs(id) ? this.scopes.settingsOf(id) : undefined };
     const step = await this.workflows.update<PoolStep>('pool', id, APPLY_UPDATE, batch, {
-      input: (): PoolState => ({ seq: 0, snapshot: Line.empty(this.scopes.settingsOf(id)).snapshot() }),
+      input: () => this.firstState(id),
       taskQueue: this.scopes.queueOf(id),
     });
     this.onStep?.(id, step);

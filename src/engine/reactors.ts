@@ -1,4 +1,5 @@
 import type { Reactor } from './engine';
+import { closeTerminated } from './reactors/close-terminated';
 import { endDeadTaskStacks } from './reactors/dead-stacks';
 import { keepOwnersAlive } from './reactors/heartbeats';
 import { shedSpentRuns, tidyHistories } from './reactors/janitor';
@@ -13,6 +14,7 @@ import { rotateLogs } from './reactors/rotate-logs';
 import { refuseOversized } from './reactors/shrunken-pools';
 import { listStackPorts } from './reactors/stack-ports';
 import { judgeWaits } from './reactors/waits';
+import { wakeCappedTasks } from './reactors/wake-capped';
 import { deliverWatches } from './reactors/watches';
 
 export const reactors: Reactor[] = [
@@ -23,6 +25,8 @@ export const reactors: Reactor[] = [
   endDeadTaskStacks,
   listStackPorts,
   deliverWatches,
+  wakeCappedTasks,
+  closeTerminated,
   judgeWaits,
   keepOwnersAlive,
   withdrawQuestions,

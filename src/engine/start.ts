@@ -1,14 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type InjectedSinks, NativeConnection, type Worker, type WorkerOptions } from '@temporalio/worker';
+import { type InjectedSinks, NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import { LaybyError, messageOf } from '../domain/errors';
 import { PACKAGE_ROOT } from '../home/paths';
 import type { ViewSinks } from '../workflows/kit/publisher';
 import { type Cluster, type Engine, hostQueue, type Outage } from './engine';
 import { FEED_TOPIC, Feed } from './feed';
-import { LeanWorker } from './lean-worker';
 import { dataConverterWith, installRuntime, type Link, linkOver } from './link';
 import { makeOwnNamespace } from './own-namespace';
 import { PoolScopes } from './pool-scopes';
@@ -89,7 +88,7 @@ export function createWorker(
   const sinks: InjectedSinks<ViewSinks> = {
     view: { changed: { fn: ({ workflowId }, seq) => (engine.fleet ?? engine.loader).hint(workflowId, seq) } },
   };
-  return LeanWorker.create({
+  return Worker.create({
     connection,
     namespace,
     taskQueue,
@@ -99,9 +98,6 @@ export function createWorker(
     workflowBundle: { codePath: join(PACKAGE_ROOT, 'dist/workflow-bundle.js') },
     // After a crash, work meant for the dead worker's cache goes to the next worker this soon.
     stickyQueueScheduleToStartTimeout: '1s',
-    // A workflow task stays open while its local activity updates a pool, so the pool must always find a slot.
-    maxConcurrentWorkflowTaskExecutions: 1500,
-    maxConcurrentLocalActivityExecutions: 1000,
     maxConcurrentActivityTaskExecutions: 2000,
     maxCachedWorkflows: 2000,
     maxHeartbeatThrottleInterval: '2s',

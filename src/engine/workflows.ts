@@ -14,8 +14,8 @@ const CALL_DEADLINE_MS = 20_000;
 // A query that a frozen worker has taken never times out by itself.
 const QUERY_ATTEMPT_MS = 6500;
 const RESEND_MS = 500;
-const WAKE_LANES = 16;
-const WAKE_PATIENCE_MS = 1000;
+const LANES = 16;
+const LANE_PATIENCE_MS = 5000;
 
 export interface StartOptions<K extends Kind> {
   /** The first record, so that the workflow can be listed before it has run. */
@@ -34,7 +34,7 @@ export class Workflows {
   onStart?: (workflowId: string, seq: number) => void;
   /** When Temporal last answered an update. */
   private updatedAt = 0;
-  private woken = 0;
+  private paced = 0;
 
   constructor(
     private readonly client: Client,
@@ -79,15 +79,26 @@ export class Workflows {
   }
 
   /**
-   * `signal`, for news that may reach a crowd at once. Each lane waits for its workflow to act on the news: with a
+   * Sends what may go to a crowd at once, a few at a time. Each lane then waits for its workflow to act: with a
    * thousand workflow tasks in its queue, Temporal would keep every other command waiting behind them.
+   * `send` gives the record that the workflow will replace.
    */
-  wake(workflowId: string, name: string, payload: unknown, stop: AbortSignal): Promise<void> {
-    return inTurn(`${this.taskQueue} wakes ${this.woken++ % WAKE_LANES}`, async () => {
+  atPace(workflowId: string, stop: AbortSignal, send: () => Promise<Entry | undefined>): Promise<unknown> {
+    const lane = `${this.taskQueue} lane ${this.paced++ % LANES}`;
+    const sent = inTurn(lane, async () => {
       stop.throwIfAborted();
+      return send();
+    });
+    inTurn(lane, async () => this.changed(workflowId, await sent, stop, LANE_PATIENCE_MS)).catch(() => {});
+    return sent;
+  }
+
+  /** `signal`, at that pace. */
+  async wake(workflowId: string, name: string, payload: unknown, stop: AbortSignal): Promise<void> {
+    await this.atPace(workflowId, stop, async () => {
       const seen = this.view.byWorkflowId(workflowId);
       await this.signal(workflowId, name, payload);
-      await this.changed(workflowId, seen, stop, WAKE_PATIENCE_MS);
+      return seen;
     });
   }
 
@@ -135,22 +146,30 @@ export class Workflows {
     });
   }
 
-  /** Sends an operator's signal and waits for its verdict; a refusal is thrown. */
-  async request(kind: Kind, id: string, name: string, payload: Signed, stop: AbortSignal): Promise<void> {
+  /** Sends an operator's signal and waits for its verdict; a refusal is thrown. At `until`, it is enough that it is stored. */
+  async request(
+    kind: Kind,
+    id: string,
+    name: string,
+    payload: Signed,
+    stop: AbortSignal,
+    until?: number,
+  ): Promise<void> {
     const workflowId = workflowIdOf(kind, id);
-    let resendAt = 0;
+    const send = (): Promise<boolean> =>
+      this.signal(workflowId, name, payload).then(
+        () => false,
+        (error) => isNotFound(error) || Promise.reject(error),
+      );
+    let [ended, resendAt] = [await send(), Date.now() + RESEND_MS];
+    const late = until === undefined ? [] : [sleep(until - Date.now(), 'late' as const, { ref: false })];
     for (let pause = 5; ; pause = Math.min(pause * 2, RESEND_MS)) {
       // Sent again now and then, since only that shows that the workflow ended without a verdict.
-      const due = Date.now() >= resendAt;
-      const ended =
-        due &&
-        (await this.signal(workflowId, name, payload).then(
-          () => false,
-          (error) => isNotFound(error) || Promise.reject(error),
-        ));
-      if (due) resendAt = Date.now() + RESEND_MS;
+      if (Date.now() >= resendAt) [ended, resendAt] = [await send(), Date.now() + RESEND_MS];
       const seen = this.view.byWorkflowId(workflowId);
-      const verdict = await this.query<Verdict | undefined>(workflowId, VERDICT_QUERY, payload.request);
+      const asking = this.query<Verdict | undefined>(workflowId, VERDICT_QUERY, payload.request);
+      const verdict = await Promise.race([...late, asking]);
+      if (verdict === 'late') return;
       if (verdict?.refusal) throw LaybyError.from(verdict.refusal);
       if (verdict) return;
       if (ended) throw new LaybyError('not_allowed', `The ${kind} ${id} has finished.`, { code: 'FINISHED' });
@@ -160,7 +179,7 @@ export class Workflows {
   }
 
   /** Settles when the workflow's record is no longer `seen`, or after `ms`. */
-  private changed(workflowId: string, seen: Entry | undefined, stop: AbortSignal, ms: number): Promise<unknown> {
+  changed(workflowId: string, seen: Entry | undefined, stop: AbortSignal, ms: number): Promise<unknown> {
     const differs = (): true | undefined => this.view.byWorkflowId(workflowId) !== seen || undefined;
     return this.view.until([workflowId], differs, { signal: stop, deadline: Date.now() + ms });
   }

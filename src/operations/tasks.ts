@@ -101,7 +101,7 @@ export const taskOperations = {
     description: 'Close a task. Its work stays on its branch.',
     despiteConfig: true,
     input: z.strictObject({ id }),
-    output: oneTask,
+    output: oneTask.extend({ closing: z.boolean().optional().describe('It is not closed yet, but will be') }),
   },
   'task park': {
     description: 'Hand a waiting task to a person, so that it can be edited, swapped and resumed.',

@@ -12,6 +12,7 @@ import { forward } from './fleet/forward';
 import { routes } from './fleet/routes';
 import { followClusterSettings } from './fleet/switch';
 import { handlers } from './handlers';
+import { lendingSlot } from './tasks/lend-slot';
 
 export interface Invocation {
   operation: string;
@@ -69,5 +70,7 @@ export async function invoke(
   const host = engine.fleet && routes[name as OperationName]?.(parsed.value as never, context);
   if (host && host !== engine.host) return forward(context, host, name, input);
   const handler = handlers[name as keyof typeof handlers] as (input: unknown, context: Context) => Promise<unknown>;
-  return handler(parsed.value, context).finally(() => operation.reads || engine.fleet?.flush());
+  return lendingSlot(name, context, () => handler(parsed.value, context)).finally(
+    () => operation.reads || engine.fleet?.flush(),
+  );
 }

@@ -2,6 +2,7 @@ import { defineUpdate, setHandler } from '@temporalio/workflow';
 import { type Account, accountOf, admits, type Gate, type GateCommand, nextChange, turn } from '../domain/account';
 import { workflowIdOf } from '../domain/records';
 import { Publisher } from './kit/publisher';
+import { replaysFirstRelease } from './kit/released';
 import { historyIsLong, waitUntil } from './kit/signals';
 import { Nudges } from './nudges';
 
@@ -10,8 +11,8 @@ export interface GateAnswer {
   admitted: boolean;
 }
 
-/** One agent login's usage cap. It owns the timer for the reset, so a hundred waiting tasks wake one probe. */
-export async function account(gate: Gate | undefined): Promise<void> {
+/** One agent login's usage cap. It owns the timer for the reset, and wakes one task to probe; the daemon wakes the rest. */
+export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
   if (!gate) return;
   const publisher = new Publisher<Account>(
     () => accountOf(gate, Date.now()),
@@ -23,7 +24,11 @@ export async function account(gate: Gate | undefined): Promise<void> {
   const nudges = new Nudges();
 
   const apply = (command?: GateCommand): void => {
-    for (const task of turn(gate, command, Date.now()))
+    const { generation, waiters } = gate;
+    const prober = turn(gate, command, Date.now());
+    const changed = gate.generation !== generation || (command?.do === 'lift' && !gate.cap);
+    const crowd = changed && replaysFirstRelease() ? waiters : [];
+    for (const task of prober === undefined ? crowd : [...crowd, prober])
       nudges.send(workflowIdOf('task', task), () => apply({ do: 'withdraw', task }));
     publisher.publish();
   };

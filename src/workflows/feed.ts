@@ -19,7 +19,7 @@ export interface Appended extends FeedHead {
 }
 
 /** Events and chat messages, numbered in the order of their arrival. */
-export async function feed(page: FeedPage | undefined): Promise<void> {
+export async function feedWorkflow(page: FeedPage | undefined): Promise<void> {
   if (!page) return;
   const log = new FeedLog(page);
   const head = (): FeedHead => ({ seq: page.seq, dropped: page.dropped });

@@ -12,7 +12,7 @@ export interface HostState {
 }
 
 /** A host's beacon. It runs on the fleet's queue, so that the others can notice that this host has fallen silent. */
-export async function host(input: HostState | undefined): Promise<void> {
+export async function hostWorkflow(input: HostState | undefined): Promise<void> {
   if (!input) return;
   const beacon: Beacon & HostState = { heardAt: Date.now(), silentAt: 0, ...input };
   const record = beacon.host;

@@ -1,11 +1,23 @@
 // Every workflow. Its name is its kind, and its one argument is empty when it did not authenticate.
-export { account } from './account';
-export { feed } from './feed';
-export { host } from './host';
-export { lease } from './lease';
-export { poller } from './poller';
-export { pool } from './pool';
-export { question } from './question';
-export { run } from './run';
-export { task } from './task';
-export { wait } from './wait';
+import { accountWorkflow } from './account';
+import { feedWorkflow } from './feed';
+import { hostWorkflow } from './host';
+import { shielded } from './kit/cancellation';
+import { leaseWorkflow } from './lease';
+import { pollerWorkflow } from './poller';
+import { poolWorkflow } from './pool';
+import { questionWorkflow } from './question';
+import { runWorkflow } from './run';
+import { taskWorkflow } from './task';
+import { waitWorkflow } from './wait';
+
+export const account = shielded(accountWorkflow);
+export const feed = shielded(feedWorkflow);
+export const host = shielded(hostWorkflow);
+export const lease = shielded(leaseWorkflow);
+export const poller = shielded(pollerWorkflow);
+export const pool = shielded(poolWorkflow);
+export const question = shielded(questionWorkflow);
+export const run = shielded(runWorkflow);
+export const task = shielded(taskWorkflow);
+export const wait = shielded(waitWorkflow);

@@ -3,11 +3,13 @@ import { backoff } from '../domain/backoff';
 import { hostQueue } from '../domain/host';
 import { isEnding, type Lease, type LeaseRequests, type LeaseState, type LeaseStatus } from '../domain/lease';
 import * as rules from '../domain/lease-rules';
+import { NUDGE, TEMPORAL_OPERATOR } from '../domain/requests';
 import { iso, MINUTE, SECOND } from '../domain/time';
 import { attached, failureOf, quick, surely } from './kit/activities';
+import { onCancelRequest } from './kit/cancellation';
 import { Publisher } from './kit/publisher';
 import { acceptRequests } from './kit/requests';
-import { handlersFinished, historyIsLong, NUDGE, onSignal, waitUntil } from './kit/signals';
+import { handlersFinished, historyIsLong, onSignal, waitUntil } from './kit/signals';
 
 const REAP_RETRIES = { backoff_first: 5 * SECOND, backoff_longest: 10 * MINUTE };
 
@@ -31,7 +33,7 @@ const STEPS: Record<Exclude<LeaseStatus, 'reaped'>, (run: Run) => Promise<void>>
 };
 
 /** One stack, from its place in line to the proof that it is gone. */
-export async function lease(state: LeaseState | undefined): Promise<void> {
+export async function leaseWorkflow(state: LeaseState | undefined): Promise<void> {
   if (!state) return;
   const { lease } = state;
   const publisher = new Publisher<Lease>(
@@ -61,6 +63,10 @@ function acceptSignals({ state, lease, publish }: Run): void {
     publish();
     return verdict;
   };
+  onCancelRequest(() => {
+    rules.cancel(state, {}, TEMPORAL_OPERATOR, Date.now());
+    publish();
+  });
   acceptRequests<LeaseRequests>(state.verdicts, {
     use: (request) => published(rules.use(state, request, Date.now())),
     release: (request) => published(rules.release(state, request, Date.now())),
@@ -178,7 +184,10 @@ async function reap({ state, lease }: Run): Promise<void> {
   }
   await Promise.all([
     surely('give back the units').leavePool(lease.pool_id, lease.id),
-    surely('tidy').forgetStack(lease),
+    // What it leaves is removed with the lease's record.
+    quick('tidy')
+      .forgetStack(lease)
+      .catch(() => {}),
   ]);
   rules.enter(state, 'reaped', Date.now());
 }

@@ -4,7 +4,7 @@ import { Publisher } from './kit/publisher';
 import { historyIsLong } from './kit/signals';
 
 /** Reads one source for all of a host's tasks and waits. Only a change reaches its history; a quiet poll does not. */
-export async function poller(state: Poller | undefined): Promise<void> {
+export async function pollerWorkflow(state: Poller | undefined): Promise<void> {
   if (!state) return;
   let status = 'polling';
   const publisher = new Publisher<Poller & { status: string }>(

@@ -21,7 +21,7 @@ const KEPT_STEPS = 200;
 const MOST_CHANGES = 500;
 
 /** One queue and its grants. Nothing else decides who is next. */
-export async function pool(input: PoolState | undefined): Promise<void> {
+export async function poolWorkflow(input: PoolState | undefined): Promise<void> {
   if (!input) return;
   const line = new Line(input.snapshot);
   const steps: PoolStep[] = [];

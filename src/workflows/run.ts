@@ -1,7 +1,9 @@
 import { condition } from '@temporalio/workflow';
+import { TEMPORAL_OPERATOR } from '../domain/requests';
 import type { Run, RunRequests } from '../domain/run';
 import { iso } from '../domain/time';
-import { attached, failureOf, quick, surely } from './kit/activities';
+import { attached, failureOf, quick } from './kit/activities';
+import { onCancelRequest } from './kit/cancellation';
 import { Publisher } from './kit/publisher';
 import { acceptRequests } from './kit/requests';
 import { handlersFinished } from './kit/signals';
@@ -18,33 +20,43 @@ async function execute({ id, relay }: Run, launched: () => void): Promise<Result
   } finally {
     launched();
   }
-  const ending = await attached('watch').watchRecorded(id, relay);
+  const ending = await attached('watch').watchRecorded(id, relay).catch(failureOf);
+  if ('message' in ending) return lost(`it could not be followed: ${ending.message}`);
   if (ending.ended !== 'exited') return lost('its runner vanished without an exit status');
   return { state: ending.code === 0 ? 'passed' : 'failed', exit_code: ending.code };
 }
 
-/** One recorded run. The workflow is stored before the command starts, so no command runs without a record. */
-export async function run(record: Run | undefined): Promise<void> {
-  if (!record) return;
+/**
+ * One recorded run. The workflow is stored before the command starts, so no command runs without a record.
+ * With `closedBy`, it is started only to end the command.
+ */
+export async function runWorkflow(input: (Run & { closedBy?: string }) | undefined): Promise<void> {
+  if (!input) return;
+  const { closedBy, ...record } = input;
   const publisher = new Publisher<Run>(
     () => record,
     ({ kind, state, host }) => ({ summary: `${kind}: ${state}`, status: state, host }),
   );
-  let launched = false;
+  let launched = closedBy !== undefined;
   let cancelled: Result | undefined;
-  acceptRequests<RunRequests>([], {
-    async cancel({ by }) {
-      await condition(() => launched);
-      cancelled ??= { state: 'cancelled', exit_code: null, reason: `${by} cancelled it` };
-      if (record.state === 'running') await surely('end the command').endRecorded(record.id, record.relay);
-      await condition(() => record.state !== 'running');
-      return undefined;
-    },
-  });
+  async function endCommand(by: string): Promise<Result> {
+    cancelled ??= { state: 'cancelled', exit_code: null, reason: `${by} cancelled it` };
+    if (record.state === 'running') await quick('end the command').endRecorded(record.id, record.relay);
+    return cancelled;
+  }
+  async function cancel({ by }: { by: string }): Promise<undefined> {
+    await condition(() => launched);
+    await endCommand(by);
+    await condition(() => record.state !== 'running');
+  }
+  acceptRequests<RunRequests>([], { cancel });
+  onCancelRequest(() => void cancel({ by: TEMPORAL_OPERATOR }).catch(() => {}));
 
-  const result = await execute(record, () => {
-    launched = true;
-  });
+  const result = closedBy
+    ? await endCommand(closedBy)
+    : await execute(record, () => {
+        launched = true;
+      });
   Object.assign(record, cancelled ?? result, { ended_at: iso() });
   publisher.publish();
   await handlersFinished();

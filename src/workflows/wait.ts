@@ -1,8 +1,10 @@
 import type { Failure } from '../domain/errors';
+import { TEMPORAL_OPERATOR } from '../domain/requests';
 import { oneLine } from '../domain/text';
 import { iso } from '../domain/time';
 import { describeWait, type Ending, type Judgement, KEEP_RESULT_MS, WAIT, type Wait } from '../domain/wait';
-import { failureOf, surely } from './kit/activities';
+import { failureOf, quick } from './kit/activities';
+import { onCancelRequest } from './kit/cancellation';
 import { Publisher } from './kit/publisher';
 import { historyIsLong, onSignal, waitUntil } from './kit/signals';
 
@@ -11,9 +13,11 @@ const KEPT_REQUESTS = 10;
 /**
  * One wait: its deadline, what it holds, and its result until somebody has fetched that.
  * The daemon judges the conditions against its view, so an open wait costs nothing.
+ * With `closedBy`, it is started only to give back what it holds.
  */
-export async function wait(record: Wait | undefined): Promise<void> {
-  if (!record) return;
+export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undefined): Promise<void> {
+  if (!input) return;
+  const { closedBy, ...record } = input;
   const publisher = new Publisher<Wait>(
     () => record,
     ({ ending, host }) => ({ summary: oneLine(describeWait(record)), status: ending?.state ?? 'waiting', host }),
@@ -33,10 +37,13 @@ export async function wait(record: Wait | undefined): Promise<void> {
     judged(judgement);
     heard.fetched ??= 'collected';
   });
-  onSignal<string>(WAIT.cancelled, (why) => {
+  const cancel = (why: string): void => {
     stop('cancelled', { kind: 'not_allowed', code: 'WAIT_CANCELLED', message: `The wait was cancelled: ${why}.` });
     heard.fetched ??= 'abandoned';
-  });
+  };
+  onSignal(WAIT.cancelled, cancel);
+  onCancelRequest(() => cancel(`${TEMPORAL_OPERATOR} asked for that`));
+  if (closedBy) cancel(`${closedBy} ended it`);
   onSignal<string>(WAIT.attached, (request) => {
     record.requests = [...new Set([...record.requests, request])].slice(-KEPT_REQUESTS);
     publisher.publish();
@@ -47,7 +54,7 @@ export async function wait(record: Wait | undefined): Promise<void> {
   });
 
   if (record.holds === 'taking') {
-    await surely('take what the conditions need')
+    await quick('take what the conditions need')
       .holdConditions(record)
       .catch((error) => stop('failed', failureOf(error)));
     record.holds = 'taken';
@@ -66,7 +73,11 @@ export async function wait(record: Wait | undefined): Promise<void> {
   }
 
   const release = async (kept: number[]): Promise<void> => {
-    if (record.holds !== 'nothing') await surely('give back what is not needed').releaseConditions(record, kept);
+    if (record.holds === 'nothing') return;
+    // If this fails, the daemon frees what an ended workflow holds.
+    await quick('give back what is not needed')
+      .releaseConditions(record, kept)
+      .catch(() => {});
   };
   const kept = heard.ending?.state === 'matched' ? record.matched.map(({ index }) => index) : [];
   await release(kept);

@@ -19,20 +19,20 @@ function cappedWith(...waiters) {
   return gate;
 }
 
-test('at the reset one task probes, and the rest follow its first reply', () => {
+test('at the reset one task probes, and its first reply opens the gate', () => {
   const gate = cappedWith('x', 'y', 'z');
-  expect(turn(gate, undefined, 999)).toEqual([]);
-  expect(turn(gate, undefined, 1000)).toEqual(['x']);
+  expect(turn(gate, undefined, 999)).toBeUndefined();
+  expect(turn(gate, undefined, 1000)).toBe('x');
   expect(['x', 'y'].map((task) => admits(gate, task))).toEqual([true, false]);
-  expect(turn(gate, { do: 'lift', generation: 1 }, 1001)).toEqual(['y', 'z']);
-  expect(accountOf(gate, 1001).state).toBe('open');
+  expect(turn(gate, { do: 'lift', generation: 1 }, 1001)).toBeUndefined();
+  expect(accountOf(gate, 1001)).toMatchObject({ state: 'open', waiting: 0 });
 });
 
 test('a probe that is cancelled or runs out has a successor', () => {
   const gate = cappedWith('x', 'y', 'z');
   turn(gate, undefined, 1000);
-  expect(turn(gate, { do: 'withdraw', task: 'x' }, 1001)).toEqual(['y']);
-  expect(turn(gate, undefined, 1101)).toEqual(['z']);
+  expect(turn(gate, { do: 'withdraw', task: 'x' }, 1001)).toBe('y');
+  expect(turn(gate, undefined, 1101)).toBe('z');
 });
 
 test('a task with a slot takes over a probe that has not started, and not one that has', () => {

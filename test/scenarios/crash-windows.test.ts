@@ -1,6 +1,6 @@
 // Faults at the narrow moments that the chaos run hits only by luck.
 import { spawn } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { APPROVE, DEVELOP, onFirstRun, TRACE, waitForFile } from '../support/agents';
@@ -132,24 +132,8 @@ test('a review whose stack lost its worktree goes on', async () => {
   expect((await world.reaches(id, ({ status, action }) => status === 'done' || action)).status).toBe('done');
 });
 
-test('a task that stands still does not mistake a run that only a lost workflow task knew of for its next', async () => {
-  const id = await world.add('Work', ['--developer', 'away', '--reviewer', 'rev']);
-  await world.reaches(id, 'outage');
-  // What that workflow task would have left: the next run, started and never stored.
-  const stray = join(world.home, 'tasks', id, 'runs', '00002-developer');
-  world.write(join(stray, 'exit'), '0\n');
-  world.write(join(stray, 'pid'), '0\n');
-  await world.ok(['task', 'park', id]);
-  await world.ok(['task', 'swap', id, '--developer', 'dev']);
-  await world.ok(['task', 'resume', id]);
-  const { events } = await world.reaches(id, 'done');
-  expect(events.filter(({ type }) => type === 'retrying')).toEqual([]);
-  expect(existsSync(join(stray, '../00003-developer'))).toBe(true);
-});
-
-test('a commit that is repeated after a crash takes nothing from the check that had already begun', async () => {
+test('a crash as the check starts commits nothing that the check makes', async () => {
   const { daemon, temporal } = await world.ok(['start']);
-  // With the server gone too, the start of the check is seldom stored.
   const check = `mkdir "$WORLD/crashed" && kill -9 ${temporal.pid} ${daemon.pid}; touch report.txt`;
   const cwd = world.makeRepo('checked', { 'layby.yaml': { check } });
   const id = await world.add('Work', ['--developer', 'blocker', '--reviewer', 'rev'], { cwd });

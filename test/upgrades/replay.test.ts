@@ -10,7 +10,7 @@ import { ROOT } from '../support/world';
 const recorded = readHistories(join(ROOT, 'test/fixtures/histories'));
 
 test('every workflow has a recorded history', () => {
-  const kinds = [...readFileSync(join(ROOT, 'src/workflows/index.ts'), 'utf8').matchAll(/export \{ (\w+) \}/g)].map(
+  const kinds = [...readFileSync(join(ROOT, 'src/workflows/index.ts'), 'utf8').matchAll(/export const (\w+)/g)].map(
     ([, kind]) => kind,
   );
   expect(new Set(recorded.map(({ workflowId }) => workflowId.split('/')[0]))).toEqual(new Set(kinds));

@@ -65,11 +65,12 @@ test('a copy that has missed many changes is given the whole pool', async () => 
   expect((await bare.workflows.query('pool/behind', 'since', first.seq)).snapshot.tickets).toHaveLength(502);
 });
 
-test('a lift wakes a crowd a few at a time, longest waiting first, and all before its next run', async () => {
-  const cap = { until: iso(Date.now() + HOUR), window: null, reason: 'cap', since: iso() };
-  await update('account', 'many', { do: 'lift' }, { ...openGate('many'), cap, waiters: names(100) });
-  await until(async () => (await bare.runs('account/many')).length > 1);
-  const nudged = (await bare.runs('account/many'))
+test('a pool that grows wakes a crowd a few at a time, in order, and all before its next run', async () => {
+  const followers = names(100).map((id) => join(id, { workflow: `task/${id}` }));
+  await tellPool('many', [join('first'), ...followers]);
+  await update('pool', 'many', { commands: [], settings: { ...settings, capacity: 101 } });
+  await until(async () => (await bare.runs('pool/many')).length > 1);
+  const nudged = (await bare.runs('pool/many'))
     .flat()
     .flatMap((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes?.workflowExecution ?? []);
   expect(nudged.map(({ workflowId }) => workflowId)).toEqual(names(100).map((id) => `task/${id}`));

@@ -2,19 +2,21 @@ import { LaybyError } from '../../domain/errors';
 import { clip } from '../../domain/text';
 import type { Env } from '../../home/environments';
 import type { ExecResult } from '../process/exec';
-import { exporting, outputOfShell } from '../process/shell';
+import { outputOfShell, type Script } from '../process/shell';
 
 // A hook may fail, prompt, or have been written by the agent whose work is being committed.
 const NO_HOOKS = '-c core.hooksPath=/dev/null -c core.fsmonitor=false -c maintenance.auto=false';
 
 /** Runs a shell script whose `git` has no hooks or prompts; the caller reads `code`. */
-export const gitScript = (cwd: string, env: Env, script: string, ...args: string[]): Promise<ExecResult> =>
+export const runGitScript = ({ script, env, ...rest }: Script): Promise<ExecResult> =>
   outputOfShell({
+    ...rest,
     script: `git() { command git ${NO_HOOKS} "$@"; }\n${script}`,
-    args,
-    cwd,
     env: { ...env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' },
   });
+
+export const gitScript = (cwd: string, env: Env, script: string, ...args: string[]): Promise<ExecResult> =>
+  runGitScript({ cwd, env, script, args });
 
 export const tryGit = (cwd: string, env: Env, ...args: string[]): Promise<ExecResult> =>
   gitScript('/', env, 'git -C "$@"', cwd, ...args);
@@ -29,17 +31,6 @@ export function outputOf({ code, stdout, stderr }: ExecResult, what: string): st
 export const git = async (cwd: string, env: Env, ...args: string[]): Promise<string> =>
   outputOf(await tryGit(cwd, env, ...args), `git ${args[0]}`);
 
-const HAS_IDENTITY = 'git var GIT_COMMITTER_IDENT >/dev/null 2>&1';
-const STAND_IN: Env = {
-  GIT_AUTHOR_NAME: 'layby',
-  GIT_AUTHOR_EMAIL: 'layby@localhost',
-  GIT_COMMITTER_NAME: 'layby',
-  GIT_COMMITTER_EMAIL: 'layby@localhost',
-};
-
 /** Shell that lets a commit succeed for a user with no git identity. */
-export const ENSURE_IDENTITY = `${HAS_IDENTITY} || { ${exporting(STAND_IN)}; }`;
-
-/** The variables that `ENSURE_IDENTITY` would set. */
-export const missingIdentity = async (cwd: string, env: Env): Promise<Env> =>
-  (await gitScript(cwd, env, HAS_IDENTITY)).code === 0 ? {} : STAND_IN;
+export const ENSURE_IDENTITY = `git var GIT_COMMITTER_IDENT >/dev/null 2>&1 ||
+export GIT_AUTHOR_NAME=layby GIT_AUTHOR_EMAIL=layby@localhost GIT_COMMITTER_NAME=layby GIT_COMMITTER_EMAIL=layby@localhost`;

@@ -2,7 +2,8 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../../home/environments';
 import { readText } from '../../home/files';
-import { ENSURE_IDENTITY, git, gitScript, outputOf, tryGit } from './git';
+import { type Commit, commit } from './commit';
+import { git, gitScript, tryGit } from './git';
 import { adminDirOf } from './worktree';
 
 export interface Snapshot {
@@ -12,18 +13,6 @@ export interface Snapshot {
   /** Why the worktree could not be committed as it is. Nothing was touched; the developer can put it right. */
   problem?: string;
 }
-
-// The reviewer waits for this, so the usual case is simply tried, and only if that fails is git asked why. A first
-// commit differs from the base, and the branch's file ($4) names it.
-const COMMIT = `commit() { git commit -q --cleanup=whitespace -m "$1"; }
-added=$(git add -A -v) || exit
-if [ -n "$added" ] && commit "$1" >/dev/null 2>&1; then
-  [ -f "$4" ] && read -r head <"$4" && printf '%s\\n' "$head" new old && exit
-elif [ -n "$3" ] || ! git diff --cached --quiet; then
-  ${ENSURE_IDENTITY}
-  commit "$1" || exit
-fi
-git rev-parse HEAD 'HEAD^{tree}' "$2^{tree}"`;
 
 /** Removes what a git that was killed has left. No agent may be running in the worktree. */
 export function removeStaleLocks(worktree: string, branch: string): void {
@@ -37,7 +26,7 @@ export async function snapshot(
   env: Env,
   branch: string,
   base: string,
-  message: string,
+  how: Commit,
 ): Promise<Snapshot> {
   const admin = adminDirOf(worktree);
   const ref = `refs/heads/${branch}`;
@@ -47,18 +36,11 @@ export async function snapshot(
   const problem =
     (await returnToBranch(worktree, env, admin, ref)) ?? (merging ? await openConflicts(worktree, env) : undefined);
   if (problem) return { head: await git(worktree, env, 'rev-parse', ref), changed: true, problem };
-  const refFile = join(admin, '../..', ref);
-  const isFirst = !merging && existsSync(refFile) && readText(refFile)?.trim() === base;
-  const result = await gitScript(
-    worktree,
-    env,
-    COMMIT,
-    message,
-    base,
-    merging ? 'merging' : '',
-    isFirst ? refFile : '',
-  );
-  const [head = '', tree, baseTree] = outputOf(result, 'Committing the work').split('\n');
+  await git(worktree, env, 'add', '-A');
+  if (merging || (await tryGit(worktree, env, 'diff', '--cached', '--quiet')).code !== 0)
+    await commit(worktree, env, how);
+  const ids = await git(worktree, env, 'rev-parse', 'HEAD', 'HEAD^{tree}', `${base}^{tree}`);
+  const [head = '', tree, baseTree] = ids.split('\n');
   return { head, changed: tree !== baseTree };
 }
 

@@ -1,10 +1,10 @@
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../../domain/time';
 import type { Env } from '../../home/environments';
 import { makeDir, readText } from '../../home/files';
 import { inTurn } from '../in-turn';
+import { exec } from '../process/exec';
 import { gitScript, outputOf, tryGit } from './git';
 
 /** A linked worktree's own folder inside the repository's git folder. */
@@ -23,6 +23,13 @@ export function hasWorktree(path: string): boolean {
   return statSync(resolve(admin, back), { throwIfNoEntry: false })?.ino === link.ino;
 }
 
+/** Tools such as Go leave folders that their owner may not write to, and so may not empty. */
+async function removeFolder(path: string): Promise<void> {
+  if (!existsSync(path)) return;
+  await exec('chmod', ['-R', 'u+rwX', path]);
+  await rm(path, { recursive: true, force: true });
+}
+
 // Twice forced: a deleted worktree is still registered, and one whose making was killed is still locked.
 // The branch may be there from an earlier attempt, or from before the worktree was deleted.
 const ADD = 'git -c checkout.workers=0 worktree add -q -f -f';
@@ -33,7 +40,7 @@ const ADD_DETACHED = `${ADD} --detach "$1" "$3"`;
 export function addWorktree(gitDir: string, env: Env, path: string, commit: string, branch?: string): Promise<void> {
   // Git reads every worktree's files while it adds one, and trips over one that is half made.
   return inTurn(gitDir, async () => {
-    rmSync(path, { recursive: true, force: true });
+    await removeFolder(path);
     makeDir(dirname(path));
     outputOf(
       await gitScript(gitDir, env, branch ? ADD_ON_BRANCH : ADD_DETACHED, path, branch ?? '', commit),
@@ -42,35 +49,20 @@ export function addWorktree(gitDir: string, env: Env, path: string, commit: stri
   });
 }
 
-/** The commit of each pinned checkout in which nothing has run since. */
-const unused = new Map<string, string>();
+const FOLLOW = 'git checkout -q -f --detach "$1" && git clean -qffdx && git diff --quiet';
 
 /** Makes `path` a clean, detached checkout of exactly `commit`. Nothing in it is anyone's work. */
 export function pinCheckout(gitDir: string, env: Env, path: string, commit: string): Promise<void> {
   return inTurn(path, async () => {
-    const pinned = unused.get(path);
-    unused.delete(path);
-    const follow = `git checkout -q -f --detach "$1"${pinned ? '' : ' && git clean -qffdx'}`;
-    const followed =
-      hasWorktree(path) && (pinned === commit || (await gitScript(path, env, follow, commit)).code === 0);
+    const followed = hasWorktree(path) && (await gitScript(path, env, FOLLOW, commit)).code === 0;
     if (!followed) await addWorktree(gitDir, env, path, commit);
-    unused.set(path, commit);
   });
 }
 
-/** Git reads again every file that is as new as its index, to the second. Done now, that spares the next checkout. */
-export async function settleCheckout(env: Env, path: string): Promise<void> {
-  await sleep(SECOND, undefined, { ref: false });
-  await inTurn(path, async () => unused.has(path) && tryGit(path, env, 'update-index', '-q', '--refresh'));
-}
-
-/** Call before anything runs in a pinned checkout. */
-export const useCheckout = (path: string): void => void unused.delete(path);
-
 export function removeCheckout(gitDir: string, env: Env, path: string): Promise<void> {
   return inTurn(path, async () => {
-    unused.delete(path);
-    if (existsSync(path)) await inTurn(gitDir, () => tryGit(gitDir, env, 'worktree', 'remove', '-f', '-f', path));
-    rmSync(path, { recursive: true, force: true });
+    if (!existsSync(path)) return;
+    await removeFolder(path);
+    await inTurn(gitDir, () => tryGit(gitDir, env, 'worktree', 'remove', '-f', '-f', path));
   });
 }

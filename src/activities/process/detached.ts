@@ -1,14 +1,15 @@
 // A process that outlives the daemon. All that is known of it is in its folder, so any later attempt can attach.
+import { spawn } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { messageOf } from '../../domain/errors';
 import type { ProcessId } from '../../domain/process';
 import type { Env } from '../../home/environments';
 import { makeDir, readText, syncToDisk, unlessDamaged, unlessMissing } from '../../home/files';
 import { exitFileOf, exitStatusIn } from './exit-status';
 import { flushCommand } from './flush';
 import { commandLine, identify } from './identity';
-import { inShell } from './shell';
 import { mark, signalProcess, sweep } from './sweep';
 
 export interface Launch {
@@ -35,6 +36,8 @@ export interface Watch {
   signal?: AbortSignal;
   /** Called a few times a second. */
   onTick?: () => void | Promise<void>;
+  /** While this holds, the time does not count. */
+  isWaiting?: () => boolean;
 }
 
 // The wrapper claims the folder itself, with an exclusive create: a second launch exits at once, wherever the
@@ -68,14 +71,19 @@ export async function launch(dir: string, how: Launch): Promise<void> {
   writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
   const flush = writesIn ? flushCommand([dir, ...writesIn]) : '';
   const args = ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', flush, ...argv];
-  const child = inShell({ script: 'exec /bin/sh "$@"', args, cwd, env: { ...env, ...mark(dir) } });
+  const child = spawn('/bin/sh', args, {
+    cwd,
+    env: { ...env, ...mark(dir) },
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   children.set(dir, exited);
   void exited.then(() => children.delete(dir));
   // Once the wrapper has spoken, its mark can be found.
-  const [started, complaint] = await Promise.all([text(child.stdout), text(child.stderr)]);
+  const started = await text(child.stdout);
   child.unref();
-  if (!started) throw new Error(`${argv[0]} could not be started: ${complaint.trim()}`);
+  if (!started) throw new Error(`${argv[0]} could not be started in ${cwd}: ${messageOf(await exited)}`);
 }
 
 /** The wrapper, if it still runs. Its command line holds the folder, which a recycled pid's does not. */
@@ -109,7 +117,7 @@ function keepOutput(dir: string): void {
 }
 
 /** Waits for the process in `dir` to end. */
-export async function watch(dir: string, { limitMs, signal, onTick }: Watch = {}): Promise<Ending> {
+export async function watch(dir: string, { limitMs, signal, onTick, isWaiting }: Watch = {}): Promise<Ending> {
   const awakeFile = join(dir, 'awake');
   let awake = numberIn(awakeFile);
   let saved = awake;
@@ -124,7 +132,7 @@ export async function watch(dir: string, { limitMs, signal, onTick }: Watch = {}
     }
     signal?.throwIfAborted();
     await onTick?.();
-    awake += Math.min(Math.max(Date.now() - last, 0), LONGEST_TICK_MS);
+    if (!isWaiting?.()) awake += Math.min(Math.max(Date.now() - last, 0), LONGEST_TICK_MS);
     last = Date.now();
     if (awake - saved >= SAVE_EVERY_MS) {
       unlessDamaged(() => writeFileSync(awakeFile, String(awake)));

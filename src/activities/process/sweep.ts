@@ -35,18 +35,6 @@ function markTest(labels: string[]): (env: string) => boolean {
 /** The processes that have any of these marks. */
 export const markedProcesses = (...labels: string[]): ProcessId[] => processesWith(markTest(labels));
 
-/**
- * Gives a quick way to ask later whether a sweep could find anything of what `first` has started. It passes over the
- * older processes, so one that is given such a pid again escapes it: sweep all the same, once there is time.
- */
-export function lookoutFor(label: string, first: number): () => boolean {
-  if (!HAS_PROC) return () => true;
-  const isMarked = markTest([label]);
-  const hasMark = (pid: string): boolean => isMarked(readProc(`${pid}/environ`));
-  const older = new Set(allPids().filter((pid) => Number(pid) < first && !hasMark(pid)));
-  return () => allPids().some((pid) => !older.has(pid) && hasMark(pid));
-}
-
 /** Signals a process, or with `group` the group that it leads. A recycled pid and this process are left alone. */
 export function signalProcess(target: ProcessId, signal: NodeJS.Signals, group = false): void {
   if (target.pid <= 1 || target.pid === process.pid || !isAlive(target)) return;

@@ -1,11 +1,12 @@
 // Bringing a stack up, and telling whether it still is.
+
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { cancellationSignal } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors';
 import type { Lease, LeaseEnd } from '../../domain/lease';
 import { formatDuration } from '../../domain/time';
 import { makeDir, readOrDiscard, writeJson } from '../../home/files';
-import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { launch, wasLaunched, watch } from '../process/detached';
 import { exec } from '../process/exec';
@@ -32,22 +33,21 @@ function attempt(
   cause: LeaseEnd['cause'],
   work: (stack: Stack) => Promise<LeaseEnd | undefined>,
 ): Promise<LeaseEnd | undefined> {
-  return heartbeating((superseded) => {
-    // An earlier attempt may not have heard yet that its time is up.
-    underWay.get(lease.id)?.abort();
-    return inTurn(labelOf(lease.id), async () => {
-      if (existsSync(endingFile(lease.id))) return { cause: 'cancelled', reason: 'it was cancelled' };
-      const stopper = new AbortController();
-      underWay.set(lease.id, stopper);
-      superseded.addEventListener('abort', () => stopper.abort());
-      const fault = await (async () => work(stackOf(lease, stopper.signal)))().catch(
-        (error): LeaseEnd => ({ cause, reason: messageOf(error) }),
-      );
-      underWay.delete(lease.id);
-      // After a freeze a stale attempt can arrive last and stop the live one. That says nothing of the stack: try again.
-      stopper.signal.throwIfAborted();
-      return fault;
-    });
+  const superseded = cancellationSignal();
+  // An earlier attempt may not have heard yet that its time is up.
+  underWay.get(lease.id)?.abort();
+  return inTurn(labelOf(lease.id), async () => {
+    if (existsSync(endingFile(lease.id))) return { cause: 'cancelled', reason: 'it was cancelled' };
+    const stopper = new AbortController();
+    underWay.set(lease.id, stopper);
+    superseded.addEventListener('abort', () => stopper.abort());
+    const fault = await (async () => work(stackOf(lease, stopper.signal)))().catch(
+      (error): LeaseEnd => ({ cause, reason: messageOf(error) }),
+    );
+    underWay.delete(lease.id);
+    // After a freeze a stale attempt can arrive last and stop the live one. That says nothing of the stack: try again.
+    stopper.signal.throwIfAborted();
+    return fault;
   });
 }
 

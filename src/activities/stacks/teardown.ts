@@ -1,13 +1,14 @@
 // Ending a stack, and the proof that it has ended.
+
 import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { cancellationSignal } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors';
 import type { Lease } from '../../domain/lease';
 import { log } from '../../engine/log';
 import { removeEnv } from '../../home/environments';
 import { readOrDiscard } from '../../home/files';
-import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { launch, runnerOf, stdoutOf, terminate, wasLaunched, watch } from '../process/detached';
 import { markedProcesses, sweep } from '../process/sweep';
@@ -88,17 +89,16 @@ async function removeAll(stack: Stack, attempt: number, limitMs: number): Promis
 /** Ends the stack, and gives all that stands in the way of proof. */
 export function tearDown(lease: Lease, attempt: number, limitMs: number): Promise<string[]> {
   stopProvisioning(lease.id);
-  return heartbeating((signal) =>
-    inTurn(labelOf(lease.id), async () => {
-      try {
-        // Only the latest attempt's log is kept, since there is no end to the retries.
-        rmSync(leaseFile(lease.id, `down-${attempt}`), { recursive: true, force: true });
-        return (await removeAll(stackOf(lease, signal), attempt, limitMs)).slice(0, 20);
-      } catch (error) {
-        return [messageOf(error)];
-      }
-    }),
-  );
+  const signal = cancellationSignal();
+  return inTurn(labelOf(lease.id), async () => {
+    try {
+      // Only the latest attempt's log is kept, since there is no end to the retries.
+      rmSync(leaseFile(lease.id, `down-${attempt}`), { recursive: true, force: true });
+      return (await removeAll(stackOf(lease, signal), attempt, limitMs)).slice(0, 20);
+    } catch (error) {
+      return [messageOf(error)];
+    }
+  });
 }
 
 /** Removes all of an ended lease but its logs. */

@@ -1,5 +1,4 @@
 // A task's dealings with GitHub and its tracker. Each gives a fault as a value, and each can run twice.
-import { LaybyError, messageOf } from '../../domain/errors';
 import type { Delivery } from '../../domain/remote/delivery';
 import { type Attempt, attempt } from '../../domain/remote/fault';
 import type { Progress } from '../../domain/remote/issue';
@@ -19,11 +18,11 @@ import {
   type PullRequest,
 } from '../github/pull-request';
 import { usuallyHasChecks } from '../github/repository';
-import { heartbeating } from '../heartbeat';
 import { inTurn } from '../in-turn';
 import { TRACKERS } from '../trackers';
 import { fetchBase, type Moved, mergeBase, type Retarget, retarget, takeRemoteCommits } from './catch-up';
 import { taskEnv, taskFile } from './places';
+import { stoppable } from './stoppable';
 
 const FEEDBACK_CHARACTERS = 60_000;
 
@@ -86,10 +85,7 @@ type Step<Rest extends unknown[], T> = (task: Task, ...rest: Rest) => Promise<T>
 const remotely =
   <Rest extends unknown[], T>(work: Step<Rest, T>): Step<Rest, Attempt<T>> =>
   (task: Task, ...rest: Rest): Promise<Attempt<T>> =>
-    heartbeating(() => inTurn(task.worktree, () => attempt(() => work(task, ...rest)))).catch((error) => {
-      // Left as it is, an unforeseen error would be retried for ever with nobody told.
-      throw error instanceof LaybyError ? error : new LaybyError('internal', `Delivery failed: ${messageOf(error)}`);
-    });
+    stoppable(task.id, () => inTurn(task.worktree, () => attempt(() => work(task, ...rest))));
 
 export const deliveryActivities = {
   fetchBase: remotely(fetchBase),

@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import type { RuntimeName } from '../../config/profile';
 import type { RunningStep } from '../../domain/task';
+import { log } from '../../engine/log';
 import { readJson } from '../../home/files';
 import { runtimes } from '../agents/runtimes';
-import { inTurn } from '../in-turn';
 import { runnerOf, terminate } from '../process/detached';
 import { runDir, runsOf } from './places';
 
@@ -18,18 +18,21 @@ export interface RunFacts extends RunningStep {
 export const factsOfRun = (dir: string): RunFacts | undefined => readJson(join(dir, 'run.json'));
 
 /** Ends the task's runs from the `first` on that are still alive, with all that they started. */
-export async function stopRuns(id: string, first = '', except?: string): Promise<void> {
-  for (const run of runsOf(id).filter((name) => name >= first && name !== except)) {
+export async function stopRuns(id: string, first = ''): Promise<void> {
+  const runs = runsOf(id);
+  for (const run of runs.filter((name) => name >= first)) {
     const dir = runDir(id, run);
-    await inTurn(dir, async () => {
-      if (runnerOf(dir) || run === runsOf(id).at(-1)) await terminate(dir);
-      tidy(dir);
-    });
+    if (run === runs.at(-1) || runnerOf(dir)) await terminate(dir);
+    tidy(dir);
   }
 }
 
 /** Removes what the run's CLI has left in its folder. */
 export function tidy(dir: string): void {
-  const facts = factsOfRun(dir);
-  if (facts?.runtime) runtimes[facts.runtime].tidy?.(facts.cwd);
+  try {
+    const facts = factsOfRun(dir);
+    if (facts?.runtime) runtimes[facts.runtime].tidy?.(facts.cwd);
+  } catch (error) {
+    log(`could not tidy up after ${dir}`, error);
+  }
 }

@@ -3,7 +3,7 @@ import { readRepoConfig } from '../../config/repo-config';
 import type { StackDefinition } from '../../config/stack-definition';
 import { DEFAULT_SLOT } from '../../domain/lease';
 import { workflowIdOf } from '../../domain/records';
-import type { TaskState } from '../../domain/task-state';
+import type { StepInput } from '../../domain/task-inputs';
 import type { Engine } from '../../engine/engine';
 import { tellLease } from '../../engine/leases';
 import { readJson, writeJson } from '../../home/files';
@@ -26,7 +26,7 @@ const stacksFile = (id: string): string => taskFile(id, 'stacks.json');
 export const freezeStacks = (id: string, stacks: Stacks): void => writeJson(stacksFile(id), stacks);
 export const frozenStacks = (id: string): Stacks => readJson(stacksFile(id)) ?? { definitions: {} };
 
-const slotOf = ({ task: { host, worktree }, frozen }: TaskState): Slot => ({
+const slotOf = ({ task: { host, worktree }, frozen }: StepInput): Slot => ({
   host,
   worktree,
   owner: worktree,
@@ -35,8 +35,8 @@ const slotOf = ({ task: { host, worktree }, frozen }: TaskState): Slot => ({
 });
 
 export interface TaskStackActivities {
-  claimTaskStack(state: TaskState, request: string): Promise<Claim>;
-  releaseTaskStack(state: TaskState): Promise<void>;
+  claimTaskStack(state: StepInput, request: string): Promise<Claim>;
+  releaseTaskStack(state: StepInput): Promise<void>;
   /** Whether the lease is still active. With `examine`, one whose stack has died is ended first. */
   keepsLease(id: string, examine: boolean): Promise<boolean>;
 }

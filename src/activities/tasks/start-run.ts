@@ -5,7 +5,8 @@ import { requireBin, requireProfile } from '../../config/profiles';
 import type { Role } from '../../domain/agent';
 import { LaybyError } from '../../domain/errors';
 import type { RunningStep } from '../../domain/task';
-import { type TaskState, WORKTREE_GONE } from '../../domain/task-state';
+import type { PromptInput, StepInput } from '../../domain/task-inputs';
+import { WORKTREE_GONE } from '../../domain/task-state';
 import { MINUTE } from '../../domain/time';
 import type { Env } from '../../home/environments';
 import { makeDir, writeJson } from '../../home/files';
@@ -14,21 +15,21 @@ import { withoutKeys } from '../agents/keys';
 import { runtimes } from '../agents/runtimes';
 import { secretPaths } from '../agents/sandbox/secrets';
 import { removeStaleLocks } from '../git/snapshot';
-import { hasWorktree, useCheckout } from '../git/worktree';
+import { hasWorktree } from '../git/worktree';
 import { inTurn } from '../in-turn';
 import { type Launch, launch, wasLaunched } from '../process/detached';
 import { mark } from '../process/sweep';
 import { userEnvOf } from '../stacks/places';
 import { withCliOnPath } from './cli-on-path';
 import { frozenProfiles } from './frozen-profiles';
-import { expectWork } from './hand-off';
 import { noteFound, reviseLeftovers } from './leftovers';
 import { envName, portsDir, reviewPath, runDir, taskEnv } from './places';
 import { type Continuity, writePrompt } from './prompt';
-import { type RunFacts, stopRuns } from './runs';
+import type { RunFacts } from './runs';
+import { stoppable } from './stoppable';
 import { pinForReview } from './workspace';
 
-export function runEnv({ task, lease }: TaskState): Env {
+export function runEnv({ task, lease }: StepInput): Env {
   // With no stack of its own, an agent's `docker compose down` or `supabase stop` must still miss the user's.
   const project = `layby-${task.id}`;
   return {
@@ -42,34 +43,34 @@ export function runEnv({ task, lease }: TaskState): Env {
   };
 }
 
-function readyWorktree({ worktree, branch }: TaskState['task']): void {
+function readyWorktree({ worktree, branch }: StepInput['task']): void {
   // It may have been deleted during a long wait for the slot.
   if (!hasWorktree(worktree)) throw LaybyError.from(WORKTREE_GONE);
   removeStaleLocks(worktree, branch);
 }
 
-async function start(
-  { task }: TaskState,
+function start(
+  { task }: StepInput,
   step: RunningStep,
   prepare: (dir: string) => Promise<Launch & { runtime?: RuntimeName }>,
 ): Promise<void> {
   const dir = runDir(task.id, step.run);
-  // A crash can leave a run whose start was never stored, and a worktree never has two.
-  await stopRuns(task.id, step.run.slice(0, step.run.indexOf('-')), step.run);
-  await inTurn(dir, async () => {
-    if (wasLaunched(dir)) return;
-    if (step.kind !== 'reviewer') await inTurn(task.worktree, async () => readyWorktree(task));
-    const { runtime, ...how } = await prepare(makeDir(dir));
-    writeJson(join(dir, 'run.json'), { ...step, round: task.round, runtime, cwd: how.cwd } satisfies RunFacts);
-    await launch(dir, how);
-  });
+  return stoppable(task.id, (signal) =>
+    inTurn(dir, async () => {
+      if (wasLaunched(dir)) return;
+      if (step.kind !== 'reviewer') await inTurn(task.worktree, async () => readyWorktree(task));
+      const { runtime, ...how } = await prepare(makeDir(dir));
+      signal.throwIfAborted();
+      writeJson(join(dir, 'run.json'), { ...step, round: task.round, runtime, cwd: how.cwd } satisfies RunFacts);
+      await launch(dir, how);
+    }),
+  );
 }
 
-export const startScript = (state: TaskState, step: RunningStep, script: string): Promise<void> =>
+export const startScript = (state: StepInput, step: RunningStep, script: string): Promise<void> =>
   start(state, step, async () => {
     await reviseLeftovers(state.task.id);
-    // Without a `resume`, the worktree has only just been made or committed.
-    if (state.force) await noteFound(state.task.id, step.run);
+    await noteFound(state.task.id, step.run);
     return { argv: ['/bin/sh', '-c', script], cwd: state.task.worktree, env: runEnv(state), mergeOutput: true };
   });
 
@@ -78,7 +79,12 @@ export interface AgentStep extends RunningStep {
   profile: string;
 }
 
-export function startAgent(state: TaskState, step: AgentStep, continuity: Continuity, resume?: string): Promise<void> {
+export function startAgent(
+  state: PromptInput,
+  step: AgentStep,
+  continuity: Continuity,
+  resume?: string,
+): Promise<void> {
   const { task } = state;
   const { kind: role, profile: name } = step;
   return start(state, step, async (dir) => {
@@ -100,12 +106,11 @@ export function startAgent(state: TaskState, step: AgentStep, continuity: Contin
       // Long enough for a call in line to yield, so that the agent is not first handed a handle.
       mcp: { command: process.execPath, args: [CLI_PATH, 'mcp', '--patience', '5m'], env: own, timeout: 6 * MINUTE },
     };
-    if (role === 'reviewer') await pinForReview(task, task.head ?? task.base_commit).then(() => useCheckout(cwd));
+    if (role === 'reviewer') await pinForReview(task, task.head ?? task.base_commit);
     const [{ argv, env }, input] = await Promise.all([
       withoutKeys(request).then((kept) => runtimes[profile.runtime].command({ ...request, env: kept })),
       writePrompt(state, role, continuity),
     ]);
-    if (role === 'developer') expectWork(state, step.run);
     return { argv, cwd, input, env: { ...env, ...profile.env }, runtime: profile.runtime };
   });
 }

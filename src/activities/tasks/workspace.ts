@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lastValidConfig } from '../../config/home-config';
 import { LaybyError } from '../../domain/errors';
-import type { Task } from '../../domain/task';
-import type { TaskState } from '../../domain/task-state';
+import type { StepInput } from '../../domain/task-inputs';
 import { oneLine } from '../../domain/text';
+import { SECOND } from '../../domain/time';
 import { log } from '../../engine/log';
 import { type Env, loadEnv, removeEnv } from '../../home/environments';
 import { readJson, unlessMissing, writeJson, writeWhole } from '../../home/files';
@@ -16,7 +18,11 @@ import { inTurn } from '../in-turn';
 import { sweep } from '../process/sweep';
 import { profilesFile } from './frozen-profiles';
 import { forgetLeftovers, reviseLeftovers } from './leftovers';
-import { copiesFile, envName, reviewPath, runCount, taskEnv, taskFile } from './places';
+import { copiesFile, envName, reviewPath, taskEnv, taskFile } from './places';
+import { stoppable } from './stoppable';
+
+// An operator is waiting for either. Work that is not committed in time stays in the worktree.
+const [SAVING_MS, REMOVING_MS] = [5 * SECOND, 2 * SECOND];
 
 export interface Workspace {
   /** Differs each time that the worktree is made, so that `setup` runs once for each. */
@@ -32,7 +38,11 @@ type Receipt = Workspace & { complete: boolean };
 const receiptFile = (id: string): string => taskFile(id, 'workspace.json');
 
 /** Merges the work that the task comes after, and gives the commit to start from. */
-async function mergeEarlierWork({ id, worktree, branch, after }: Task, env: Env, commits: string[]): Promise<string> {
+async function mergeEarlierWork(
+  { id, worktree, branch, after }: StepInput['task'],
+  env: Env,
+  commits: string[],
+): Promise<string> {
   const { code, stdout, stderr } = await gitScript(worktree, env, MERGE, ...commits);
   if (code === 0) return stdout.trim();
   writeWhole(taskFile(id, 'unmerged'), '');
@@ -41,15 +51,14 @@ async function mergeEarlierWork({ id, worktree, branch, after }: Task, env: Env,
 }
 
 /** A folder that is no longer a worktree may still hold work. */
-function setAside({ id, worktree }: Task): void {
+function setAside({ id, worktree }: StepInput['task']): void {
   if (!unlessMissing(() => readdirSync(worktree))?.length) return;
   const aside = `${worktree}.orphaned-${Date.now()}`;
   unlessMissing(() => renameSync(worktree, aside));
   log(`the worktree of ${id} was no longer one; its files are in ${aside}`);
 }
 
-/** Makes the task's worktree and branch, unless they are there. A deleted worktree is made again from the branch. */
-export function prepareWorkspace({ task, frozen, startFrom = [] }: TaskState): Promise<Workspace> {
+function makeWorkspace({ task, frozen, startFrom = [] }: StepInput): Promise<Workspace> {
   const { id, worktree, branch } = task;
   return inTurn(worktree, async () => {
     const earlier = readJson<Receipt>(receiptFile(id));
@@ -72,45 +81,38 @@ export function prepareWorkspace({ task, frozen, startFrom = [] }: TaskState): P
   });
 }
 
-const lastCommitFile = (id: string): string => taskFile(id, 'commit.json');
-
-/** A crash can repeat a commit when the next run has the worktree already. The repeat must take nothing of that run's. */
-function committedBefore(id: string, runs: number): Snapshot | undefined {
-  const last = runCount(id) > runs ? readJson<{ runs: number; work: Snapshot }>(lastCommitFile(id)) : undefined;
-  return last?.runs === runs ? last.work : undefined;
-}
+/** Makes the task's worktree and branch, unless they are there. A deleted worktree is made again from the branch. */
+export const prepareWorkspace = (input: StepInput): Promise<Workspace> =>
+  stoppable(input.task.id, () => makeWorkspace(input));
 
 /** Commits what the developer left uncommitted. Gives nothing if there is no whole worktree. */
-export function commitWork(
-  { task, runs }: TaskState,
-  unfinished: boolean,
-  identity?: Env,
-): Promise<Snapshot | undefined> {
+export function commitWork({ task }: StepInput, unfinished: boolean): Promise<Snapshot | undefined> {
   const { id, worktree, branch, base_commit, title, round } = task;
   const subject = `${unfinished ? 'Unfinished: ' : ''}${oneLine(title, 100)}`;
   const message = `${subject}\n\nRound ${round} of the layby task ${id}.`;
-  return inTurn(worktree, async () => {
+  const signingMs = unfinished ? undefined : lastValidConfig().limits.signing;
+  async function commitAll(): Promise<Snapshot | undefined> {
     if (!hasWorktree(worktree) || !readJson<Receipt>(receiptFile(id))?.complete) return undefined;
-    const before = unfinished ? undefined : committedBefore(id, runs);
-    if (before) return before;
     await reviseLeftovers(id);
-    const work = await snapshot(worktree, { ...taskEnv(id), ...identity }, branch, base_commit, message);
-    writeJson(lastCommitFile(id), { runs, work });
-    return work;
-  });
+    return snapshot(worktree, taskEnv(id), branch, base_commit, { message, signingMs });
+  }
+  return stoppable(id, () => inTurn(worktree, commitAll), unfinished ? SAVING_MS : undefined);
 }
 
 /** Makes the reviewer's checkout a clean copy of `head`. */
-export const pinForReview = ({ id, git_dir }: Pick<Task, 'id' | 'git_dir'>, head: string): Promise<void> =>
+export const pinForReview = ({ id, git_dir }: StepInput['task'], head: string): Promise<void> =>
   pinCheckout(git_dir, taskEnv(id), reviewPath(id), head);
 
-export const branchHead = ({ task }: TaskState): Promise<string | undefined> =>
+export const branchHead = ({ task }: StepInput): Promise<string | undefined> =>
   commitOf(task.git_dir, taskEnv(task.id), `refs/heads/${task.branch}`);
 
 /** Removes all of a finished task but its worktree, its branch and its logs. */
-export async function clearAway({ task: { id, git_dir } }: TaskState): Promise<void> {
+export async function clearAway({ task: { id, git_dir } }: StepInput): Promise<void> {
   await sweep(envName(id));
-  await removeCheckout(git_dir, taskEnv(id), reviewPath(id));
-  rmSync(profilesFile(id), { force: true });
+  const removing = (async () => removeCheckout(git_dir, taskEnv(id), reviewPath(id)))().catch((error) =>
+    log(`could not remove ${reviewPath(id)}`, error),
+  );
   removeEnv(envName(id));
+  rmSync(profilesFile(id), { force: true });
+  await Promise.race([removing, sleep(REMOVING_MS, undefined, { ref: false })]);
 }

@@ -168,9 +168,10 @@ function registerSteering(task: Command): void {
       .requiredOption('--note <text>', 'what is left to do'),
     async ([id], { note }) => brief(await call('task reopen', { id, note }), 'Reopened'),
   );
-  action(task.command('cancel <id>').description('close a task; its work stays on its branch'), async ([id]) =>
-    brief(await call('task cancel', { id }), 'Cancelled'),
-  );
+  action(task.command('cancel <id>').description('close a task; its work stays on its branch'), async ([id]) => {
+    const fields = await call('task cancel', { id });
+    return brief(fields, fields.closing ? 'Still closing' : 'Cancelled');
+  });
 }
 
 export function register(program: Command): void {

@@ -41,6 +41,8 @@ export function nextFor(task: Task): string {
   if (action) return next(answerCommand(id, action));
   if (task.status === 'done' && !task.pr)
     return next(`layby task diff ${id}, then git -C ${shellQuote(repo)} merge ${branch}`);
+  if (task.status === 'closed' && task.events.slice(-3).some(({ type }) => type === 'work_not_committed'))
+    return next(`git -C ${shellQuote(task.worktree)} status; its unfinished work could not be committed`);
   if (isFinished(task)) return next(`layby task diff ${id}`);
   if (waiting?.reason === 'usage_cap')
     return next(`nothing; it goes on by itself. To go on now: layby task swap ${id} --developer PROFILE`);

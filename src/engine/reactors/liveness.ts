@@ -1,4 +1,5 @@
 import { isAlive } from '../../activities/process/identity';
+import { wasCutShort } from '../../domain/closing';
 import { isFinished } from '../../domain/task';
 import type { PoolCommand, Ticket, TicketRequest } from '../../domain/ticket';
 import { LONG_WAIT_MS } from '../../domain/time';
@@ -42,9 +43,9 @@ export const holdsFor = (pool: string, owner: string): PoolCommand[] =>
 function verdictOn({ view, host }: Engine, ticket: Ticket): PoolCommand | undefined {
   const { id, standing } = ticket;
   if (ticket.host !== host) return undefined;
-  if (ticket.workflow && view.byWorkflowId(ticket.workflow)?.open === false) {
-    return { do: 'leave', id, why: 'its workflow ended' };
-  }
+  const follows = ticket.workflow ? view.byWorkflowId(ticket.workflow) : undefined;
+  // One that was terminated keeps its units until it has been closed, since its processes may still run.
+  if (follows?.open === false && !wasCutShort(follows)) return { do: 'leave', id, why: 'its workflow ended' };
   const hold = holdIfAbandoned(ticket);
   if (hold && standing.state === 'granted') return hold;
   // A command that still runs keeps its lock, whatever became of its task.

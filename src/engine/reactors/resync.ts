@@ -5,10 +5,7 @@ import { persist } from '../temporal-errors';
 
 const AFTER_START_MS = [1500, 10_000];
 
-/**
- * Finds what no hint announced: a workflow that started or changed just before a crash, which Temporal lists a moment
- * late, and one that was terminated from outside.
- */
+/** Finds what no hint announced: a workflow that changed just before a crash, which Temporal lists a moment late. */
 export const resync: Reactor = (engine) => {
   const { client, loader, view, pools, stopping } = engine;
   const look = (): void =>
@@ -22,7 +19,6 @@ export const resync: Reactor = (engine) => {
         const missed = !entry || entry.seq < listed || (entry.seq === listed && entry.open && ended);
         if (missed && !known.has(workflowId)) await loader.read(workflowId);
       }
-      await loader.load("ExecutionStatus = 'Terminated'");
     });
   for (const ms of AFTER_START_MS) setTimeout(look, ms).unref();
   every(engine, 5 * MINUTE, look);

@@ -1,5 +1,6 @@
 import { inboxOf, isFinished, rowOf } from '../../domain/task';
 import { iso } from '../../domain/time';
+import { taskAsShown } from '../../engine/capped-tasks';
 import { openLeases } from '../../engine/leases';
 import { BUILD } from '../../home/build';
 import { inHome } from '../../home/paths';
@@ -23,7 +24,7 @@ export const daemonHandlers: Handlers<typeof daemonOperations> = {
       hosts: engine.fleet && reportHosts(engine),
       pools: reportPools(context, 10),
       leases: openLeases(engine).map((lease) => leaseRow(context, lease)),
-      tasks: open.map(rowOf),
+      tasks: open.map((task) => rowOf(taskAsShown(engine.view, task))),
       finished_tasks: tasks.length - open.length,
       accounts: engine.view.list('account').filter(({ state }) => state === 'capped'),
       inbox: inboxOf(open, engine.view.list('question')),

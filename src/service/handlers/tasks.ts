@@ -4,10 +4,11 @@ import { hasWorktree } from '../../activities/git/worktree';
 import { envName, taskEnv } from '../../activities/tasks/places';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
-import { inboxOf, isFinished, rowOf, type Task } from '../../domain/task';
+import { type Choice, inboxOf, isFinished, rowOf, type Task } from '../../domain/task';
 import { refuseFinished } from '../../domain/task-refusals';
 import type { TaskRequests } from '../../domain/task-state';
 import { standingOf } from '../../domain/task-words';
+import { taskAsShown } from '../../engine/capped-tasks';
 import { requireLive } from '../../engine/hosts';
 import { inheritable, renewKeys } from '../../home/environments';
 import { readTail } from '../../home/files';
@@ -18,6 +19,7 @@ import { readLogPage } from '../tasks/logs';
 import { reopenTask } from '../tasks/reopen';
 
 const FOLLOW_MS = 20_000;
+const CLOSING_PATIENCE_MS = 8000;
 
 // Git compares only files that are in the index, and the real one is the agent's to change.
 const WITH_NEW_FILES = `scratch=$(mktemp -d) || exit; trap 'rm -rf "$scratch"' EXIT
@@ -31,7 +33,7 @@ function withLog(task: Task): Task {
 }
 
 const shown = (task: Task): { task_id: string; task: Task } => ({ task_id: task.id, task: withLog(task) });
-const find = ({ engine }: Context, id: string): Task => engine.view.find('task', id).value;
+const find = ({ engine: { view } }: Context, id: string): Task => taskAsShown(view, view.find('task', id).value);
 
 /** Sends an operator's signal, and gives the task as it is after the verdict. */
 async function steer<Name extends keyof TaskRequests>(
@@ -46,7 +48,10 @@ async function steer<Name extends keyof TaskRequests>(
   if (refusal) throw LaybyError.from(refusal);
   requireLive(engine, task.host);
   if ((name === 'resume' || name === 'resolve') && task.host === engine.host) renewKeys(envName(task.id), caller.env);
-  await engine.workflows.request('task', task.id, name, { ...request, ...signed }, signal);
+  // A slow GitHub or a slow disk does not keep the operator: the request is stored, and the task will close.
+  const closes = name === 'cancel' || (request as { choice?: Choice }).choice === 'close';
+  const patience = closes ? Date.now() + CLOSING_PATIENCE_MS : undefined;
+  await engine.workflows.request('task', task.id, name, { ...request, ...signed }, signal, patience);
   await engine.loader.read(workflowIdOf('task', task.id));
   return shown(find(context, task.id));
 }
@@ -57,7 +62,10 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     return { ...shown(tasks[0] as Task), task_ids: tasks.map(({ id }) => id) };
   },
   'task show': async ({ id }, context) => shown(find(context, id)),
-  'task cancel': (input, context) => steer('cancel', input, context),
+  async 'task cancel'(input, context) {
+    const answer = await steer('cancel', input, context);
+    return { ...answer, closing: isFinished(answer.task) ? undefined : true };
+  },
   'task park': (input, context) => steer('park', input, context),
   'task edit': (input, context) => steer('edit', input, context),
   'task swap': (input, context) => steer('swap', input, context),
@@ -81,7 +89,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
       tasks: all
         .filter((task) => !isFinished(task) || room-- > 0)
         .reverse()
-        .map(rowOf),
+        .map((task) => rowOf(taskAsShown(engine.view, task))),
       total: all.length,
     };
   },
@@ -99,7 +107,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
       return undefined;
     };
     const deadline = timeout === undefined ? undefined : caller.startedAt + timeout;
-    const task = await engine.view.until([workflowIdOf('task', id)], settled, { signal, deadline });
+    const task = await engine.view.until([workflowIdOf('task', id), 'account'], settled, { signal, deadline });
     if (task) return shown(task);
     throw new LaybyError('deadline', `The task ${id} is still under way.`, {
       recovery: `layby task wait ${id}`,

@@ -4,8 +4,10 @@ import { envName } from '../../activities/tasks/places';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished } from '../../domain/task';
-import { addEvent, keepLatest } from '../../domain/task-ledger';
-import { statusOf, type TaskState } from '../../domain/task-state';
+import { freshBudgets } from '../../domain/task-budgets';
+import { addEvent, addNote, keepLatest } from '../../domain/task-ledger';
+import { statusOf } from '../../domain/task-state';
+import { upgradeTaskState } from '../../domain/task-upgrade';
 import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { removeEnv, saveEnv } from '../../home/environments';
@@ -25,7 +27,7 @@ export function reopenTask(id: string, note: string, { engine, caller, signed }:
       });
     }
     requireNoOpenTask(engine, value.issue);
-    const state: TaskState = await engine.client.workflow.getHandle(workflowId).result();
+    const state = upgradeTaskState(await engine.client.workflow.getHandle(workflowId).result());
     const { task } = state;
     saveEnv(envName(id), caller.env);
     try {
@@ -37,16 +39,8 @@ export function reopenTask(id: string, note: string, { engine, caller, signed }:
 
     if (state.developed) task.round++;
     task.max_rounds = Math.max(task.max_rounds, task.round);
-    keepLatest(state.notes, `The task was reopened: ${note}`);
-    Object.assign(state, {
-      stage: 'develop',
-      retries: 0,
-      repairs: 0,
-      strikes: 0,
-      pause: undefined,
-      convergeFrom: task.round,
-    });
-    state.waitBudget = state.limits.wait_budget;
+    addNote(state, `The task was reopened: ${note}`);
+    Object.assign(state, freshBudgets(state.limits), { stage: 'develop', convergeFrom: task.round });
     // The time for which it lay finished is a span of its own, and counts as a person's.
     keepLatest(task.spans, { phase: 'human', label: task.status, from: task.finished_at ?? iso() });
     Object.assign(task, { finished_at: null, status: statusOf(state) });

@@ -1,5 +1,4 @@
 // Passing an agent's call to its task, so that the agent can end its turn.
-import { expectNoWork } from '../../activities/tasks/hand-off';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { describeWait, type Wait } from '../../domain/wait';
@@ -15,7 +14,6 @@ const tellTask = ({ engine, inside }: Context, signal: string, payload: unknown)
 
 /** Ends the call with exit 12, once the task is sure to wait. */
 export async function yieldOn(context: Context, what: Yield, said: string, fields: object): Promise<never> {
-  expectNoWork(context.inside?.task as string);
   await tellTask(context, YIELDED, what);
   throw new LaybyError('yielded', `${said} ${END_YOUR_TURN}`, {
     code: 'YIELD',

@@ -1,26 +1,31 @@
+import type { RetryPolicy } from '@temporalio/common';
 import { ActivityFailure, ApplicationFailure, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { Activities } from '../../activities';
 import { type Failure, messageOf } from '../../domain/errors';
+import { KEEPS_FAILING } from '../../domain/requests';
+import { replaysFirstRelease } from './released';
 
-const retry = { initialInterval: '200ms', maximumInterval: '30s' } as const;
-const local = { startToCloseTimeout: '15m', localRetryThreshold: '2s' } as const;
+// No limit on attempts, since a crash and a laptop's sleep each use one up. The activity counts its own failures.
+const forEver = { initialInterval: '200ms', maximumInterval: '30s' } as const;
+const whileItMayHelp: RetryPolicy = { ...forEver, maximumInterval: '2s', nonRetryableErrorTypes: [KEEPS_FAILING] };
 
-/** Short work on this host, with no trip to the server. It gives up after a few tries, so that a person can be told. */
-export const quick = (summary: string): Activities =>
-  proxyLocalActivities<Activities>({ ...local, summary, retry: { ...retry, maximumAttempts: 5 } });
+const ordinary = (summary: string, retry: RetryPolicy, taskQueue?: string): Activities =>
+  proxyActivities<Activities>({ summary, taskQueue, retry, startToCloseTimeout: '30 days', heartbeatTimeout: '5s' });
 
-/** Short work that must happen in the end, such as giving back a slot. */
-export const surely = (summary: string): Activities => proxyLocalActivities<Activities>({ ...local, summary, retry });
+const short = (summary: string, retry: RetryPolicy): Activities =>
+  replaysFirstRelease()
+    ? proxyLocalActivities<Activities>({ summary, retry, startToCloseTimeout: '15m', localRetryThreshold: '2s' })
+    : ordinary(summary, retry);
 
-/** Long work that heartbeats. After a crash it runs again, and attaches to what it had started. */
+/** Short work. It gives up after a few failures, so that a person can be told. */
+export const quick = (summary: string): Activities => short(summary, whileItMayHelp);
+
+/** Short work that needs only Temporal and must happen in the end, such as giving back units. */
+export const surely = (summary: string): Activities => short(summary, forEver);
+
+/** Long work, which gives up as `quick` does. After a crash it runs again, and attaches to what it had started. */
 export const attached = (summary: string, taskQueue?: string): Activities =>
-  proxyActivities<Activities>({
-    summary,
-    taskQueue,
-    startToCloseTimeout: '30 days',
-    heartbeatTimeout: '5s',
-    retry: { ...retry, maximumInterval: '2s' },
-  });
+  ordinary(summary, whileItMayHelp, taskQueue);
 
 /** The `LaybyError` that an activity threw, or else an internal failure with the cause's message. */
 export function failureOf(error: unknown): Failure {

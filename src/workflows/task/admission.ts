@@ -1,11 +1,11 @@
 // The way from "this role should run" to "this profile may start now".
 import type { Admission } from '../../activities/gates';
 import type { Role } from '../../domain/agent';
-import { openIn } from '../../domain/gate-news';
 import type { Waiting } from '../../domain/task';
 import { chainOf, type ProfileFacts, profileFor } from '../../domain/task-state';
 import { formatDuration, iso } from '../../domain/time';
-import { surely } from '../kit/activities';
+import { quick } from '../kit/activities';
+import { replaysFirstRelease } from '../kit/released';
 import type { Job } from './job';
 import { ask } from './people';
 import { holdsAll, leaveGates, occupy, vacate } from './resources';
@@ -17,7 +17,7 @@ async function sitOut(
   job: Job,
   waiting: Waiting & { until: string },
   ready: () => boolean,
-  end?: number,
+  { end, generations }: { end?: number; generations?: Record<string, number> },
 ): Promise<void> {
   const { state } = job;
   await vacate(job);
@@ -31,9 +31,12 @@ async function sitOut(
     return;
   }
   try {
+    job.task.capGenerations = generations;
     await job.wait(waiting, ready, end ?? from + state.waitBudget);
   } finally {
-    state.waitBudget -= Date.now() - from;
+    // After the reset, it waited only for its turn.
+    const waitedTo = replaysFirstRelease() ? Date.now() : Math.min(Date.now(), Math.max(from, until));
+    state.waitBudget -= waitedTo - from;
   }
 }
 
@@ -42,16 +45,14 @@ export async function sitOutPause(job: Job): Promise<boolean> {
   const { state } = job;
   const { pause } = state;
   if (!pause || pause.until <= Date.now()) return false;
-  await sitOut(job, { ...pause, until: iso(pause.until) }, () => state.pause === undefined, pause.until);
+  await sitOut(job, { ...pause, until: iso(pause.until) }, () => state.pause === undefined, { end: pause.until });
   return true;
 }
 
 async function askGates(job: Job, accounts: string[], starting: boolean): Promise<Admission> {
-  const [account = ''] = accounts;
-  const generation = openIn(job.gateNews, account);
-  job.gateNews = undefined;
-  if (generation !== undefined) return { admitted: true, account, generation, doubted: false };
-  return surely('usage gate').askGates({ task: job.task.id, accounts, starting, force: job.state.force });
+  const { force, forcedAt } = job.state;
+  const question = { task: job.task.id, accounts, starting, force, forcedAt };
+  return job.firstRelease.admission(accounts[0] ?? '') ?? quick('usage gate').askGates(question);
 }
 
 /** One step towards a start. Gives the profile to run once its gate is open and the task has its slot. */
@@ -73,7 +74,7 @@ export async function admit(job: Job, role: Role): Promise<Admitted | undefined>
 
     if (!answer.admitted) {
       const { until, reason } = answer.cap;
-      await sitOut(job, { reason: 'usage_cap', until, detail: reason }, () => job.nudges !== seen);
+      await sitOut(job, { reason: 'usage_cap', until, detail: reason }, () => job.nudges !== seen, answer);
       return undefined;
     }
     await leaveGates(job, answer.account);

@@ -28,7 +28,7 @@ async function withdraw(job: Job): Promise<Ending> {
 async function leaveWord(job: Job, progress: Progress): Promise<void> {
   const { state } = job;
   for (let strikes = 1; ; strikes++) {
-    const fault = await tellTracker(job, progress);
+    const fault = await tellTracker(job, progress, true);
     if (!fault || job.interruption || strikes > state.limits.retries) return;
     await standStill(job);
     await waitUntil(() => job.interruption !== undefined, pauseFor(state, fault, strikes), 'back-off');

@@ -4,10 +4,11 @@ import { conflictMessage, type Delivery, type Step } from '../../domain/remote/d
 import { keepLatest } from '../../domain/task-ledger';
 import type { Message, Stage } from '../../domain/task-state';
 import { formatDuration } from '../../domain/time';
-import { attached, quick } from '../kit/activities';
+import { attached } from '../kit/activities';
 import type { Job } from './job';
 import { askWhileOpen, backOff, remotely, unlessFault } from './remote';
 import { nextRound } from './stages';
+import { makeWorktree } from './workspace';
 
 export interface Situation {
   job: Job;
@@ -72,7 +73,7 @@ const answerReviews: Taking<'answer_reviews'> = async ({ job, delivery, moot }, 
 async function mergeBase({ job, delivery, moot }: Situation): Promise<Stage> {
   const { task } = job;
   const mayRepair = delivery.conflictRepairs === 0;
-  await quick('worktree').prepareWorkspace(job.state);
+  await makeWorktree(job);
   const moved = await remotely(job, attached(`merge ${task.base} in`).mergeBase(task, delivery, mayRepair), moot);
   if (moved === null) backOff(job, { kind: 'outage', message: `GitHub does not yet see ${task.base} in the branch` });
   if (!moved) return 'deliver';

@@ -2,7 +2,7 @@ import { type Delivery, isOvertaken, nextStep } from '../../domain/remote/delive
 import { pullRequestTarget } from '../../domain/remote/readings';
 import type { Stage } from '../../domain/task-state';
 import { clip } from '../../domain/text';
-import { attached, quick } from '../kit/activities';
+import { attached } from '../kit/activities';
 import type { Following } from '../kit/following';
 import { sitOutPause } from './admission';
 import { afterMove, afterRetarget, endAs, type Situation, takeStep } from './deliver-steps';
@@ -10,6 +10,7 @@ import { Interruption, type Job } from './job';
 import { askWhileOpen, follow, remotely, sitOutStale } from './remote';
 import { standStill } from './resources';
 import { tellTracker } from './tracker';
+import { makeWorktree } from './workspace';
 
 const KEPT_ACCOUNTS = 10;
 
@@ -46,14 +47,14 @@ export async function deliver(job: Job): Promise<Stage> {
 }
 
 async function publish(job: Job, delivery: Delivery): Promise<Stage> {
-  const { state, task } = job;
+  const { task } = job;
   const head = task.head as string;
   const text = clip(task.summary, 4000);
   if (delivery.accounts.at(-1)?.text !== text) delivery.accounts.push({ head, text });
   // The first account is of the change as a whole, so it stays.
   delivery.accounts.splice(1, delivery.accounts.length - KEPT_ACCOUNTS);
   job.publish();
-  await quick('worktree').prepareWorkspace(state);
+  await makeWorktree(job);
   const result = await remotely(job, attached('push, and show the pull request').publishBranch(task, delivery));
   if (!result) return 'deliver';
   if ('retarget' in result) return afterRetarget(job, delivery, result.retarget);

@@ -5,14 +5,17 @@ import {
   defineQuery,
   setHandler,
 } from '@temporalio/workflow';
+import { stepInput } from '../../domain/task-inputs';
 import { STATE_QUERY, type Stage, type TaskState, WORKTREE_GONE } from '../../domain/task-state';
-import { failureOf, surely } from '../kit/activities';
-import { handlersFinished, historyIsLong, stored } from '../kit/signals';
+import { upgradeTaskState } from '../../domain/task-upgrade';
+import { failureOf, quick } from '../kit/activities';
+import { replayStoringTimer, replaysFirstRelease } from '../kit/released';
+import { handlersFinished, historyIsLong } from '../kit/signals';
 import { deliver, withPullRequest } from './deliver';
 import { endDelivery } from './deliver-end';
 import { Interruption, Job } from './job';
 import { acceptOperators } from './operators';
-import { ask, countFailure } from './people';
+import { ask, countFailure, stopAtCeiling } from './people';
 import { leaveGates, vacate } from './resources';
 import { haltWork } from './runs';
 import { check, develop, plan, review } from './stages';
@@ -28,8 +31,9 @@ const STAGES: Record<Exclude<Stage, 'done' | 'closed'>, (job: Job) => Promise<St
 };
 
 /** One task, from its first worktree to its last review or its merge. */
-export async function task(state: TaskState | undefined): Promise<TaskState | undefined> {
-  if (!state) return undefined;
+export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskState | undefined> {
+  if (!stored) return undefined;
+  const state = upgradeTaskState(stored);
   const job = new Job(state);
   acceptOperators(job);
   acceptYields(job);
@@ -38,13 +42,23 @@ export async function task(state: TaskState | undefined): Promise<TaskState | un
   let stage = state.stage;
   while (stage !== 'done' && stage !== 'closed') {
     state.stage = stage;
-    if (historyIsLong() && allHandlersFinished()) return job.publisher.continueAsNew(state);
+    // A cancel from Temporal would not reach the next run.
+    const closing = job.interruption?.kind === 'close' && !replaysFirstRelease();
+    if (historyIsLong() && allHandlersFinished() && !closing) return job.publisher.continueAsNew(state);
     const step: (job: Job) => Promise<Stage> = STAGES[stage];
-    stage = await withPullRequest(job, () => attempt(job, step));
+    stage = await withPullRequest(job, () =>
+      attempt(job, async () => {
+        if (closing) job.throwIfInterrupted();
+        await stopAtCeiling(job);
+        return step(job);
+      }),
+    );
   }
 
   stage = await endDelivery(job, stage);
-  await Promise.all([vacate(job), leaveGates(job), stored().then(() => surely('clear away').clearAway(state))]);
+  const clearAway = (): Promise<void> => quick('clear away').clearAway(stepInput(state));
+  const lastSteps = [vacate(job), leaveGates(job), replayStoringTimer().then(clearAway)];
+  await Promise.all(lastSteps.map((step) => step.catch(job.noteFailure('cleanup_failed'))));
   state.stage = stage;
   job.event(stage, job.interruption && { by: job.interruption.by });
   await handlersFinished();

@@ -1,13 +1,16 @@
-import { defineUpdate, setHandler } from '@temporalio/workflow';
-import type { GateNews, WithNews } from '../../domain/gate-news';
+import { CancellationScope } from '@temporalio/workflow';
 import type { Lease } from '../../domain/lease';
+import { NUDGE } from '../../domain/requests';
 import type { Action, Choice, Task, Waiting } from '../../domain/task';
 import { addEvent, markTime } from '../../domain/task-ledger';
-import { RUN_ENDED, type RunEnded, statusOf, type TaskState } from '../../domain/task-state';
-import { oneLine } from '../../domain/text';
+import { statusOf, type TaskState } from '../../domain/task-state';
+import { clip, oneLine } from '../../domain/text';
+import { failureOf } from '../kit/activities';
 import type { Following } from '../kit/following';
 import { type Label, Publisher, type Watching } from '../kit/publisher';
-import { NUDGE, onSignal, waitUntil } from '../kit/signals';
+import { replaysFirstRelease } from '../kit/released';
+import { onSignal, settledFlag, waitUntil } from '../kit/signals';
+import { FirstRelease } from './first-release';
 
 /** An operator's `cancel` or `park`. It is thrown from whichever wait the task is in. */
 export class Interruption extends Error {
@@ -39,10 +42,7 @@ export class Job {
   readonly publisher: Publisher<Task>;
   interruption?: Interruption;
   answer?: Answer;
-  /** The last run's end, if it came by update. */
-  ended?: RunEnded;
-  /** Good until the task next waits, or tells an account something. */
-  gateNews?: GateNews;
+  readonly firstRelease: FirstRelease;
   /** The news of its pull request, while one is open. */
   pullRequest?: Following;
   /** Counts reasons to look again: nudges from pools and accounts, and operators' `swap` and `resume`. */
@@ -59,9 +59,9 @@ export class Job {
     this.slot = state.started ? 'maybe' : 'none';
     this.publisher = new Publisher(() => this.task, labelOf, ['body', 'accept', 'plan', 'summary', 'reviews']);
     onSignal(NUDGE, () => void this.nudges++);
-    setHandler(defineUpdate<void, [RunEnded | undefined]>(RUN_ENDED), (ended) => {
-      if (ended && ended.run === this.task.running?.run) this.ended = this.hear(ended);
-    });
+    this.firstRelease = new FirstRelease(state);
+    if (state.closedBy) this.interruption = new Interruption('close', state.closedBy);
+    state.closedBy = undefined;
   }
 
   publish(): void {
@@ -76,10 +76,9 @@ export class Job {
     this.publish();
   }
 
-  /** Keeps the newest news of the gates. A replay may bring two results in another order. */
-  hear<T extends WithNews>(result: T): T {
-    if (result.news && result.news.at > (this.gateNews?.at ?? 0)) this.gateNews = result.news;
-    return result;
+  /** For a step that the task goes on without: its failure is put in the timeline, as an event of this type. */
+  noteFailure(type: string): (error: unknown) => undefined {
+    return (error) => void addEvent(this.task, type, { reason: clip(failureOf(error).message, 300) });
   }
 
   throwIfInterrupted(): void {
@@ -88,7 +87,7 @@ export class Job {
 
   /** Waits for `ready` or the deadline, and says whether `ready` held. Throws if an operator breaks in. */
   async until(ready: () => boolean, deadline?: number, summary?: string): Promise<boolean> {
-    this.gateNews = undefined;
+    this.firstRelease.forgetGates();
     await waitUntil(() => this.interruption !== undefined || ready(), deadline, summary);
     this.throwIfInterrupted();
     return ready();
@@ -102,6 +101,7 @@ export class Job {
       return await this.until(ready, deadline, waiting.reason);
     } finally {
       this.task.waiting = null;
+      this.task.capGenerations = undefined;
     }
   }
 
@@ -110,12 +110,21 @@ export class Job {
    * left to end by itself.
    */
   async unlessInterrupted<T>(work: Promise<T>, early: () => T | undefined = () => undefined): Promise<T> {
-    let settled = false;
-    const settle = (): void => {
-      settled = true;
-    };
-    work.then(settle, settle);
-    await this.until(() => settled || early() !== undefined);
+    const hasSettled = settledFlag(work);
+    await this.until(() => hasSettled() || early() !== undefined);
     return early() ?? work;
+  }
+
+  /** Starts an activity, which is cancelled and not waited for if an operator breaks in. */
+  interruptible<T>(start: () => Promise<T>): Promise<T> {
+    if (replaysFirstRelease()) return start();
+    if (this.interruption) return Promise.reject(this.interruption);
+    const scope = new CancellationScope();
+    return this.unlessInterrupted(scope.run(start)).finally(() => scope.cancel());
+  }
+
+  /** Ends the effect of a `resume`, which lets only the run that comes next pass a cap. */
+  spendResume(): void {
+    if (!replaysFirstRelease()) this.state.force = false;
   }
 }

@@ -1,9 +1,10 @@
 // What each operator's signal does to a task. The refusals are in src/domain/task-refusals.ts.
 import { condition } from '@temporalio/workflow';
 import type { Failure } from '../../domain/errors';
-import type { Signed } from '../../domain/requests';
+import { notAllowed, type Signed, TEMPORAL_OPERATOR } from '../../domain/requests';
 import { isFinished, type TaskText } from '../../domain/task';
-import { addEvent, keepLatest } from '../../domain/task-ledger';
+import { freshBudgets } from '../../domain/task-budgets';
+import { addEvent, addNote } from '../../domain/task-ledger';
 import {
   refuseEdit,
   refuseFinished,
@@ -12,9 +13,11 @@ import {
   refuseResume,
   refuseSwap,
 } from '../../domain/task-refusals';
-import type { TaskRequests } from '../../domain/task-state';
+import type { TaskRequests, TaskState } from '../../domain/task-state';
 import { clip } from '../../domain/text';
 import { quick } from '../kit/activities';
+import { onCancelRequest } from '../kit/cancellation';
+import { replaysFirstRelease } from '../kit/released';
 import { acceptRequests } from '../kit/requests';
 import { Interruption, type Job } from './job';
 
@@ -24,7 +27,6 @@ type Handler<Name extends keyof TaskRequests> = (
 ) => Promise<Failure | undefined>;
 
 const TEXT_FIELDS = ['title', 'body', 'accept'] as const;
-const KEPT_NOTES = 20;
 
 const differing = (a: TaskText, b: TaskText): string[] =>
   TEXT_FIELDS.filter((field) => JSON.stringify(a[field]) !== JSON.stringify(b[field]));
@@ -39,6 +41,8 @@ const park: Handler<'park'> = async (job, { now, by }) => {
   const { task } = job;
   const refusal = refusePark(task, now);
   if (refusal) return refusal;
+  if (job.interruption?.kind === 'close' && !replaysFirstRelease())
+    return notAllowed(`The task ${task.id} is closing.`);
   const { waiting } = task;
   const during = waiting ? ` while waiting (${waiting.reason})${waiting.detail ? `: ${waiting.detail}` : '.'}` : '.';
   job.interruption = new Interruption('park', by, {
@@ -57,6 +61,7 @@ const edit: Handler<'edit'> = async ({ state, task }, request) => {
   const fields = differing(before, Object.assign(task, { title, body, accept }));
   if (fields.length === 0) return undefined;
   state.unedited ??= before;
+  state.awaitsCommit = false;
   addEvent(task, 'edited', { by, fields });
   return undefined;
 };
@@ -94,8 +99,12 @@ async function refreeze(job: Job): Promise<void> {
   const fields = redefined ? [...edited, 'profiles'] : edited;
   if (fields.length > 0) addEvent(task, 'snapshot_refrozen', { fields });
   if (edited.length > 0) for (const conversation of Object.values(state.conversations)) conversation.briefed = false;
-  const budgets = { retries: 0, repairs: 0, strikes: 0, waitBudget: limits.wait_budget };
-  Object.assign(state, { profiles, limits, unedited: undefined, pause: undefined, ...budgets });
+  Object.assign(state, freshBudgets(limits), { profiles, limits: { ...state.limits, ...limits }, unedited: undefined });
+}
+
+function force(state: TaskState): void {
+  state.force = true;
+  state.forcedAt = Date.now();
 }
 
 const resolve: Handler<'resolve'> = async (job, { choice, note, opened_at, ...signed }) => {
@@ -106,9 +115,9 @@ const resolve: Handler<'resolve'> = async (job, { choice, note, opened_at, ...si
   if (choice === 'close') return cancel(job, signed);
   const resumes = choice === 'resume' || choice === 'retry';
   if (resumes) await refreeze(job);
-  state.force ||= choice === 'resume';
+  if (choice === 'resume') force(state);
   const asked = choice === 'answer' ? `Asked "${clip(action?.reason ?? '', 500)}", they answered: ` : '';
-  if (note && choice !== 'revise') keepLatest(state.notes, asked + note, KEPT_NOTES);
+  if (note && choice !== 'revise') addNote(state, asked + note);
   addEvent(task, resumes ? 'resumed' : 'resolved', { by: signed.by, choice, note: note && clip(note, 200) });
   task.action = null;
   job.answer = { choice, note, by: signed.by };
@@ -121,9 +130,9 @@ const resume: Handler<'resume'> = async (job, request) => {
   if (refusal) return refusal;
   if (task.action) return resolve(job, { ...request, choice: 'resume' });
   await refreeze(job);
-  if (request.note) keepLatest(state.notes, request.note, KEPT_NOTES);
+  if (request.note) addNote(state, request.note);
   addEvent(task, 'resumed', { by: request.by, note: request.note && clip(request.note, 200) });
-  state.force = true;
+  force(state);
   task.waiting = null;
   job.nudges++;
   return undefined;
@@ -141,6 +150,9 @@ export function acceptOperators(job: Job): void {
         job.publish();
       }
     };
+  onCancelRequest(() => {
+    job.interruption = new Interruption('close', TEMPORAL_OPERATOR);
+  });
   acceptRequests<TaskRequests>(job.state.verdicts, {
     cancel: bound<'cancel'>(cancel),
     park: bound<'park'>(park),

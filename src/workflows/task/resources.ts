@@ -1,32 +1,20 @@
 // What a task holds while it works, and gives back whenever it stands still.
-import { workflowInfo } from '@temporalio/workflow';
-import { AGENTS, slotTicket } from '../../domain/task-state';
-import { surely } from '../kit/activities';
-import { stored } from '../kit/signals';
+import { AGENTS, slotRequest, slotTicket } from '../../domain/task-state';
+import { quick } from '../kit/activities';
+import { replayStoringTimer } from '../kit/released';
 import type { Job } from './job';
 import { lacksStack, releaseStack, takeStack } from './stack';
 
 /** Joins the line for an agent slot, or looks at the place already taken. It does not wait. */
 export async function requestSlot(job: Job): Promise<void> {
   if (job.slot === 'held') return;
-  const { id, worktree, created_at } = job.task;
-  const pools = surely('agent slot');
-  let place = job.slot === 'asked' ? await pools.placeInPool(AGENTS, slotTicket(id)) : undefined;
+  const ticket = slotTicket(job.task.id);
+  let place = job.slot === 'asked' ? await quick('agent slot').placeInPool(AGENTS, ticket) : undefined;
   if (!place || place.state === 'gone') {
     job.slot = 'maybe';
-    place = await pools.joinPool(AGENTS, {
-      id: slotTicket(id),
-      kind: 'agent',
-      owner: worktree,
-      units: 1,
-      priority: 'normal',
-      task: id,
-      workflow: workflowInfo().workflowId,
-      // A task that comes back from a wait stands where its age puts it, so begun work is finished first.
-      since: Date.parse(created_at),
-    });
+    place = await quick('agent slot').joinPool(AGENTS, slotRequest(job.task));
   }
-  job.hear(place);
+  job.firstRelease.hear(place);
   job.slot = place.state === 'granted' ? 'held' : 'asked';
 }
 
@@ -52,16 +40,16 @@ export async function vacate(job: Job): Promise<void> {
 export async function freeSlot(job: Job): Promise<void> {
   const { state, slot } = job;
   job.slot = 'none';
-  if (slot === 'held') await stored();
-  // Even with no slot that it knows of: a lost workflow task may have taken one, and started a run.
-  state.runs = await surely('free the agent slot').leaveSlot(job.task.id, state.runs, slot !== 'none');
+  if (slot === 'none' && !job.firstRelease.began) return;
+  if (slot === 'held') await replayStoringTimer();
+  state.runs = await quick('free the agent slot').leaveSlot(job.task.id, state.runs, slot !== 'none');
 }
 
 /** Gives up the task's turn at each account's gate but `except`, so that another task can probe. */
 export async function leaveGates(job: Job, except?: string): Promise<void> {
   for (const account of [...job.gates].filter((name) => name !== except)) {
     job.gates.delete(account);
-    await surely(`stop waiting for ${account}`).tellGate(account, { do: 'withdraw', task: job.task.id });
+    await quick(`stop waiting for ${account}`).tellGate(account, { do: 'withdraw', task: job.task.id });
   }
 }
 

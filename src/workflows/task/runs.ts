@@ -1,8 +1,10 @@
 import type { Ending } from '../../activities/process/detached';
 import type { RunningStep } from '../../domain/task';
+import { stepInput } from '../../domain/task-inputs';
+import { addEvent } from '../../domain/task-ledger';
 import { runNumber } from '../../domain/task-state';
 import { formatDuration, iso } from '../../domain/time';
-import { attached, quick, surely } from '../kit/activities';
+import { attached, quick } from '../kit/activities';
 import type { Job } from './job';
 import { occupy } from './resources';
 import { lostStack } from './stack';
@@ -29,13 +31,16 @@ export async function runScript(job: Job, kind: 'setup' | 'check', script: strin
   // The stack's own commands may need what `setup` installs.
   await occupy(job, kind === 'check');
   const step = beginRun(job, { kind });
-  await quick(`start ${kind}`).startScript(state, step, script);
+  await job.interruptible(() => quick(`start ${kind}`).startScript(stepInput(state), step, script));
+  job.spendResume();
+  state.countedRuns++;
   job.publish();
   const limitMs = state.limits[kind];
   // `setup` may leave a helper running, such as a build daemon; that ends with the task.
   const watching = attached(kind).watchScript({ task: task.id, run: step.run, limitMs }, kind === 'setup');
-  const { log, ...ending } = await job.unlessInterrupted(watching);
+  const { log, lentSlot, ...ending } = await job.unlessInterrupted(watching);
   task.running = null;
+  if (lentSlot) job.slot = 'maybe';
 
   const passed = ending.ended === 'exited' && ending.code === 0;
   // A check that lost its stack says nothing of the work.
@@ -54,12 +59,13 @@ export async function runScript(job: Job, kind: 'setup' | 'check', script: strin
 /** Ends whatever runs in the worktree. With `keep`, unfinished work goes onto the branch. */
 export async function haltWork(job: Job, keep: boolean): Promise<void> {
   const { state, task } = job;
-  await surely('end running processes').stopRuns(task.id);
+  await quick('end running processes').stopRuns(task.id).catch(job.noteFailure('cleanup_failed'));
   task.running = null;
   if (!keep || state.stage !== 'develop') return;
   // If this fails, the work is still in the worktree, which nothing deletes.
   const snapshot = await quick('commit unfinished work')
-    .commitWork(state, true)
-    .catch(() => undefined);
+    .commitWork(stepInput(state), true)
+    .catch(job.noteFailure('work_not_committed'));
+  if (snapshot?.problem) addEvent(task, 'work_not_committed', { reason: snapshot.problem });
   if (snapshot?.changed) task.head = snapshot.head;
 }

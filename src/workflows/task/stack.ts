@@ -1,9 +1,10 @@
 // The lease that `task.stack` gives a task's agents and its `check`.
 import { ApplicationFailure, uuid4 } from '@temporalio/workflow';
 import type { Lease, LeaseStatus } from '../../domain/lease';
+import { stepInput } from '../../domain/task-inputs';
 import { WORKTREE_GONE } from '../../domain/task-state';
-import { surely } from '../kit/activities';
-import { stored } from '../kit/signals';
+import { quick } from '../kit/activities';
+import { replayStoringTimer } from '../kit/released';
 import type { Job } from './job';
 
 const RESTED: LeaseStatus[] = ['reaped', 'reap_failed'];
@@ -33,7 +34,7 @@ async function leaseOnceIn(job: Job, { id, stack }: Lease, states: LeaseStatus[]
 /** One attempt to have the stack up for this task. A stack that will not come up is thrown, for a person to see. */
 export async function takeStack(job: Job, beforeWaiting: () => Promise<void>): Promise<void> {
   forget(job);
-  let { lease, inTheWay } = await surely('ask for the stack').claimTaskStack(job.state, uuid4());
+  let { lease, inTheWay } = await quick('ask for the stack').claimTaskStack(stepInput(job.state), uuid4());
   if (lease.state !== 'active') {
     await beforeWaiting();
     lease = await leaseOnceIn(job, lease, inTheWay ? RESTED : ['active', ...RESTED]);
@@ -56,16 +57,17 @@ export async function takeStack(job: Job, beforeWaiting: () => Promise<void>): P
 /** Lets the stack go idle, or gives up the place in line for it. */
 export async function releaseStack(job: Job): Promise<void> {
   if (job.state.frozen.stack === undefined) return;
-  if (job.state.lease) await stored();
+  if (job.state.lease) await replayStoringTimer();
   forget(job);
-  await surely('let the stack go idle').releaseTaskStack(job.state);
+  await quick('let the stack go idle').releaseTaskStack(stepInput(job.state));
 }
 
 /** After a failure: whether the stack was taken away or has died, as in a reboot. The next run then gets a new one. */
 export async function lostStack(job: Job): Promise<boolean> {
   const { lease, retries } = job.state;
   // A stack that is found dead twice running is likelier to have been killed by the work, which its developer must hear.
-  if (!lease || (await surely('look at the stack').keepsLease(lease.id, retries === 0))) return false;
+  if (!lease || (await job.interruptible(() => quick('look at the stack').keepsLease(lease.id, retries === 0))))
+    return false;
   forget(job);
   return true;
 }

@@ -1,7 +1,9 @@
 import { reviewText, stuckFile } from '../../domain/reviews';
+import { stepInput } from '../../domain/task-inputs';
 import { keepLatest } from '../../domain/task-ledger';
 import { type Message, type Stage, WORKTREE_GONE } from '../../domain/task-state';
 import { quick } from '../kit/activities';
+import { replaysFirstRelease } from '../kit/released';
 import type { Job } from './job';
 import { ask, countFailure } from './people';
 import { runScript } from './runs';
@@ -28,11 +30,17 @@ export async function plan(job: Job): Promise<Stage> {
 
 export async function develop(job: Job): Promise<Stage> {
   const { state, task } = job;
-  const report = (await prepare(job)) && (await agentTurn(job, 'developer'));
-  if (!report) return 'develop';
-  task.summary = report.summary;
+  if (!(await prepare(job))) return 'develop';
+  if (!state.awaitsCommit) {
+    const report = await agentTurn(job, 'developer');
+    if (!report) return 'develop';
+    task.summary = report.summary;
+  }
 
-  const snapshot = await quick('commit the work').commitWork(state, false);
+  state.awaitsCommit = !replaysFirstRelease();
+  job.spendResume();
+  const snapshot = await job.interruptible(() => quick('commit the work').commitWork(stepInput(state), false));
+  state.awaitsCommit = false;
   if (!snapshot?.changed || snapshot.problem) {
     const text = snapshot ? (snapshot.problem ?? 'The developer changed nothing.') : WORKTREE_GONE.message;
     const heading = 'The last run could not be accepted';
@@ -45,6 +53,18 @@ export async function develop(job: Job): Promise<Stage> {
   return 'check';
 }
 
+/** A commit that nobody has checked is checked first. A branch that keeps moving uses up the retries. */
+async function branchMoved(job: Job, during: string): Promise<boolean> {
+  const { state, task } = job;
+  const head = (await job.interruptible(() => quick('read the branch').branchHead(stepInput(state)))) ?? task.head;
+  if (head === task.head) return false;
+  task.head = head;
+  // Each check that passes in between has renewed the retries.
+  if (!replaysFirstRelease()) state.retries = state.branchMoves++;
+  await countFailure(job, `The branch moved during ${during}.`);
+  return true;
+}
+
 export async function check(job: Job): Promise<Stage> {
   const { state } = job;
   if (state.frozen.check === undefined) return 'review';
@@ -55,7 +75,7 @@ export async function check(job: Job): Promise<Stage> {
     return 'check';
   }
   state.retries = 0;
-  if (!failure) return 'review';
+  if (!failure) return !replaysFirstRelease() && (await branchMoved(job, '`check`')) ? 'check' : 'review';
 
   state.messages = [
     { heading: 'The check failed', text: `${failure} Make it pass. The end of its output:`, file: log },
@@ -80,15 +100,12 @@ export async function review(job: Job): Promise<Stage> {
     await countFailure(job, `The reviewer (${report.profile}) gave no valid verdict.`);
     return 'review';
   }
-  const head = (await quick('read the branch').branchHead(state)) ?? (task.head as string);
-  if (head !== task.head) {
-    task.head = head;
-    await countFailure(job, 'The branch moved during the review.');
-    return 'check';
-  }
+  if (await branchMoved(job, 'the review')) return 'check';
 
   const { verdict, summary, findings } = report.review;
+  const head = task.head as string;
   state.retries = 0;
+  state.branchMoves = 0;
   keepLatest(task.reviews, { ...report.review, round: task.round, head, profile: report.profile }, KEPT_REVIEWS);
   job.event('reviewed', { round: task.round, verdict, findings: findings.length });
   if (verdict === 'approved') return state.delivery ? 'deliver' : 'done';

@@ -30,12 +30,13 @@ export async function awaitBlockers(job: Job): Promise<void> {
 }
 
 /** Writes the status back. The work never waits on this: after a passing fault, which it gives, a later call tries again. */
-export async function tellTracker(job: Job, progress: Progress): Promise<Fault | undefined> {
+export async function tellTracker(job: Job, progress: Progress, atTheEnd = false): Promise<Fault | undefined> {
   const { state, task } = job;
   if (task.issue?.tracker !== 'linear' || state.told === progress) return undefined;
-  const result = await attached(`mark ${task.issue.key} ${progress}`)
+  const telling = attached(`mark ${task.issue.key} ${progress}`)
     .tellTracker(task, progress)
     .catch((error) => ({ fault: { kind: 'outage', message: failureOf(error).message } as Fault }));
+  const result = await (atTheEnd ? telling : job.interruptible(() => telling));
   const fault = 'fault' in result ? result.fault : undefined;
   const said = task.events.some((event) => event.type === 'issue_not_updated' && event.progress === progress);
   if (fault && !said) job.event('issue_not_updated', { progress, reason: clip(describeFault(fault), 300) });

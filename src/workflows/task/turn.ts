@@ -1,17 +1,26 @@
 import type { Continuity } from '../../activities/tasks/prompt';
+import type { GateCommand } from '../../domain/account';
 import type { Role, RunReport, Stop } from '../../domain/agent';
 import { backoff } from '../../domain/backoff';
+import { EXIT } from '../../domain/errors';
 import { RESPONSE_TO } from '../../domain/stop-policy';
+import { promptInput } from '../../domain/task-inputs';
 import { addUsage } from '../../domain/task-ledger';
 import { type Conversation, profileFor } from '../../domain/task-state';
 import { clip } from '../../domain/text';
-import { attached, quick, surely } from '../kit/activities';
+import { SECOND } from '../../domain/time';
+import { attached, quick } from '../kit/activities';
+import { replaysFirstRelease } from '../kit/released';
+import { settledFlag, waitUntil } from '../kit/signals';
 import { type Admitted, admit } from './admission';
 import type { Job } from './job';
 import { ask, countFailure } from './people';
 import { leaveGates } from './resources';
 import { beginRun } from './runs';
 import { sitOutYields } from './yields';
+
+// How long a stopped run's report is waited for.
+const LAST_REPORT_MS = 15 * SECOND;
 
 /** One attempt to have an agent do its part. Gives its report if it finished; otherwise the stop has been dealt with. */
 export async function agentTurn(job: Job, role: Role): Promise<(RunReport & { profile: string }) | undefined> {
@@ -27,8 +36,16 @@ export async function agentTurn(job: Job, role: Role): Promise<(RunReport & { pr
   const response = RESPONSE_TO[report.stop];
   const reason = `The ${role} (${admitted.profile}) stopped, ${report.stop}: ${report.reason}`;
   state.strikes = response === 'back_off' ? state.strikes + 1 : 0;
-  // A script may well pass a yield's exit code on as its own.
-  if (state.yields.length > 0 && (response === 'go_on' || report.stop === 'failed')) return undefined;
+  // Caps and outages have a budget of their own.
+  if (response !== 'back_off' && response !== 'wait_for_reset') state.countedRuns++;
+  if (state.yields.length > 0 && (response === 'go_on' || report.stop === 'failed')) {
+    if (state.yields.some(({ on }) => on === 'wait')) state.yieldsInRow++;
+    // A script may well pass a yield's exit code on as its own.
+    const failed = report.stop === 'failed' && report.exitCode !== EXIT.yielded;
+    if (failed && !replaysFirstRelease()) await countFailure(job, reason);
+    return undefined;
+  }
+  if (response === 'go_on') state.yieldsInRow = 0;
   if (response === 'go_on') return { ...report, profile: admitted.profile };
   if (response === 'back_off') {
     const until = Math.max(
@@ -54,7 +71,9 @@ async function run(job: Job, role: Role, admitted: Admitted, resumed: Conversati
       ? 'hand_over'
       : 'first';
   const step = beginRun(job, { kind: role, profile });
-  await quick(`start the ${role}`).startAgent(state, step, continuity, resumed?.id);
+  await job.interruptible(() =>
+    quick(`start the ${role}`).startAgent(promptInput(state), step, continuity, resumed?.id),
+  );
   Object.assign(state, { force: false, pause: undefined, developed: state.developed || role === 'developer' });
   const fallback_for = profile === profileFor(task, role) ? undefined : profileFor(task, role);
   job.event('run_started', { role, profile, round: task.round, resumed: resumed && true, fallback_for });
@@ -65,13 +84,9 @@ async function run(job: Job, role: Role, admitted: Admitted, resumed: Conversati
     limitMs: state.limits[role === 'reviewer' ? 'reviewer' : 'developer'],
     lifts: doubted ? { account, generation } : undefined,
   });
-  const early = (): RunReport | undefined => (job.ended?.run === step.run ? job.ended.report : undefined);
-  const report = await job.unlessInterrupted(watching, early).catch(async (error) => {
-    if (!job.interruption) throw error;
-    // A run that an operator stops still has a conversation to go on with, and tokens to count.
-    await surely(`stop the ${role}`).stopRuns(task.id);
-    return watching;
-  });
+  const report = await job
+    .unlessInterrupted(watching, () => job.firstRelease.reportOf(step.run))
+    .catch((error) => (job.interruption ? stopForOperator(job, role, watching) : Promise.reject(error)));
 
   task.running = null;
   task.last_stop = report.stop;
@@ -96,6 +111,16 @@ async function run(job: Job, role: Role, admitted: Admitted, resumed: Conversati
   return report;
 }
 
+/** A run that an operator stops still has a conversation to go on with, and tokens to count. */
+async function stopForOperator(job: Job, role: Role, watching: Promise<RunReport>): Promise<RunReport> {
+  await quick(`stop the ${role}`).stopRuns(job.task.id);
+  if (replaysFirstRelease()) return watching;
+  const hasSettled = settledFlag(watching);
+  if (!(await waitUntil(hasSettled, Date.now() + LAST_REPORT_MS, 'the report of the stopped run')))
+    job.throwIfInterrupted();
+  return watching;
+}
+
 /** Tells the account what the run showed. A cap closes the gate before the slot is freed, so nobody runs into it. */
 async function tellAccount(
   job: Job,
@@ -103,7 +128,7 @@ async function tellAccount(
   report: RunReport,
 ): Promise<void> {
   const { windowUse: usage, overage } = report;
-  const gate = surely(`tell the account ${account}`);
+  const tell = (command: GateCommand): Promise<void> => quick(`tell the account ${account}`).tellGate(account, command);
   const spent = usage?.until && usage.percent >= (facts.pauseAt ?? Number.POSITIVE_INFINITY);
   let cap: Omit<Stop, 'stop'> | undefined;
   if (report.stop === 'usage_capped') cap = report;
@@ -114,11 +139,11 @@ async function tellAccount(
       reason: `${Math.round(usage.percent)}% of the window is used, and pause_at is ${facts.pauseAt}.`,
     };
 
-  if (usage) await gate.tellGate(account, { do: 'measure', usage });
+  if (usage) await tell({ do: 'measure', usage });
   if (cap) {
     const { until, window, reason } = cap;
-    job.gateNews = undefined;
-    await gate.tellGate(account, { do: 'close', generation, until, window, reason, limits: job.state.limits });
-  } else if (doubted && report.stop === 'finished') await gate.tellGate(account, { do: 'lift', generation });
+    job.firstRelease.forgetGates();
+    await tell({ do: 'close', generation, until, window, reason, limits: job.state.limits });
+  } else if (doubted && report.stop === 'finished') await tell({ do: 'lift', generation });
   await leaveGates(job);
 }

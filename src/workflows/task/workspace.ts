@@ -1,6 +1,7 @@
-import { patched } from '@temporalio/workflow';
+import type { Workspace } from '../../activities/tasks/workspace';
 import { conflictMessage, type Delivery } from '../../domain/remote/delivery';
 import type { Task } from '../../domain/task';
+import { stepInput } from '../../domain/task-inputs';
 import { attached, quick } from '../kit/activities';
 import { sitOutPause } from './admission';
 import type { Job } from './job';
@@ -64,18 +65,18 @@ async function catchUp(job: Job, delivery: Delivery): Promise<boolean> {
   return true;
 }
 
+export const makeWorktree = (job: Job): Promise<Workspace> =>
+  job.interruptible(() => quick('worktree').prepareWorkspace(stepInput(job.state)));
+
 /** One step towards a worktree that is ready for work. Says whether it is. */
 export async function prepare(job: Job): Promise<boolean> {
   const { state, task } = job;
   if (!state.startFrom) await findStart(job);
   if (!state.startFrom) return false;
   if (state.told !== 'in_review') await tellTracker(job, 'started');
-  // A new or resumed task joins the line for a slot while its worktree is made, unless a stack has to come first.
-  const early = !state.frozen.stack && (!state.started || (state.force && patched('resume joins early')));
-  const asking = early ? requestSlot(job) : undefined;
-  const { making, base } = await quick('worktree')
-    .prepareWorkspace(state)
-    .then((workspace) => job.hear(workspace))
+  const asking = job.firstRelease.joinsEarly() ? requestSlot(job) : undefined;
+  const { making, base } = await makeWorktree(job)
+    .then((workspace) => job.firstRelease.hear(workspace))
     .finally(() => asking);
   if (!state.started) task.base_commit = base;
   if (state.delivery?.outdated && !(await catchUp(job, state.delivery))) return false;

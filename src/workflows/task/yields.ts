@@ -4,7 +4,7 @@ import type { Message } from '../../domain/task-state';
 import { clip } from '../../domain/text';
 import type { Wait } from '../../domain/wait';
 import { messageOfQuestion, messageOfWait, UNYIELDED, YIELDED, type Yield } from '../../domain/yield';
-import { surely } from '../kit/activities';
+import { quick } from '../kit/activities';
 import { onSignal } from '../kit/signals';
 import type { Job } from './job';
 import { askUnless } from './people';
@@ -30,7 +30,7 @@ async function answerTo(job: Job, { id, detail }: Yield): Promise<Message | unde
     job.publish();
     if (!given) return messageOfQuestion(watching.match?.value as Question);
     // It came through `task resolve`, whose note is in every later prompt.
-    await surely('record the answer').answerQuestion(id, given.note ?? '', given.by);
+    await quick('record the answer').answerQuestion(id, given.note ?? '', given.by);
     return undefined;
   } finally {
     watching.stop();
@@ -47,7 +47,7 @@ async function resultOf(job: Job, { id, detail, until }: Yield): Promise<Message
     watching.stop();
   }
   const wait: Wait | undefined = watching.match?.value;
-  await surely('close the wait').closeWait(id, wait !== undefined);
+  await quick('close the wait').closeWait(id, wait !== undefined);
   return messageOfWait(detail, wait);
 }
 

@@ -1,8 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { fetchBranch } from '../../../src/activities/git/remote';
 import { outputOfShell } from '../../../src/activities/process/shell';
@@ -14,16 +12,7 @@ const { PATH } = process.env;
 const run = (script, args = [], env = {}, cwd = tmpdir()) =>
   outputOfShell({ script, args, cwd, env: { PATH, ...env } });
 
-/** Runs in a shell that was started ahead, which is known by a pid older than the call. */
-const inSpare = (script, args, env) =>
-  until(async () => {
-    await sleep(100);
-    const { pid } = spawnSync('true');
-    const result = await run(`echo $$ >&2; ${script}`, args, env);
-    return Number(result.stderr) < pid && result;
-  });
-
-test('arguments and variables stay text, whichever shell gets them', async () => {
+test('arguments and variables stay text', async () => {
   const hard = fc.string({ unit: fc.constantFrom(...`'"\`$\\\n\t }{;*~#=-aé😀`), maxLength: 20 });
   const samples = fc.sample(hard, { seed: 1, numRuns: 200 });
   const env = Object.fromEntries(samples.map((value, index) => [`V${index}`, value]));
@@ -31,12 +20,11 @@ test('arguments and variables stay text, whichever shell gets them', async () =>
     .map((name) => `"$(printenv ${name}; echo .)"`)
     .join(' ')}`;
   const expected = [...samples, ...samples.map((value) => `${value}\n.`), ''];
-  expect((await inSpare(script, samples, env)).stdout.split('\0')).toEqual(expected);
   expect((await run(script, samples, { ...env, UID: '7', 'a-b': 'c' })).stdout.split('\0')).toEqual(expected);
 });
 
 test("a script has no input, nothing of this process's environment, and its own exit code", async () => {
-  const { code, stdout } = await inSpare('cat; echo "[$HOME]"; exit 3', [], {});
+  const { code, stdout } = await run('cat; echo "[$HOME]"; exit 3', [], {});
   expect({ code, stdout }).toEqual({ code: 3, stdout: '[]\n' });
 });
 

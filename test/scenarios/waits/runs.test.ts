@@ -100,7 +100,5 @@ test('the caller of a run that was terminated in Temporal is told', async () => 
   const connection = await Connection.connect({ address });
   await new Client({ connection, namespace }).workflow.getHandle(`run/${id}`).terminate();
   await connection.close();
-  // The daemon looks for such ends as it starts, and otherwise only every few minutes.
-  await world.crash(['daemon']);
   expect(await caller.done).toMatchObject({ code: 10, receipt: { error: expect.stringContaining('terminated') } });
 });

@@ -1,0 +1,28 @@
+// What a task's activities are given. Each input is stored in history, so it leaves out what they do not read.
+import type { Task } from './task';
+import type { TaskState } from './task-state';
+
+type Facts = 'id' | 'host' | 'title' | 'round' | 'after' | 'created_at';
+type Places = 'repo' | 'git_dir' | 'worktree' | 'branch' | 'base_commit' | 'head';
+
+export interface StepInput extends Pick<TaskState, 'frozen' | 'startFrom' | 'lease'> {
+  task: Pick<Task, Facts | Places>;
+}
+
+export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'results' | 'notes'> {
+  task: StepInput['task'] & Pick<Task, 'body' | 'accept' | 'issue' | 'plan' | 'summary' | 'reviews'>;
+}
+
+export function stepInput({ task, frozen, startFrom, lease }: TaskState): StepInput {
+  const { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head } = task;
+  const facts = { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head };
+  return { task: facts, frozen, startFrom, lease };
+}
+
+export function promptInput(state: TaskState): PromptInput {
+  const { messages, results, notes } = state;
+  const { body, accept, issue, plan, summary, reviews } = state.task;
+  const input = stepInput(state);
+  const task = { ...input.task, body, accept, issue, plan, summary, reviews: reviews.slice(-1) };
+  return { ...input, task, messages, results, notes };
+}

@@ -1,0 +1,58 @@
+// A `setup` or `check` cannot yield as an agent does. Whoever it waits for may need its agent slot, so it lends that.
+import { endingOf } from '../../activities/process/detached';
+import { runDir, runsOf } from '../../activities/tasks/places';
+import { workflowIdOf } from '../../domain/records';
+import type { Task } from '../../domain/task';
+import { AGENTS, slotRequest, slotTicket } from '../../domain/task-state';
+import { DAY, SECOND } from '../../domain/time';
+import { log } from '../../engine/log';
+import { hasSlot, scriptsInLine } from '../../engine/slot-lending';
+import type { OperationName } from '../../operations';
+import type { Context } from '../context';
+
+/** The operations in which a caller waits for others. */
+const WAITING: OperationName[] = ['lock enter', 'lock acquire', 'stack up', 'stack enter', 'wait', 'task wait'];
+
+async function takeSlotBack({ engine, signal, progress }: Context, task: Task, runs: () => boolean): Promise<void> {
+  const pool = engine.pools.idOf(AGENTS);
+  const settled = (): true | undefined => hasSlot(engine, task.id) || !runs() || undefined;
+  while (!signal.aborted && !settled()) {
+    progress({ text: 'Waiting for an agent slot.', patience_ms: DAY });
+    // It goes first, since it may hold a lock by now.
+    await engine.pools.apply(pool, { do: 'join', ticket: { ...slotRequest(task), host: engine.host, since: 0 } });
+    const inLine = (): boolean => engine.pools.line(pool).get(slotTicket(task.id)) !== undefined;
+    const topics = [workflowIdOf('pool', pool), workflowIdOf('task', task.id)];
+    await engine.view.until(topics, () => settled() ?? (inLine() ? undefined : false), { signal });
+  }
+}
+
+/** Runs an operation. A script that has waited in it for `yield_after` gives up its slot, and has one again before it goes on. */
+export async function lendingSlot<T>(operation: string, context: Context, work: () => Promise<T>): Promise<T> {
+  const { engine, inside, config } = context;
+  const task = inside && !inside.agent ? engine.view.get('task', inside.task) : undefined;
+  // The folder is there before the script starts; the task's record may not show the run yet.
+  const run = task && WAITING.includes(operation as OperationName) ? (runsOf(task.id).at(-1) ?? '') : '';
+  if (!task || !/-(setup|check)$/.test(run)) return work();
+
+  const runs = (): boolean => endingOf(runDir(task.id, run)) === undefined;
+  const call = { task: task.id };
+  function lend(): void {
+    if (!task || !runs()) return;
+    scriptsInLine.add(call);
+    if (!hasSlot(engine, task.id)) return;
+    engine.pools
+      .apply(engine.pools.idOf(AGENTS), { do: 'leave', id: slotTicket(task.id), why: 'released' })
+      .catch((error) => log(`could not lend the slot of ${task.id}`, error));
+  }
+  // It may have lent the slot under an earlier daemon.
+  if (!hasSlot(engine, task.id)) lend();
+  // Again and again, since another call of the same script may take the slot back.
+  const lending = setInterval(lend, Math.min(Math.max(config.waits.yield_after, SECOND), DAY));
+  try {
+    return await work();
+  } finally {
+    clearInterval(lending);
+    await engine.pools.settled(engine.pools.idOf(AGENTS));
+    await takeSlotBack(context, task, runs).finally(() => scriptsInLine.delete(call));
+  }
+}

@@ -1,0 +1,55 @@
+// Shortcuts that tasks of the first release took, which their histories need in order to replay.
+import { defineUpdate, patched, setHandler } from '@temporalio/workflow';
+import type { Admission } from '../../activities/gates';
+import type { RunReport } from '../../domain/agent';
+import type { TaskState } from '../../domain/task-state';
+import { replaysFirstRelease } from '../kit/released';
+
+/** Results carried the state of the gates. An account that is not listed had never been capped. */
+interface Gates {
+  at: number;
+  gates: { account: string; generation: number; open: boolean }[];
+}
+
+export class FirstRelease {
+  /** Whether this run of the workflow began then, when a lost workflow task could take a slot and start a run. */
+  readonly began = replaysFirstRelease();
+  private gates?: Gates;
+  private ended?: { run: string; report: RunReport };
+
+  constructor(private readonly state: TaskState) {
+    if (!this.began) return;
+    setHandler(defineUpdate<void, [FirstRelease['ended']]>('run ended'), (ended) => {
+      if (ended && ended.run === state.task.running?.run) this.ended = this.hear(ended);
+    });
+  }
+
+  hear<T extends object>(result: T): T {
+    const { news } = result as { news?: Gates };
+    if (news && news.at > (this.gates?.at ?? 0)) this.gates = news;
+    return result;
+  }
+
+  forgetGates(): void {
+    this.gates = undefined;
+  }
+
+  /** The admission that the task took from those results without asking. */
+  admission(account: string): Admission | undefined {
+    const gate = this.gates && (this.gates.gates.find((of) => of.account === account) ?? { generation: 0, open: true });
+    this.forgetGates();
+    const open = gate?.open && replaysFirstRelease();
+    return open ? { admitted: true, account, generation: gate.generation, doubted: false } : undefined;
+  }
+
+  /** A report that came by update, ahead of its activity's result. */
+  reportOf(run: string): RunReport | undefined {
+    return this.ended?.run === run ? this.ended.report : undefined;
+  }
+
+  /** Whether the task joined the line for a slot while its worktree was made. */
+  joinsEarly(): boolean {
+    const { frozen, started, force } = this.state;
+    return replaysFirstRelease() && !frozen.stack && (!started || (force && patched('resume joins early')));
+  }
+}
