@@ -6,6 +6,7 @@ import { DAY } from '../domain/time';
 import { inHome } from '../home/paths';
 import { fleetSettings, temporalSettings } from './cluster';
 import { count, duration, name, word } from './fields';
+import { healthSettings } from './health';
 import { profileSchema } from './profile';
 import { readYamlFile } from './yaml-file';
 
@@ -89,6 +90,7 @@ const homeConfig = z
     limits: limits.prefault({}),
     polling: polling.prefault({}),
     history: history.prefault({}),
+    health: healthSettings.prefault({}),
     profiles: z.record(name, profileSchema).default({}),
     temporal: temporalSettings.optional(),
     fleet: fleetSettings.prefault({}),
