@@ -10,9 +10,7 @@ import { runHost } from './service/host';
 const MOST_QUICK_FAILURES = 5;
 
 /** Has a new daemon start once this one has gone, since no command may come to do so for days. */
-function leaveSuccessor(): void {
-  const failures = process.uptime() > 60 ? 1 : Number(process.argv[2] ?? 0) + 1;
-  if (failures >= MOST_QUICK_FAILURES) return;
+function leaveSuccessor(failures = 0): void {
   const script = 'cat; sleep 1; [ -e "$0" ] || exec "$@"';
   spawn('/bin/sh', ['-c', script, inHome('stopped'), process.execPath, ...NODE_FLAGS, __filename, String(failures)], {
     detached: true,
@@ -20,13 +18,14 @@ function leaveSuccessor(): void {
   });
 }
 
-runHost({ socket: true }).catch((error) => {
+runHost({ socket: true, leaveSuccessor }).catch((error) => {
   const failure = toFailure(error);
   // Of several daemons started at once, all but one end here.
   if (failure.code === 'ALREADY_RUNNING') process.exit(0);
   log('the daemon cannot go on', error);
   try {
-    if (failure.code === 'WORKER_FAILED') leaveSuccessor();
+    const failures = process.uptime() > 60 ? 1 : Number(process.argv[2] ?? 0) + 1;
+    if (failure.code === 'WORKER_FAILED' && failures < MOST_QUICK_FAILURES) leaveSuccessor(failures);
     writeJson(inHome('failure.json'), failure);
   } finally {
     process.exit(EXIT[failure.kind]);

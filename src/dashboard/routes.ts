@@ -60,7 +60,8 @@ export const dashboardSite = (daemon: Daemon): SitePlan => ({
         const gone = new AbortController();
         lines.onAbort(() => gone.abort());
         const welcome = { build: BUILD.id, host, now: Date.now(), repo: worktreeOf(operator().cwd) };
-        for await (const news of feed(view, welcome, gone.signal)) await lines.writeln(JSON.stringify(news));
+        for await (const news of feed(view, welcome, gone.signal))
+          await lines.writeln(JSON.stringify({ ...news, health: daemon.health.report() }));
       });
     });
 

@@ -1,4 +1,5 @@
 // What the dashboard's page and its server agree on.
+import type { Health } from '../domain/health';
 import type { TaskRow } from '../domain/task';
 import type { OperationName } from '../operations';
 
@@ -61,6 +62,7 @@ export interface News {
   gone: string[];
   /** The kinds and workflow ids that changed. */
   topics: string[];
+  health?: Health;
 }
 
 /** A feed is never silent for longer, so that a page can tell a frozen daemon from a quiet one. */

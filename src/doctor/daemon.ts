@@ -27,8 +27,9 @@ export const daemon: Check = ({ status, config }) => {
   return warn('daemon', detail, '"layby start" replaces it, and loses nothing');
 };
 
-export const database: Check = ({ config }) => {
-  const loss = config.temporal ? undefined : databaseLoss();
+export const database: Check = ({ config, status }) => {
+  // A daemon that runs reports it with its health.
+  const loss = config.temporal || status ? undefined : databaseLoss();
   return loss ? fail('database', loss.problem, loss.fix) : [];
 };
 

@@ -6,6 +6,7 @@ import { worktreeOf } from '../service/owner';
 import { daemon, database, hosts, service } from './daemon';
 import { disk, homeFile, permissions, repoFile } from './files';
 import { type Check, type Finding, fail, type Patient } from './finding';
+import { health } from './health';
 import { leakedProcesses, leakedStacks } from './leaks';
 import { profiles, sandbox } from './profiles';
 import { docker, gh, git, node, temporal } from './programs';
@@ -25,6 +26,7 @@ const CHECKS: Record<string, Check> = {
   disk,
   database,
   daemon,
+  health,
   hosts,
   service,
   stacks: leakedStacks,

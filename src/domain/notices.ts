@@ -5,7 +5,15 @@ import { ASKS } from './task-words';
 import { localTime } from './time';
 
 export interface Notice {
-  type: 'needs_human' | 'task_done' | 'task_closed' | 'account_capped' | 'teardown_failed' | 'question' | 'test';
+  type:
+    | 'needs_human'
+    | 'task_done'
+    | 'task_closed'
+    | 'account_capped'
+    | 'teardown_failed'
+    | 'question'
+    | 'unwell'
+    | 'test';
   title: string;
   message: string;
   /** The command to type next. */

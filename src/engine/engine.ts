@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import type { Notice } from '../domain/notices';
 import type { SealedCodec } from './codec';
 import type { Feed } from './feed';
 import type { Pools } from './pools';
@@ -51,6 +52,8 @@ export interface Engine {
   feed: Feed;
   /** Temporal's outages that this daemon has seen. */
   outages: Outage[];
+  /** Sends a notice that follows from no record. The reactor `notify` provides it. */
+  tell?(subject: string, notice: Notice): void;
   stopping: AbortSignal;
 }
 

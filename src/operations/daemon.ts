@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Account } from '../domain/account';
+import type { Health } from '../domain/health';
 import type { HostReport } from '../domain/host';
 import type { PoolReport } from '../domain/pool-report';
 import type { InboxItem, TaskRow } from '../domain/task';
@@ -20,6 +21,7 @@ export const daemonOperations = {
       host: z.string(),
       daemon: z.object({ pid: z.number(), started_at: z.string(), build: described<Build>('The build that it runs') }),
       temporal: z.object({ pid: z.number().optional(), address: z.string(), namespace: z.string() }),
+      health: described<Health>('What is wrong with layby itself, and what it has restarted'),
       hosts: described<HostReport[]>('The hosts, on an external cluster').optional(),
       pools: described<PoolReport[]>('Each pool with its holders and the head of its line'),
       leases: described<LeaseRow[]>('Leases that have not been reaped'),
@@ -28,5 +30,14 @@ export const daemonOperations = {
       accounts: described<Account[]>('Capped accounts'),
       inbox: described<InboxItem[]>('What needs a person'),
     }),
+  },
+  health: {
+    description: "The daemon's health, and whether the server answers just now.",
+    internal: true,
+    agent: true,
+    reads: true,
+    despiteConfig: true,
+    input: z.strictObject({}),
+    output: described<Health & { answers: boolean }>('The health'),
   },
 } satisfies Record<string, Operation>;

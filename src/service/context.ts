@@ -6,6 +6,7 @@ import type { Signed } from '../domain/requests';
 import type { Engine } from '../engine/engine';
 import type { Operation } from '../operations/operation';
 import type { EmbeddedServer } from './embedded-server';
+import type { HealthMonitor } from './health/monitor';
 
 export interface Daemon {
   engine: Engine;
@@ -13,6 +14,7 @@ export interface Daemon {
   server?: EmbeddedServer;
   /** The settings by which it joined an external cluster. */
   cluster?: TemporalSettings;
+  health: HealthMonitor;
   startedAt: number;
   end(how: { keepServer: boolean }): Promise<never>;
 }

@@ -3,7 +3,7 @@ import { closeSync, openSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify, isAlive } from '../activities/process/identity';
-import { mark, sweep } from '../activities/process/sweep';
+import { mark, signalProcess, sweep } from '../activities/process/sweep';
 import { LaybyError } from '../domain/errors';
 import { iso } from '../domain/time';
 import type { Outage } from '../engine/engine';
@@ -91,6 +91,15 @@ export class EmbeddedServer {
 
   get address(): string {
     return `127.0.0.1:${this.running.port}`;
+  }
+
+  get isDown(): boolean {
+    return this.outages.some(({ to }) => !to);
+  }
+
+  /** Has it started again. A frozen server would heed no gentler signal, and all that it has confirmed is stored. */
+  kill(): void {
+    signalProcess(this.running, 'SIGKILL');
   }
 
   private async supervise(): Promise<void> {

@@ -16,8 +16,14 @@ import { EMBEDDED_NAMESPACE, EmbeddedServer } from './embedded-server';
 
 type Started = RunningEngine & { server?: EmbeddedServer };
 
+interface HostOptions {
+  socket: boolean;
+  /** Has another daemon start once this one has gone. Without it, the daemon never restarts itself. */
+  leaveSuccessor?(): void;
+}
+
 /** Runs this home's host until it is told to end: its server, its worker and, if asked, its socket. */
-export async function runHost({ socket }: { socket: boolean }): Promise<never> {
+export async function runHost({ socket, leaveSuccessor }: HostOptions): Promise<never> {
   if (!claimHome()) {
     const message = `A daemon already serves ${inHome()} (pid ${liveDaemon()?.pid}).`;
     throw new LaybyError('not_allowed', message, { code: 'ALREADY_RUNNING', recovery: 'layby stop' });
@@ -33,9 +39,10 @@ export async function runHost({ socket }: { socket: boolean }): Promise<never> {
   const home = openHome(host);
   // Agents that are running call it, and it may name a Node or a layby that has gone.
   refreshCliOnPath();
-  const [{ engine, running, stop, server }, { listen }] = await Promise.all([
+  const [{ engine, running, stop, server }, { listen }, { HealthMonitor }] = await Promise.all([
     cluster ? startExternal(cluster, home) : startEmbedded(home),
     soon(() => import('./socket')),
+    soon(() => import('./health/monitor')),
   ]);
   try {
     // All state is stored, so there is nothing to drain: an orderly end differs from a crash only in ending the server.
@@ -46,7 +53,12 @@ export async function runHost({ socket }: { socket: boolean }): Promise<never> {
       return process.exit(0);
     };
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void end({ keepServer: false }));
-    const daemon: Daemon = { engine, server, cluster, startedAt: Date.now(), end };
+    const restart = (): Promise<never> => {
+      leaveSuccessor?.();
+      return end({ keepServer: true });
+    };
+    const health = new HealthMonitor(engine, server, leaveSuccessor && restart);
+    const daemon: Daemon = { engine, server, cluster, health, startedAt: Date.now(), end };
     if (cluster) {
       (await import('./fleet/answer')).answerOtherHosts(daemon);
       (await import('./fleet/roaming')).tendRoaming(engine);

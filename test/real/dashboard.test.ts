@@ -252,3 +252,14 @@ test("a task's page leads to the Temporal UI, with its payload, its summary and 
   await sees(`task/${id}`, ui);
   expect(await ui.getByRole('link', { name: /^task\// }).count()).toBe(1);
 });
+
+test('the page says when layby has restarted its server, and while it is unwell', async () => {
+  const config = world.read('home/config.yaml');
+  world.write('home/config.yaml', `${config}health: { check_every: 1s, server_memory_mb: 1, restart_gap: 1h }\n`);
+  await sees('layby is unwell:');
+  await sees('over its ceiling of 1 MB');
+  world.write('home/config.yaml', config);
+  await sees('layby restarted its server');
+  await button('Dismiss').click();
+  await page.getByText('layby restarted its server').waitFor({ state: 'detached' });
+});

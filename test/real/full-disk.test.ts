@@ -1,4 +1,5 @@
 import { existsSync, renameSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { SmallDisk } from '../../chaos/disk';
 import { APPROVE, DEVELOP, waitForFile } from '../support/agents';
 import { isRunning, until, World } from '../support/world';
@@ -38,6 +39,18 @@ whereItMay('a task goes on by itself after its server has died on a full disk', 
   await until(() => world.lines(`${id}.runs`).includes('reviewer 1'));
   expect(isRunning(daemon.pid)).toBe(true);
   await world.reaches(id, 'done');
+});
+
+whereItMay('a server that is silent on a full disk is left alone until there is room for another', async () => {
+  world.configure({ health: { check_every: '1s', answer_within: '2s' } });
+  await world.ok(['stop']);
+  const { temporal } = await world.ok(['start']);
+  disk.fill();
+  process.kill(temporal.pid, 'SIGSTOP');
+  await sleep(8000);
+  expect((await world.ok(['status'])).health).toEqual({ ok: true, problems: [], restarts: [] });
+  disk.free();
+  await until(() => !isRunning(temporal.pid));
 });
 
 whereItMay('an agent that finishes on a full disk is not run again, and its task asks for nobody', async () => {

@@ -79,6 +79,10 @@ export class Fleet {
     await until(() => isListening(this.port));
   }
 
+  signal(name: NodeJS.Signals) {
+    this.server?.kill(name);
+  }
+
   async kill() {
     if (this.server?.kill('SIGKILL')) await once(this.server, 'exit');
     this.server = undefined;

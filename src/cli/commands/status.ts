@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { type CallOptions, call } from '../../client/call';
 import { receiptOf, toJson } from '../../client/receipt';
 import { LaybyError } from '../../domain/errors';
+import { missingPart } from '../../home/build';
 import { homeOf } from '../../home/paths';
 import { action } from '../action';
 import { renderStatus, type Status } from '../render/status';
@@ -46,7 +47,9 @@ export function register(program: Command): void {
     program.command('status').description('show everything on one screen').option('-w, --watch', 'keep it up to date'),
     async (_args, options) => {
       if (options.watch) return watch(Boolean(options.json));
-      const fields = await call('status', {}, { start: false }).catch(notRunning);
+      const found = await call('status', {}, { start: false }).catch(notRunning);
+      // A call that may start a daemon replaces one whose installation has gone.
+      const fields = found.running && missingPart(found.daemon.build) ? await call('status', {}) : found;
       return { fields, text: () => renderStatus(fields) };
     },
   );

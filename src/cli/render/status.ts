@@ -1,3 +1,4 @@
+import { describeProblem, describeRestarts, type Health } from '../../domain/health';
 import type { PoolReport } from '../../domain/pool-report';
 import type { TaskRow } from '../../domain/task';
 import { oneLine } from '../../domain/text';
@@ -33,6 +34,11 @@ function renderBusyAndFree(pools: PoolReport[]): string {
     .join('\n');
 }
 
+function renderHealth({ problems, restarts }: Health): string {
+  const lines = [...problems.map((problem) => paint('red', describeProblem(problem))), describeRestarts(restarts)];
+  return [...lines, problems.length > 0 && next('layby doctor')].filter(Boolean).join('\n');
+}
+
 /** What needs a person first, then what is under way, and nothing that is empty. */
 export function renderStatus(status: Status): string {
   if (!status.running) return `layby is not running.\n${next('layby start')}`;
@@ -44,8 +50,12 @@ export function renderStatus(status: Status): string {
   const counts = `${working.length} working, ${waiting.length} waiting, ${finished_tasks} finished`;
   const failedFirst = leases.toSorted((a, b) => Number(b.state === 'reap_failed') - Number(a.state === 'reap_failed'));
   const silentFirst = hosts.toSorted((a, b) => Number(b.state === 'silent') - Number(a.state === 'silent'));
+  // The daemon of an earlier layby reports no health.
+  const { health = { ok: true, problems: [], restarts: [] } } = status;
+  const verdict = !health.ok ? ' It is unwell.' : inbox.length > 0 ? '' : ' Nothing needs you.';
   return [
-    `layby is running on ${host} (pid ${daemon.pid}).${inbox.length > 0 ? '' : ' Nothing needs you.'}`,
+    `layby is running on ${host} (pid ${daemon.pid}).${verdict}`,
+    section('Health', renderHealth(health)),
     section(
       'Needs you',
       few(

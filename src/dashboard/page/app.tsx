@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks';
 import { useQuery, useRedraw } from './hooks';
 import { live, subscribe } from './live';
 import { Empty } from './parts/basics';
+import { HealthNotice } from './parts/health-notice';
 import { Sidebar } from './parts/sidebar';
 import { Accounts } from './views/accounts';
 import { Overview } from './views/overview';
@@ -58,6 +59,7 @@ function Pages(): JSX.Element {
       <Sidebar page={known ? page : ''} inbox={inbox?.length ?? 0} />
       <div>
         <Notice />
+        {live.link === 'up' && live.health && <HealthNotice health={live.health} />}
         <main tabIndex={-1}>{known ? pages[page] : <Overview inbox={inbox} failure={failure} />}</main>
       </div>
     </div>

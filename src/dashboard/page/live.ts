@@ -1,4 +1,5 @@
 // The page's copy of the daemon's tasks, kept up by the feed.
+import type { Health } from '../../domain/health';
 import type { TaskRow } from '../../domain/task';
 import { HEARTBEAT_MS, type News, type Welcome } from '../wire';
 import { bearer } from './token';
@@ -11,6 +12,7 @@ export interface Live {
   welcome?: Welcome;
   /** The daemon is of another build than this page. */
   outdated: boolean;
+  health?: Health;
   tasks: Map<string, TaskRow>;
 }
 
@@ -28,7 +30,9 @@ export function subscribe(listener: Listener): () => void {
   return () => void listeners.delete(listener);
 }
 
-function take({ welcome, tasks, gone, topics }: News): void {
+function take({ welcome, tasks, gone, topics, health }: News): void {
+  const healthChanged = JSON.stringify(health) !== JSON.stringify(live.health);
+  live.health = health;
   if (welcome) {
     live.outdated ||= live.welcome !== undefined && live.welcome.build !== welcome.build;
     Object.assign(live, { link: 'up', welcome, tasks: new Map() });
@@ -36,7 +40,8 @@ function take({ welcome, tasks, gone, topics }: News): void {
   }
   for (const task of tasks) live.tasks.set(task.id, task);
   for (const id of gone) live.tasks.delete(id);
-  if (welcome || topics.length > 0) for (const listener of listeners) listener(welcome ? undefined : topics);
+  if (welcome || healthChanged || topics.length > 0)
+    for (const listener of listeners) listener(welcome ? undefined : topics);
 }
 
 /** Reads one feed to its end, and gives the link's state after that. */

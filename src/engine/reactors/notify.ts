@@ -10,16 +10,19 @@ import { idFor } from '../../service/ids';
 import type { Reactor } from '../engine';
 import type { Entry } from '../view';
 
-function messageOf({ kind, id, value }: Entry, host: string): Message | undefined {
-  const notice = (NOTICES[kind] as ((record: unknown) => Notice | undefined) | undefined)?.(value);
-  if (notice?.host !== host) return undefined;
-  const subject = workflowIdOf(kind, id);
+function messageFor(subject: string, notice: Notice): Message {
   const texts = { title: oneLine(notice.title), message: clip(plain(notice.message), 1500) };
   return { id: idFor(`${subject} ${notice.type} ${notice.at}`, 16), subject, ...notice, ...texts };
 }
 
+function messageOf({ kind, id, value }: Entry, host: string): Message | undefined {
+  const notice = (NOTICES[kind] as ((record: unknown) => Notice | undefined) | undefined)?.(value);
+  return notice?.host === host ? messageFor(workflowIdOf(kind, id), notice) : undefined;
+}
+
 /** Tells a person of this host's records. No workflow knows of it, so none can be held up by it. */
-export const notify: Reactor = ({ view, host, stopping }) => {
+export const notify: Reactor = (engine) => {
+  const { view, host, stopping } = engine;
   const stored = readOutbox();
   const outbox: Outbox = { seen: {}, pending: stored?.pending ?? [] };
   const couriers = CHANNEL_NAMES.map((name) => new Courier(name, outbox, stopping));
@@ -41,6 +44,11 @@ export const notify: Reactor = ({ view, host, stopping }) => {
     else outbox.seen[message.subject] = message.id;
   }
   dispatch();
+
+  engine.tell = (subject, notice) => {
+    post(messageFor(subject, notice));
+    dispatch();
+  };
 
   for (const kind of Object.keys(NOTICES) as Kind[]) {
     view.on(kind, ({ id }) => {

@@ -21,6 +21,7 @@ export const daemonHandlers: Handlers<typeof daemonOperations> = {
       host: engine.host,
       daemon: { pid: process.pid, started_at: iso(daemon.startedAt), build: BUILD },
       temporal: { pid: daemon.server?.pid, address: engine.address, namespace: engine.namespace },
+      health: daemon.health.report(),
       hosts: engine.fleet && reportHosts(engine),
       pools: reportPools(context, 10),
       leases: openLeases(engine).map((lease) => leaseRow(context, lease)),
@@ -30,4 +31,6 @@ export const daemonHandlers: Handlers<typeof daemonOperations> = {
       inbox: inboxOf(open, engine.view.list('question')),
     };
   },
+
+  health: (_input, { daemon }) => daemon.health.checkNow(),
 };

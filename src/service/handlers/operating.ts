@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValidConfig } from '../../config/home-config';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { iso, MINUTE } from '../../domain/time';
+import { iso } from '../../domain/time';
 import type { Channel, Message } from '../../notify/channel';
 import { channels, channelsOn } from '../../notify/channels';
 import type { operatingOperations } from '../../operations/operating';
@@ -11,6 +11,7 @@ import { daemonHandlers } from './daemon';
 
 /** Changes that come within this time of a screen share the next. */
 const PACE_MS = 200;
+const QUIET_MS = 10_000;
 
 export const operatingHandlers: Handlers<typeof operatingOperations> = {
   async 'status watch'(_input, context) {
@@ -24,8 +25,8 @@ export const operatingHandlers: Handlers<typeof operatingOperations> = {
         changed = false;
         progress({ status: await daemonHandlers.status({}, { ...context, config: lastValidConfig() }) });
         await sleep(PACE_MS, undefined, { signal });
-        // Some things change with time alone, such as a host that falls silent.
-        await engine.view.until(['*'], () => changed || undefined, { signal, deadline: Date.now() + MINUTE });
+        // Some things change with time alone, such as a host that falls silent or layby's health.
+        await engine.view.until(['*'], () => changed || undefined, { signal, deadline: Date.now() + QUIET_MS });
       }
     } finally {
       stop();
