@@ -22,6 +22,8 @@ export interface StartOptions<K extends Kind> {
   record?: Records[K];
   /** Start again under the id of an ended workflow whose record had this number. */
   afterSeq?: number;
+  /** With `afterSeq`: a run that is still open is terminated in the same step. */
+  replace?: boolean;
   /** This host's queue by default. */
   taskQueue?: string;
   /** One line for the Temporal UI. */
@@ -54,6 +56,7 @@ export class Workflows {
           taskQueue,
           workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
           workflowIdReusePolicy: afterSeq === undefined ? 'REJECT_DUPLICATE' : 'ALLOW_DUPLICATE',
+          workflowIdConflictPolicy: options.replace ? 'TERMINATE_EXISTING' : undefined,
           memo: record && { record: { seq, value: record } satisfies RecordMemo },
           staticSummary: summary && escapeMarkdown(summary),
           requestEagerStart: taskQueue === this.taskQueue,

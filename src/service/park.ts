@@ -22,6 +22,8 @@ export interface Park {
   fields?: Record<string, unknown>;
   /** Passes the place to the caller's task, if the caller is an agent that has stood in line too long. */
   yieldPlace?(): Promise<never>;
+  /** Looked at whenever `topic` changes too; it throws if the wait has to end. */
+  alsoWatch?: { topic: string; check(): void };
 }
 
 export interface Incident {
@@ -64,7 +66,7 @@ export function requireTicket({ engine }: Context, pool: string, id: string, fie
 /** Waits for a ticket's grant. At the deadline, or if the caller goes away, the place is held. */
 export async function park(
   context: Context,
-  { pool, ticket, deadline, holdMs, recovery, fields, yieldPlace }: Park,
+  { pool, ticket, deadline, holdMs, recovery, fields, yieldPlace, alsoWatch }: Park,
 ): Promise<Ticket> {
   const { engine, signal, caller, config, inside } = context;
   const yieldAt = inside?.agent && yieldPlace ? caller.startedAt + config.waits.yield_after : deadline;
@@ -72,6 +74,7 @@ export async function park(
   const hold = (): Promise<unknown> => engine.pools.apply(pool, { do: 'hold', id: ticket, forMs: holdMs });
   let shown: number | undefined;
   const granted = (): Ticket | undefined => {
+    alsoWatch?.check();
     const current = requireTicket(context, pool, ticket, fields);
     if (current.standing.state === 'granted') return current;
     const position = engine.pools.line(pool).position(ticket);
@@ -86,7 +89,8 @@ export async function park(
   };
 
   try {
-    const grant = await engine.view.until([workflowIdOf('pool', pool)], granted, {
+    const topics = [workflowIdOf('pool', pool), ...(alsoWatch ? [alsoWatch.topic] : [])];
+    const grant = await engine.view.until(topics, granted, {
       signal,
       deadline: Math.min(deadline, yieldAt),
     });
