@@ -94,6 +94,18 @@ export function age(beacon: Beacon, now: number): number | undefined {
   return [sustainedAt, expiryAt].sort((a, b) => a - b).find((time) => time > now);
 }
 
+const LONGEST_NOTICE_MS = 10_000;
+
+/**
+ * When a host must end its commands if this beat is the last to be heard. The cluster hears it no sooner than it was
+ * sent, so counting from `sentAt` on the host's own clock is early enough.
+ */
+export function cutoffAfter({ facts: { limits }, last }: Beat, sentAt: number): { endAt: number; killAt: number } {
+  const lasts = (last ? 0 : limits.silent_after) + limits.lock_expiry;
+  const notice = Math.min(LONGEST_NOTICE_MS, lasts / 4);
+  return { endAt: sentAt + lasts - notice, killAt: sentAt + lasts - notice / 2 };
+}
+
 /** A host as `host list` shows it. */
 export interface HostReport extends Pick<Host, 'name' | 'draining' | 'address' | 'version'> {
   /** `draining` only while it is heard from. */

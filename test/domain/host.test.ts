@@ -1,4 +1,4 @@
-import { age, type Beacon, type HostFacts, hear, newHost } from '../../src/domain/host';
+import { age, type Beacon, cutoffAfter, type HostFacts, hear, newHost } from '../../src/domain/host';
 import { Line } from '../../src/domain/line';
 import { canServe, reachedAt } from '../../src/domain/placement';
 import { advance } from '../../src/domain/queue';
@@ -17,6 +17,15 @@ test('a silence is noticed, then sustained, then costs the locks, and one beat u
   expect([age(state, 7260), state.host.locks_expired]).toEqual([undefined, true]);
   hear(state, { facts }, 8000);
   expect(state.host).toEqual(newHost(facts));
+});
+
+test.each([false, true])('a host ends its commands before its locks run out (farewell: %s)', (last) => {
+  const state = beacon();
+  hear(state, { facts, last }, 1000);
+  const { endAt, killAt } = cutoffAfter({ facts, last }, 1000);
+  expect([1000 + 7200 / 2 < endAt, endAt < killAt]).toEqual([true, true]);
+  age(state, 1060);
+  expect(Date.parse(state.host.locks_expire_at)).toBeGreaterThan(killAt);
 });
 
 test('an outage of the whole cluster takes no locks', () => {

@@ -48,19 +48,45 @@ test('a short silence costs a holder nothing, and a host can start meanwhile', a
   expect((await holder.done).code).toBe(0);
 });
 
-test.each(['SIGCONT', 'SIGKILL'])('its locks run out, and back after %s it ends their commands', async (signal) => {
-  flaky.amend(quick({ lock_expiry: '4s' }));
-  const holder = holding(flaky, signal);
-  const pid = Number(await until(() => flaky.read(`${signal}.pid`)));
+test('a host that is cut off ends its command before the lock runs out', async () => {
+  flaky.amend(quick({ lock_expiry: '6s' }));
+  const holder = holding(flaky, 'frozen');
+  const pid = Number(await until(() => flaky.read('frozen.pid')));
   await flaky.freeze();
   await steady.ok(['lock', 'acquire', 'deploy']);
-  expect(isRunning(pid)).toBe(true);
+  expect(isRunning(pid)).toBe(false);
 
-  flaky.thaw(signal);
-  await flaky.ok(['start']);
-  expect((await holder.done).code).toBe(143);
+  flaky.thaw();
+  expect(await holder.done).toMatchObject({ code: 143, receipt: { cut_off: true } });
+  await steady.sees('flaky', 'live');
   expect((await deploy(flaky)).holders).toMatchObject([{ host: 'steady' }]);
   await steady.ok(['lock', 'release', 'deploy']);
+});
+
+test('so does one with no daemon and no `lock run` left, even if the command ignores SIGTERM', async () => {
+  const script = `trap '' TERM; echo $$ >"$WORLD/deaf.pid"; ${waitForFile('never')}`;
+  const holder = flaky.start(['lock', 'run', 'deploy', '--', 'sh', '-c', script]);
+  const pid = Number(await until(() => flaky.read('deaf.pid')));
+  holder.child.kill('SIGKILL');
+  await flaky.ok(['stop']);
+  await steady.ok(['lock', 'acquire', 'deploy']);
+  expect(isRunning(pid)).toBe(false);
+  await until(() => flaky.processes().length === 0);
+  await steady.ok(['lock', 'release', 'deploy']);
+  await flaky.ok(['start']);
+});
+
+test('a host that was forgotten ends its command when it returns', async () => {
+  flaky.amend(quick());
+  const holder = holding(flaky, 'forgotten');
+  await until(() => flaky.read('forgotten.pid'));
+  await flaky.freeze();
+  await steady.sees('flaky', 'silent');
+  await steady.ok(['host', 'forget', 'flaky']);
+  flaky.thaw('SIGKILL');
+  await flaky.ok(['start']);
+  expect((await holder.done).code).toBe(143);
+  await steady.sees('flaky', 'live');
 });
 
 test('forgetting a host frees its locks and hides its tasks; if it returns, it cancels them', async () => {

@@ -21,6 +21,9 @@ const leave = (name: string, ticket: string): Promise<unknown> =>
     () => {},
   );
 
+const wasCutOff = async (ticket: string): Promise<true | undefined> =>
+  (await import('../../home/fleet-locks')).cutOffTickets.read()?.includes(ticket) || undefined;
+
 /** Runs `work` while the lock is held on behalf of the process `pid`. */
 async function withLock<T>(
   name: string,
@@ -63,7 +66,9 @@ export function register(program: Command): void {
       const purpose = options.purpose ?? oneLine(argv[0] ?? '', 80);
       return withLock(name, command.pid, { ...options, purpose }, async (env, receipt) => {
         const exit = await command.run(env);
-        return { fields: { ...receipt, exit_code: exit }, exit, afterOutput: true };
+        const cut_off = exit === 0 ? undefined : await wasCutOff(receipt.ticket);
+        if (cut_off) print(`layby: the command was ended, because this host is cut off and ${name} runs out.`, 2);
+        return { fields: { ...receipt, exit_code: exit, cut_off }, exit, afterOutput: true };
       });
     },
   );

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValidConfig } from '../../config/home-config';
 import { LaybyError } from '../../domain/errors';
-import { BEAT, type Beat, displaces, type HostFacts, newHost } from '../../domain/host';
+import { BEAT, type Beat, cutoffAfter, displaces, type HostFacts, newHost } from '../../domain/host';
 import { workflowIdOf } from '../../domain/records';
 import { iso } from '../../domain/time';
+import { type Cutoff, cutoff } from '../../home/fleet-locks';
 import { inHome } from '../../home/paths';
 import type { HostState } from '../../workflows/host';
 import { type Engine, hostQueue, type Outage } from '../engine';
@@ -21,6 +22,7 @@ export class BeaconSender {
   private epoch = 0;
   private announced = '';
   private beatAt = 0;
+  private leaving = false;
 
   constructor(
     private readonly engine: Engine,
@@ -78,8 +80,25 @@ export class BeaconSender {
   }
 
   async farewell(): Promise<void> {
-    const beat: Beat = { facts: this.facts(), last: true };
-    await Promise.race([this.engine.workflows.signal(this.workflowId, BEAT, beat).catch(() => {}), sleep(FAREWELL_MS)]);
+    this.leaving = true;
+    await Promise.race([this.send({ facts: this.facts(), last: true }).catch(() => {}), sleep(FAREWELL_MS)]);
+  }
+
+  /** A beat can bring the cutoff forward as soon as it is sent, and put it off only once it is stored. */
+  private async send(beat: Beat): Promise<void> {
+    const next = cutoffAfter(beat, Date.now());
+    if (next.endAt < (cutoff.read()?.endAt ?? Number.POSITIVE_INFINITY)) this.note(next);
+    await this.engine.workflows.signal(this.workflowId, BEAT, beat);
+    if (!this.leaving) this.note(next);
+  }
+
+  /** A full disk must not silence the host. */
+  private note(next: Cutoff): void {
+    try {
+      cutoff.write(next);
+    } catch (error) {
+      log('could not note when the fleet-wide locks run out', error);
+    }
   }
 
   private facts(): HostFacts {
@@ -89,7 +108,7 @@ export class BeaconSender {
   private async beat(): Promise<void> {
     const facts = this.facts();
     try {
-      await this.engine.workflows.signal(this.workflowId, BEAT, { facts } satisfies Beat);
+      await this.send({ facts });
       this.announced = JSON.stringify(facts);
       this.beatAt = Date.now();
     } catch (error) {

@@ -1,31 +1,25 @@
 import { endProcesses, sweep } from '../../activities/process/sweep';
 import { FLEET, poolScopeOf } from '../../domain/pool-messages';
-import type { ProcessId } from '../../domain/process';
 import { HOST_LOST } from '../../domain/queue';
-import { readOrDiscard, writeUnsynced } from '../../home/files';
-import { inHome } from '../../home/paths';
+import { type FleetCommand, fleetCommands } from '../../home/fleet-locks';
 import type { Reactor } from '../engine';
 import { log } from '../log';
 import { persist } from '../temporal-errors';
+import { keepGuard } from './guard-keeper';
 import { fleetPools } from './peers';
 
-interface Command {
-  pool: string;
-  process: ProcessId;
-}
-
 /**
- * Ends a command whose fleet-wide lock ran out while this host was silent. The pool has forgotten its process by
- * then, so the running commands are noted in a file, which outlasts the daemon.
+ * Notes the commands under fleet-wide locks in a file, for the lock guard and for the next daemon. Ends one whose lock
+ * was taken away all the same, as when this host was forgotten.
  */
 export const endLostCommands: Reactor = (engine) => {
   const { pools, view, host, stopping } = engine;
-  const file = inHome('fleet-commands.json');
-  const commands = new Map(readOrDiscard<[string, Command][]>(file));
+  const commands = new Map(fleetCommands.read());
   const ending = new Set<string>();
-  const save = (): void => writeUnsynced(file, JSON.stringify([...commands]));
+  const save = (): void => fleetCommands.write([...commands]);
+  const tendGuard = keepGuard(engine, () => commands.size > 0);
 
-  async function end(ticket: string, { pool, process }: Command): Promise<void> {
+  async function end(ticket: string, { pool, process }: FleetCommand): Promise<void> {
     // Only the pool's own word is reason to kill.
     if (!(await pools.apply(pool)).get(ticket)) {
       log(`ending process ${process.pid}: its lock ${pool} was lost while this host was silent`);
@@ -40,7 +34,8 @@ export const endLostCommands: Reactor = (engine) => {
     const line = pools.line(pool);
     const before = [...commands.keys()].join();
     for (const { id, kind, process, host: where } of line.holders.values())
-      if (where === host && kind === 'run' && process) commands.set(id, { pool, process });
+      if (where === host && kind === 'run' && process)
+        commands.set(id, { since: Date.now(), ...commands.get(id), pool, process });
     for (const [ticket, command] of commands) {
       if (command.pool !== pool || line.get(ticket) || ending.has(ticket)) continue;
       if ((line.whyGone(ticket) ?? HOST_LOST) !== HOST_LOST) commands.delete(ticket);
@@ -50,6 +45,7 @@ export const endLostCommands: Reactor = (engine) => {
       }
     }
     if ([...commands.keys()].join() !== before) save();
+    tendGuard();
   }
 
   view.on('pool', ({ id }) => poolScopeOf(id) === FLEET && look(id));

@@ -1,0 +1,45 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { inHome, PACKAGE_ROOT } from '../../home/paths';
+import { type Engine, every } from '../engine';
+import { log } from '../log';
+
+const LOOK_EVERY_MS = 5000;
+/** A guard that has nothing to watch stays this long, so that a busy lock does not start one for each command. */
+const LINGER_MS = 60_000;
+
+/** Keeps `src/lock-guard.ts` running while it is `needed`. Gives the function to call when that may have changed. */
+export function keepGuard(engine: Engine, needed: () => boolean): () => void {
+  let guard: ChildProcess | undefined;
+  let neededAt = 0;
+
+  function start(): ChildProcess {
+    const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'dist/lock-guard.js')], {
+      cwd: inHome(),
+      detached: true,
+      stdio: ['pipe', 'ignore', 'inherit'],
+    });
+    const forget = (): void => {
+      if (guard === child) guard = undefined;
+    };
+    child.on('exit', forget).on('error', (error) => {
+      log('could not start the lock guard', error);
+      forget();
+    });
+    child.unref();
+    return child;
+  }
+
+  function look(): void {
+    if (needed()) {
+      neededAt = Date.now();
+      guard ??= start();
+    } else if (Date.now() > neededAt + LINGER_MS) {
+      guard?.stdin?.destroy();
+      guard = undefined;
+    }
+  }
+
+  every(engine, LOOK_EVERY_MS, look);
+  return look;
+}

@@ -1,0 +1,48 @@
+// Ends this host's commands before their fleet-wide locks can run out. It is a process of its own because a host also
+// falls silent when its daemon is stopped, killed or frozen, and `lock run` may have been killed too.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isAlive } from './activities/process/identity';
+import { markedProcesses, signalProcess } from './activities/process/sweep';
+import { log } from './engine/log';
+import { cutOffTickets, cutoff, type FleetCommand, fleetCommands } from './home/fleet-locks';
+
+const TICK_MS = 100;
+/** A host that is back may be granted a lock a moment before its first beat is answered. */
+const FIRST_BEAT_MS = 5000;
+
+async function end(ticket: string, { pool, process: command }: FleetCommand, killAt: number): Promise<void> {
+  log(`ending process ${command.pid}: this host is cut off, and its lock ${pool} is about to run out`);
+  const left = (): FleetCommand['process'][] =>
+    [command, ...markedProcesses(ticket).filter(({ pid }) => pid !== command.pid)].filter(isAlive);
+  for (const target of left()) signalProcess(target, 'SIGTERM');
+  for (let targets = left(); targets.length > 0; targets = left()) {
+    if (Date.now() >= killAt) for (const target of targets) signalProcess(target, 'SIGKILL');
+    await sleep(TICK_MS);
+  }
+}
+
+async function guard(): Promise<void> {
+  const ended = new Set<string>();
+  // The daemon holds the other end for as long as it may add commands.
+  process.stdin.resume();
+  for (; ; await sleep(TICK_MS)) {
+    const released = process.stdin.readableEnded;
+    const running = (fleetCommands.read() ?? []).filter(
+      ([ticket, { process }]) => !ended.has(ticket) && isAlive(process),
+    );
+    if (released && running.length === 0) return;
+    const [limits, now] = [cutoff.read(), Date.now()];
+    if (!limits || now < limits.endAt) continue;
+    const due = running.filter(([, { since = 0 }]) => since < limits.endAt || now >= since + FIRST_BEAT_MS);
+    if (due.length === 0) continue;
+    for (const [ticket] of due) ended.add(ticket);
+    try {
+      cutOffTickets.write([...ended]);
+    } catch (error) {
+      log('could not note why commands are ended', error);
+    }
+    for (const [ticket, command] of due) void end(ticket, command, limits.killAt);
+  }
+}
+
+void guard();
