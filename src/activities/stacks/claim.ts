@@ -14,7 +14,7 @@ import { workflowIdOf } from '../../domain/records';
 import type { Signed } from '../../domain/requests';
 import { iso } from '../../domain/time';
 import { type Engine, hostQueue } from '../../engine/engine';
-import { leasesGivingWay, tellLease } from '../../engine/leases';
+import { leasesGivingWay, openLeases, tellLease } from '../../engine/leases';
 import { type IdRequest, madeBy, withOwnId } from '../../engine/own-id';
 import { startOnce } from '../../engine/start-once';
 import { type Env, saveEnv } from '../../home/environments';
@@ -62,6 +62,12 @@ export async function leaseIn({ view, loader }: Engine, key: string): Promise<Le
   return entry?.open && entry.value.state !== 'reaped' ? entry.value : undefined;
 }
 
+/** The slot's earlier leases that were left on a silent host, and are still to be torn down. */
+function abandonedBy(engine: Engine, key: string): string[] {
+  const { lease } = readSlot(key);
+  return openLeases(engine).flatMap(({ id, slot_key }) => (slot_key === key && id !== lease ? id : []));
+}
+
 async function startLease(engine: Engine, id: string, request: string, wish: Wish, user: LeaseUser): Promise<Lease> {
   const { definition, env, limits, joining: asked, place, ...facts } = wish;
   const placed = await place?.(id);
@@ -70,11 +76,13 @@ async function startLease(engine: Engine, id: string, request: string, wish: Wis
   const joining = { ...asked, waiter: host === wish.host ? asked.waiter : undefined };
   const { provider, pool, units } = definition;
   const [slot_key, pool_id] = [slotKeyOf(wish), engine.pools.idOf(pool, host)];
+  // The teardown of an abandoned lease removes all that has its project's name.
+  const suffix = abandonedBy(engine, slot_key).length > 0 ? hash([slot_key, id], 12) : slot_key;
   // Supabase takes 40 characters, and Compose only these.
   const project = `layby-${wish.stack
     .toLowerCase()
     .replace(/[^a-z0-9]/g, '')
-    .slice(0, 20)}-${slot_key}`;
+    .slice(0, 20)}-${suffix}`;
   const lease: Lease = {
     id,
     request,
@@ -128,9 +136,10 @@ export interface Claim {
 /** Makes `user` a user of the slot's lease, without waiting. One request makes at most one lease. */
 export function claimLease(engine: Engine, wish: Wish, user: LeaseUser, signed: Signed): Promise<Claim> {
   const key = slotKeyOf(wish);
-  const { request } = signed;
-  const asked: IdRequest<'lease'> = { kind: 'lease', request, resembles: ({ slot_key }) => slot_key === key };
   return inTurn(`slot ${key}`, async () => {
+    // A request whose lease was abandoned may make another.
+    const request = [signed.request, ...abandonedBy(engine, key)].join(' ');
+    const asked: IdRequest<'lease'> = { kind: 'lease', request, resembles: ({ slot_key }) => slot_key === key };
     const earlier = await leaseIn(engine, key);
     if (earlier) await endIfDead(engine, earlier.id);
     const current = earlier && (await leaseIn(engine, key));

@@ -9,6 +9,7 @@ import { assemble, createWorker, type RunningEngine, runWorker } from '../start'
 import { BeaconSender } from './beacon';
 import { connectToCluster } from './connect';
 import { endLostCommands } from './lost-locks';
+import { dropMovedLeases } from './moved-leases';
 import { openPorts } from './open-ports';
 import { followPeers } from './peers';
 import { Relay } from './relay';
@@ -42,6 +43,6 @@ export async function joinFleet(settings: TemporalSettings, home: HomeIdentity):
   const running = Promise.race([...workers.map(runWorker), beacon.keep()]);
   await Promise.race([running, engine.loader.load()]);
   void relay.follow(run);
-  for (const reactor of [followPeers, endLostCommands, openPorts, ...reactors]) reactor(engine);
+  for (const reactor of [followPeers, endLostCommands, dropMovedLeases, openPorts, ...reactors]) reactor(engine);
   return { engine, running, stop };
 }

@@ -1,6 +1,7 @@
 // `--host`: where a lease runs, and waiting out that host's silences. The waiting itself is done here, on the view.
 import { listBundle } from '../../activities/stacks/bundle';
 import { leaseIn, type Placed, slotKeyOf, type Wish } from '../../activities/stacks/claim';
+import { readSlot } from '../../activities/stacks/places';
 import { LaybyError } from '../../domain/errors';
 import { ANY_HOST, type Host } from '../../domain/host';
 import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
@@ -12,8 +13,10 @@ import type { Context } from '../context';
 import { requireRoomFor } from '../park';
 import { commandFor, takeLease } from '../stacks/take';
 import type { UpInput } from '../stacks/wish';
+import { abandon, canAbandon } from './abandon';
 import { deliver, learnOf } from './deliver';
 import { hostsWithRoom, tiedHere } from './room';
+import { awaitedSlots } from './stranded';
 
 /** What `--host` comes to: a host's name, `any`, or nothing. Throws if the stack could never run there. */
 export function placementOf(context: Context, asked: string | undefined, wish: Wish): string | undefined {
@@ -72,8 +75,14 @@ export async function placeLease(context: Context, input: UpInput, wish: Wish, u
   if (!engine.fleet) return takeLease(context, input, wish, user);
   const { view } = engine;
   const [key, deadline] = [slotKeyOf(wish), caller.startedAt + input.timeout];
-  const current = (): Lease | undefined =>
-    view.entries('lease').find(({ open, value }) => open && value.slot_key === key && value.state !== 'reaped')?.value;
+  const current = (): Lease | undefined => {
+    const entry = view.entry('lease', readSlot(key).lease ?? '');
+    return entry?.open && entry.value.state !== 'reaped' ? entry.value : undefined;
+  };
+  const leftBehind = (): Lease | undefined => {
+    const lease = wish.placement === ANY_HOST ? current() : undefined;
+    return lease && canAbandon(engine, lease) ? lease : undefined;
+  };
   const needed = (): string => current()?.host ?? wish.placement ?? engine.host;
   const markers = (): object | undefined =>
     staleMarkers(engine, wish.placement === ANY_HOST ? hostsOf(engine).map(({ name }) => name) : [needed()]);
@@ -86,14 +95,21 @@ export async function placeLease(context: Context, input: UpInput, wish: Wish, u
     advised = host?.stale_since;
   };
   const stop = view.on('host', advise);
+  if (input.wait) awaitedSlots.set(context, key);
   try {
     for (;;) {
       advise();
       const heard = (): true | undefined =>
-        view.get('host', needed())?.state !== 'silent' || needed() === engine.host || undefined;
-      if (input.wait && !(await view.until(['host'], heard, { signal, deadline })))
+        view.get('host', needed())?.state !== 'silent' ||
+        needed() === engine.host ||
+        Boolean(leftBehind()) ||
+        undefined;
+      if (input.wait && !(await view.until(['host', 'lease', 'pool'], heard, { signal, deadline })))
         throw unheard(view.get('host', needed()) as Host, current(), commandFor(wish, user, input));
+      const asked = needed();
       try {
+        const stranded = leftBehind();
+        if (stranded) await abandon(engine, stranded);
         const earlier = await leaseIn(engine, key);
         if (earlier) await makeWay(context, wish, earlier);
         // Only its own host can tell whether it has died in a reboot.
@@ -102,7 +118,8 @@ export async function placeLease(context: Context, input: UpInput, wish: Wish, u
         return { ...(await takeLease(context, input, placed, user)), ...markers() };
       } catch (error) {
         // The host has not answered, and may be about to count as silent.
-        const away = error instanceof LaybyError && error.kind === 'unreachable' && needed() !== engine.host;
+        const afar = asked !== engine.host || needed() !== engine.host;
+        const away = error instanceof LaybyError && error.kind === 'unreachable' && afar;
         if (!away || !input.wait || view.get('host', needed())?.state === 'forgotten') throw error;
         if (Date.now() >= deadline && !isSilent(engine, needed())) throw error;
       }
@@ -112,6 +129,7 @@ export async function placeLease(context: Context, input: UpInput, wish: Wish, u
     throw error;
   } finally {
     stop();
+    awaitedSlots.delete(context);
   }
 }
 

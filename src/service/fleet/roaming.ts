@@ -13,6 +13,7 @@ import { loadEnv } from '../../home/environments';
 import { unlessMissing } from '../../home/files';
 import { deliver } from './deliver';
 import { hostsWithRoom } from './room';
+import { isAwaited, restartOn } from './stranded';
 
 const LOOK_EVERY_MS = 2000;
 
@@ -20,16 +21,23 @@ const LOOK_EVERY_MS = 2000;
 async function moveOn(engine: Engine, lease: Lease, refused: Set<string>): Promise<void> {
   const { id, worktree } = lease;
   const ticket = engine.pools.line(lease.pool_id).get(id);
-  if (ticket?.standing.state !== 'waiting') return;
-  const roomy = hostsWithRoom(engine, { ...lease, since: ticket.rank });
+  // A silent host may never have given it a place, and cannot hear that a held one has been taken up.
+  const stranded = isSilent(engine, lease.host);
+  const wanted = stranded
+    ? ticket?.standing.state !== 'held' || isAwaited(lease)
+    : ticket?.standing.state === 'waiting';
+  if (!wanted) return;
+  const roomy = hostsWithRoom(engine, { ...lease, since: ticket?.rank ?? Date.parse(lease.created_at) });
   const host = roomy.find((name) => !refused.has(`${id} ${name}`));
   if (!host || roomy.includes(lease.host)) return;
   try {
     const source = { definition: definitionOf(id), dir: worktree, env: loadEnv(labelOf(id)) };
     const dir = host === engine.host ? worktree : await deliver({ engine, signal: engine.stopping }, host, id, source);
-    const { priority, since, holdMs } = ticket;
     const pool_id = engine.pools.idOf(lease.pool, host);
-    await tellLease(engine, id, 'move', { host, dir, pool_id, joining: { priority, since, holdMs } });
+    if (ticket && !stranded) {
+      const { priority, since, holdMs } = ticket;
+      await tellLease(engine, id, 'move', { host, dir, pool_id, joining: { priority, since, holdMs } });
+    } else if (!(await restartOn(engine, id, { host, dir }))) return;
     // The next in line must see that this room is taken.
     const joined = (): true | undefined =>
       engine.view.get('lease', id)?.state !== 'queued' || Boolean(engine.pools.line(pool_id).get(id)) || undefined;
@@ -48,12 +56,12 @@ export const tendRoaming: Reactor = (engine) => {
 
   async function tend(): Promise<void> {
     for (const lease of openLeases(engine)) {
-      if (lease.origin !== host || isEnding(lease) || isSilent(engine, lease.host)) continue;
+      if (lease.origin !== host || isEnding(lease)) continue;
       const failed = (error: unknown): unknown =>
         stopping.aborted || log(`could not look after the lease ${lease.id}`, error);
       if (lease.host !== host && !existsSync(lease.worktree)) {
         const end = { cause: 'worktree_gone', reason: `${lease.worktree} is gone` } as const;
-        await tellLease(engine, lease.id, 'cancel', { end }).catch(failed);
+        if (!isSilent(engine, lease.host)) await tellLease(engine, lease.id, 'cancel', { end }).catch(failed);
       } else if (lease.placement === ANY_HOST && lease.state === 'queued')
         await moveOn(engine, lease, refused).catch(failed);
     }

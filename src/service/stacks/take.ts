@@ -2,10 +2,11 @@
 import { claimLease, digestOf, type Wish } from '../../activities/stacks/claim';
 import { ailmentOf } from '../../activities/stacks/provision';
 import { LaybyError } from '../../domain/errors';
+import { ANY_HOST } from '../../domain/host';
 import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
 import { type OfStack, stackCommand } from '../../domain/next-commands';
 import { workflowIdOf } from '../../domain/records';
-import { lostItsPlace } from '../../domain/refused-place';
+import { lostItsPlace, placeGone } from '../../domain/refused-place';
 import { DAY } from '../../domain/time';
 import type { LeaseArgs } from '../../engine/conditions/lease';
 import { isSilent, requireLive } from '../../engine/hosts';
@@ -78,11 +79,13 @@ async function standInLine(
   const waiter = queued.host === engine.host ? wish.joining.waiter : undefined;
   const [pool, deadline] = [queued.pool_id, caller.startedAt + input.timeout];
   const standing = (): string | undefined => pools.line(pool).get(id)?.standing.state;
+  const hasMoved = (): boolean => engine.view.get('lease', id)?.host !== queued.host;
   await leaseWhen(
     context,
     queued,
     (now) => hasLeftLine(queued, now) || standing() !== undefined || isSilent(engine, now.host),
   );
+  if (hasMoved()) return false;
   requireLive(engine, queued.host, true);
   if (standing() === undefined || standing() === 'granted') return false;
   const follow = (): Promise<unknown> =>
@@ -112,7 +115,12 @@ async function standInLine(
         receiptOf(context, queued),
       );
     };
-    await park(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace });
+    // A silent host's pool does not show that the lease has left it.
+    const check = (): void => {
+      if (hasMoved()) throw LaybyError.from(placeGone(queued.pool, 'its lease has moved'));
+    };
+    const alsoWatch = { topic: workflowIdOf('lease', id), check };
+    await park(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace, alsoWatch });
   } catch (error) {
     // The lease knows better why its place has gone.
     if (!(error instanceof LaybyError) || !lostItsPlace(error.details)) throw error;
@@ -153,11 +161,13 @@ export async function takeLease(context: Context, input: UpInput, wish: Wish, us
     const [adopting, granted] = [claimed.ready_at !== null, Date.now()];
     const text = adopting ? undefined : `Bringing up ${wish.stack} (lease ${lease_id}).`;
     context.progress({ text, lease_id, patience_ms: DAY });
+    const isStranded = (now: Lease): boolean => now.placement === ANY_HOST && isSilent(engine, now.host);
     const lease = await leaseWhen(
       context,
       claimed,
-      (now) => now.state === 'active' || now.state === 'idle' || isEnding(now),
+      (now) => now.state === 'active' || now.state === 'idle' || isEnding(now) || isStranded(now),
     );
+    if (isStranded(lease)) requireLive(engine, lease.host, true);
     if (lease.state === 'active') {
       await learnOf(context, lease);
       await dropYields(context, ({ args }) => (args as Partial<LeaseArgs>).id === lease_id);
