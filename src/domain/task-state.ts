@@ -118,7 +118,7 @@ export const STATE_QUERY = 'state';
 /** The operators' signals and what each carries. */
 export interface TaskRequests {
   cancel: object;
-  park: { now: boolean };
+  park: { now: boolean; reason?: string };
   edit: Partial<TaskText>;
   swap: { developer?: string; reviewer?: string };
   resume: { note?: string };

@@ -37,7 +37,7 @@ const cancel: Handler<'cancel'> = async (job, { by }) => {
   return job.task.status === 'closed' ? undefined : refuseFinished(job.task);
 };
 
-const park: Handler<'park'> = async (job, { now, by }) => {
+const park: Handler<'park'> = async (job, { now, by, reason }) => {
   const { task } = job;
   const refusal = refusePark(task, now);
   if (refusal) return refusal;
@@ -46,7 +46,7 @@ const park: Handler<'park'> = async (job, { now, by }) => {
   const { waiting } = task;
   const during = waiting ? ` while waiting (${waiting.reason})${waiting.detail ? `: ${waiting.detail}` : '.'}` : '.';
   job.interruption = new Interruption('park', by, {
-    reason: `Parked by ${by}${during}`,
+    reason: reason ?? `Parked by ${by}${during}`,
     until: waiting?.until ?? null,
   });
   await condition(() => task.action !== null || isFinished(task));
