@@ -1,4 +1,5 @@
 import type { Reactor } from './engine';
+import { keepRecords } from './kept-records';
 import { closeTerminated } from './reactors/close-terminated';
 import { endDeadTaskStacks } from './reactors/dead-stacks';
 import { keepOwnersAlive } from './reactors/heartbeats';
@@ -24,6 +25,7 @@ export const reactors: Reactor[] = [
   tendLeases,
   endDeadTaskStacks,
   listStackPorts,
+  keepRecords,
   deliverWatches,
   wakeCappedTasks,
   closeTerminated,

@@ -4,6 +4,7 @@ import { SEARCH_ATTRIBUTES, workflowIdOf } from '../../domain/records';
 import { RELAY_ID } from '../../domain/relay';
 import { iso, MINUTE } from '../../domain/time';
 import { type Engine, hostQueue, type Reactor } from '../engine';
+import { dropKeptRecords } from '../kept-records';
 import { LONG_RETENTION } from '../link';
 import { log } from '../log';
 import { removeOrphans } from '../orphans';
@@ -57,6 +58,7 @@ export const tidyHistories: Reactor = async (engine) => {
     await deleteHistories(engine, tidy_every, keep_ended)
       .then(() => forgetDeleted(engine, keep_ended))
       .then(() => removeOrphans(engine, keep_ended))
+      .then(() => dropKeptRecords(engine))
       .catch((error) => log('could not tidy up; trying again later', error));
     pause = tidy_every;
   }

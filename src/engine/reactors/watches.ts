@@ -1,5 +1,6 @@
 import { matches, WATCH_MATCHED, type WatchMatch, watchedPart, workflowIdOf } from '../../domain/records';
 import type { Reactor } from '../engine';
+import { keptRecord } from '../kept-records';
 import { persist } from '../temporal-errors';
 import type { Change } from '../view';
 
@@ -21,7 +22,7 @@ export const deliverWatches: Reactor = ({ view, workflows, stopping, host }) => 
       const known = before.get(watch.id);
       before.delete(watch.id);
       const look = (): void => {
-        const record = view.byWorkflowId(watch.target);
+        const record = view.byWorkflowId(watch.target) ?? keptRecord(watch.target);
         const target = record && watchedPart(watch, record);
         if (!target || !matches(watch, target.seq, target.value)) return;
         stop();

@@ -27,7 +27,9 @@ async function dependencies(job: Job): Promise<string[]> {
   for (const id of job.task.after) {
     let other = await endOf(job, id);
     if (other.status === 'closed') {
-      const reason = `The task ${id}, which this one comes after, was closed. Resume to go on without its work, or reopen it first.`;
+      const reason = other.created_at
+        ? `The task ${id}, which this one comes after, was closed. Resume to go on without its work, or reopen it first.`
+        : `The task ${id}, which this one comes after, has ended, and its record has expired. Resume to go on without its work.`;
       await ask(job, { type: 'policy_escalation', reason });
       other = await endOf(job, id);
     }
