@@ -11,6 +11,7 @@ import { inheritable } from '../../home/environments';
 import type { Output } from '../../operations';
 import type { upkeepOperations } from '../../operations/upkeep';
 import type { Context } from '../context';
+import { expiredWorktrees, type Prunable } from './expired-worktrees';
 import { requireHere } from './here';
 
 type PruneInput = z.output<(typeof upkeepOperations)['prune']['input']>;
@@ -37,11 +38,12 @@ function chosen({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[
 
 /** Removes a task's worktree and run files, or gives the reason why they must stay. */
 async function prune(
-  { id, worktree, git_dir }: Task,
+  { id, worktree, git_dir }: Prunable,
   dryRun: boolean,
   { engine, caller }: Context,
 ): Promise<string | undefined> {
-  if (!isFinished(engine.view.find('task', id).value)) return 'It has been reopened.';
+  const task = engine.view.get('task', id);
+  if (task && !isFinished(task)) return 'It has been reopened.';
   const present = existsSync(worktree);
   // What `setup` and `check` left is kept too: a person's file could be among it.
   const env = envIgnoringCopies(id, inheritable(caller.env));
@@ -56,9 +58,10 @@ async function prune(
 export async function pruneTasks(input: PruneInput, context: Context): Promise<Output<'prune'>> {
   const result: Output<'prune'> = { dry_run: input.dry_run, removed: [], kept: [] };
   // In turn with `reopen`, which would bring the worktree back into use.
-  const attempt = (task: Task): Promise<string | undefined> =>
+  const attempt = (task: Prunable): Promise<string | undefined> =>
     inTurn(workflowIdOf('task', task.id), () => prune(task, input.dry_run, context)).catch(messageOf);
-  for (const left = chosen(input, context); left.length > 0; ) {
+  const expired = input.ids.length > 0 ? [] : await expiredWorktrees(context, input.older_than);
+  for (const left = [...chosen(input, context), ...expired]; left.length > 0; ) {
     context.signal.throwIfAborted();
     const some = left.splice(0, AT_ONCE);
     const reasons = await Promise.all(some.map(attempt));
