@@ -99,6 +99,7 @@ export class EmbeddedServer {
 
   /** Has it started again. A frozen server would heed no gentler signal, and all that it has confirmed is stored. */
   kill(): void {
+    log(`the end of the server's log, which its next start empties:\n${readTail(inHome('temporal.log'), 2000)}`);
     signalProcess(this.running, 'SIGKILL');
   }
 
