@@ -11,6 +11,7 @@ import { SECOND } from '../domain/time';
 import type { Engine } from '../engine/engine';
 import { type Listener, listenersOf } from '../engine/listeners';
 import { type Env, loadEnv } from '../home/environments';
+import { isDamage } from '../home/files';
 import { RepositoryPoll } from './github/poll';
 import { LinearPoll } from './trackers/linear-poll';
 
@@ -69,7 +70,7 @@ class Pacer {
       } catch (error) {
         fault = error instanceof RemoteFault ? error.fault : { kind: 'outage', message: oneLine(messageOf(error)) };
         if (fault.kind === 'throttled' && fault.until) this.limited = { ...fault, until: fault.until };
-        if (fault.kind !== 'refused') break;
+        if (fault.kind !== 'refused' && !isDamage(error)) break;
       }
     }
     return { fault: fault as Fault };

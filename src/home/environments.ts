@@ -25,7 +25,7 @@ function adviceFor(name: string): string {
   const [kind, id] = name.split('-');
   if (kind === 'task') return `run "layby task resume ${id}" in a shell with the environment that the task needs`;
   if (kind === 'dashboard') return 'run "layby dashboard" again';
-  return `end the ${kind === 'lease' ? 'stack' : kind} ${id}, and ask for it again`;
+  return `run "layby ${kind === 'lease' ? 'stack' : 'wait'} cancel ${id}", and ask again`;
 }
 
 const savedEnv = (name: string): Env | undefined => readJson<Env>(fileOf(name), adviceFor(name));

@@ -7,8 +7,10 @@ import {
   readFileSync,
   readSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statfsSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, resolve } from 'node:path';
@@ -23,6 +25,16 @@ export function unlessMissing<T>(read: () => T): T | undefined {
     return read();
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** Runs `read`, giving undefined if a file has taken the place of a folder above, or a folder is closed to the user. */
+export function unlessOutOfReach<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES'].includes(errorCode(error) ?? '')) return undefined;
     throw error;
   }
 }
@@ -109,6 +121,8 @@ function replaceFile(path: string, content: string | Uint8Array, flush: boolean)
   const draft = `${path}.${process.pid}.tmp`;
   try {
     writeFileSync(draft, content, { mode: 0o600, flush });
+    // No rename replaces a folder, and an empty one in a file's place is only damage.
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) rmdirSync(path);
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });

@@ -5,8 +5,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'yaml';
-import { identify } from '../../src/activities/process/identity';
+import { identify, isAlive } from '../../src/activities/process/identity';
 import { processesWith, signalProcess } from '../../src/activities/process/sweep';
+import type { ProcessId } from '../../src/domain/process';
 
 export const ROOT = process.cwd();
 export const CLI = join(ROOT, 'dist/layby.js');
@@ -180,6 +181,25 @@ export class World {
     const found = this.processes();
     for (const target of found) for (const group of [true, false]) signalProcess(target, 'SIGKILL', group);
     return found.length;
+  }
+
+  /** Stops every process with SIGSTOP, and gives them. */
+  freeze() {
+    const stopped = new Map<number, ProcessId>();
+    const awake = () => this.processes().filter(({ pid }) => !stopped.has(pid));
+    for (let found = awake(); found.length > 0; found = awake()) {
+      for (const target of found) {
+        signalProcess(target, 'SIGSTOP');
+        stopped.set(target.pid, target);
+      }
+    }
+    return [...stopped.values()];
+  }
+
+  /** Ends every process, so that none sees another go. */
+  async reboot() {
+    const stopped = this.freeze();
+    await until(() => this.killAll() === 0 && !stopped.some(isAlive));
   }
 
   private async record(dir: string) {

@@ -1,8 +1,17 @@
-import { cpSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isBlank, isCutShort } from '../../home/blank-files';
 import type { Env } from '../../home/environments';
 import { extendExcludes } from './excludes';
 import { git } from './git';
+
+async function listCopies(repo: string, env: Env, patterns: string[]): Promise<string[]> {
+  const specs = patterns.flatMap((pattern) => [`:(glob)${pattern}`, `:(glob)${pattern.replace(/\/$/, '')}/**`]);
+  return (await git(repo, env, 'ls-files', '--others', '-z', '--', ...specs)).split('\0').filter(Boolean);
+}
+
+const copy = (repo: string, worktree: string, file: string): void =>
+  cpSync(join(repo, file), join(worktree, file), { recursive: true, dereference: true });
 
 /**
  * Copies the untracked files that match `patterns` from the user's checkout into a worktree, and lists them in
@@ -15,8 +24,24 @@ export async function copyUntracked(
   worktree: string,
   excludes: string,
 ): Promise<void> {
-  const specs = patterns.flatMap((pattern) => [`:(glob)${pattern}`, `:(glob)${pattern.replace(/\/$/, '')}/**`]);
-  const files = (await git(repo, env, 'ls-files', '--others', '-z', '--', ...specs)).split('\0').filter(Boolean);
+  const files = await listCopies(repo, env, patterns);
   await extendExcludes(repo, env, files, excludes);
-  for (const file of files) cpSync(join(repo, file), join(worktree, file), { recursive: true, dereference: true });
+  for (const file of files) copy(repo, worktree, file);
+}
+
+/** Writes `excludes` again if it is damaged, since secrets would be committed, and copies again what is blank. */
+export async function mendCopies(
+  repo: string,
+  env: Env,
+  patterns: string[],
+  worktree: string,
+  excludes: string,
+  lookAtFiles: boolean,
+): Promise<void> {
+  const damaged = !existsSync(excludes) || isCutShort(excludes);
+  // The checkout may have been another task's worktree, and be gone.
+  if (!damaged && !(lookAtFiles && existsSync(join(repo, '.git')))) return;
+  const files = await listCopies(repo, env, patterns);
+  if (damaged) await extendExcludes(repo, env, files, excludes);
+  for (const file of files) if (isBlank(join(worktree, file))) copy(repo, worktree, file);
 }

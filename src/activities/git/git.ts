@@ -6,12 +6,14 @@ import { outputOfShell, type Script } from '../process/shell';
 
 // A hook may fail, prompt, or have been written by the agent whose work is being committed.
 const NO_HOOKS = '-c core.hooksPath=/dev/null -c core.fsmonitor=false -c maintenance.auto=false';
+// By default git gives a loose object or a ref its name before its content is on the disk. Git before 2.36 ignores this.
+const SYNCED = '-c core.fsync=all -c core.fsyncMethod=batch';
 
 /** Runs a shell script whose `git` has no hooks or prompts; the caller reads `code`. */
 export const runGitScript = ({ script, env, ...rest }: Script): Promise<ExecResult> =>
   outputOfShell({
     ...rest,
-    script: `git() { command git ${NO_HOOKS} "$@"; }\n${script}`,
+    script: `git() { command git ${NO_HOOKS} ${SYNCED} "$@"; }\n${script}`,
     env: { ...env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' },
   });
 

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { isCutShort } from '../../home/blank-files';
 import type { Env } from '../../home/environments';
 import { makeDir, readText } from '../../home/files';
 import { inTurn } from '../in-turn';
@@ -14,8 +15,9 @@ export const adminDirOf = (worktree: string): string =>
 /** False too for a folder that its repository has struck off, as in a restored backup, or that has had `git init`. */
 export function hasWorktree(path: string): boolean {
   const link = statSync(join(path, '.git'), { throwIfNoEntry: false });
-  if (!link?.isFile()) return false;
+  if (!link?.isFile() || isCutShort(join(path, '.git'))) return false;
   const admin = adminDirOf(path);
+  if (isCutShort(join(admin, 'gitdir'))) return false;
   const back = readText(join(admin, 'gitdir'))?.trim();
   // A repository that is missing altogether may be on a disk that comes back.
   if (back === undefined) return !existsSync(resolve(admin, '../..'));

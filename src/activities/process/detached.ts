@@ -1,6 +1,6 @@
 // A process that outlives the daemon. All that is known of it is in its folder, so any later attempt can attach.
 import { spawn } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../../domain/errors';
@@ -48,7 +48,8 @@ set -C; true >"$d/pid" || exit 0; set +C
 keep() { until echo $1 2>/dev/null >"$d/$2" || [ ! -d "$d" ]; do sleep 1; done; }
 keep $$ pid; command -p sync "$d"
 exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
-"$@"; code=$?; eval "$flush" 2>/dev/null; keep $code exit`;
+"$@"; code=$?; eval "$flush" 2>/dev/null; keep $code exit
+[ -z "$flush" ] || command -p sync "$d/exit" "$d"`;
 
 const TICK_MS = 200;
 // A longer gap between ticks was sleep, not work.
@@ -100,6 +101,15 @@ export function endingOf(dir: string): Ending | undefined {
   const code = exitStatusIn(dir);
   if (code !== undefined) return { ended: 'exited', code };
   return running ? undefined : { ended: 'lost' };
+}
+
+/** When the process began and ended, by the clock that dates files. The end of a lost one is its last sign of life. */
+export function lifeOf(dir: string): { began: number; ended: number } {
+  const statsOf = (name: string): Stats | undefined => statSync(join(dir, name), { throwIfNoEntry: false });
+  // Damage leaves a file's birth time alone, on the file systems that keep one.
+  const madeAt = (name: string): number | undefined => statsOf(name)?.birthtimeMs || statsOf(name)?.ctimeMs;
+  const lastSign = Math.max(...['pid', 'stdout', 'awake'].map((name) => statsOf(name)?.ctimeMs ?? 0));
+  return { began: madeAt('stdin') ?? Number.POSITIVE_INFINITY, ended: madeAt('exit') ?? lastSign + 2 * SAVE_EVERY_MS };
 }
 
 /** Ends the process and everything that it started. False if something would not go. */

@@ -34,8 +34,11 @@ export interface SlotFacts {
 export const slotFile = (key: string): string => inHome('slots', `${key}.json`);
 export const readSlot = (key: string): SlotFacts => readOrDiscard(slotFile(key)) ?? { ports: {} };
 
+const readLeaseFile = <T>(id: string, file: string): T | undefined =>
+  readJson(file, `run "layby stack cancel ${id}", and ask for the stack again`);
+
 export function definitionOf(id: string): StackDefinition {
-  const definition = readJson<StackDefinition>(definitionFile(id));
+  const definition = readLeaseFile<StackDefinition>(id, definitionFile(id));
   if (definition) return definition;
   throw new LaybyError('internal', `${definitionFile(id)} is missing`);
 }
@@ -46,9 +49,9 @@ const ownVariables = (id: string): Env => ({ LAYBY_LEASE: id, LAYBY_STACK_DIR: d
 
 /** The variables by which a program reaches the stack. */
 export function connectionOf({ id, ports, project }: Address): Env {
-  const afar = readJson<Env>(afarFile(id));
+  const afar = readLeaseFile<Env>(id, afarFile(id));
   if (afar) return afar;
-  const definition = readJson<StackDefinition>(definitionFile(id));
+  const definition = readLeaseFile<StackDefinition>(id, definitionFile(id));
   const given: Env = {
     ...Object.fromEntries(Object.entries(ports).map(([name, port]) => [name, String(port)])),
     // Both, whatever the provider: no `docker compose down` or `supabase stop` may find the user's own project.
@@ -56,7 +59,7 @@ export function connectionOf({ id, ports, project }: Address): Env {
     SUPABASE_PROJECT_ID: project,
     // That backend names a stack after its folder, whatever the project's id, and labels nothing with the id.
     ...(definition?.provider === 'supabase' && { SUPABASE_EXPERIMENTAL_STACK: '0' }),
-    ...readJson<Env>(learntFile(id)),
+    ...readLeaseFile<Env>(id, learntFile(id)),
   };
   const known = new Map(Object.entries({ ...loadEnv(labelOf(id)), ...ownVariables(id), ...given }));
   const stated: Env = {};

@@ -1,14 +1,15 @@
 // Ending a stack, and the proof that it has ended.
 
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cancellationSignal } from '@temporalio/activity';
+import type { StackDefinition } from '../../config/stack-definition';
 import { messageOf } from '../../domain/errors';
 import type { Lease } from '../../domain/lease';
 import { log } from '../../engine/log';
-import { removeEnv } from '../../home/environments';
-import { readOrDiscard } from '../../home/files';
+import { envToCleanUp, removeEnv } from '../../home/environments';
+import { isDamage, readOrDiscard } from '../../home/files';
 import { inTurn } from '../in-turn';
 import { launch, runnerOf, stdoutOf, terminate, wasLaunched, watch } from '../process/detached';
 import { markedProcesses, sweep } from '../process/sweep';
@@ -65,13 +66,27 @@ async function listeners({ ports }: Lease): Promise<string[]> {
   return left;
 }
 
-async function removeAll(stack: Stack, attempt: number, limitMs: number): Promise<string[]> {
-  const { lease } = stack;
+/** The stack; or, if one of its files is damaged, enough of it to end its processes and containers without `down`. */
+function stackToEnd(lease: Lease, signal: AbortSignal): { stack: Stack; damage?: string } {
+  try {
+    return { stack: stackOf(lease, signal) };
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    log(`\`down\` is left out for the lease ${lease.id}`, error);
+    const definition = { provider: lease.provider } as StackDefinition;
+    const cwd = existsSync(lease.dir) ? lease.dir : '/';
+    const damage = `\`down\` could not be run: ${messageOf(error)}`;
+    return { stack: { lease, definition, cwd, env: envToCleanUp(labelOf(lease.id)), signal }, damage };
+  }
+}
+
+async function removeAll(lease: Lease, signal: AbortSignal, attempt: number, limitMs: number): Promise<string[]> {
+  const { stack, damage } = stackToEnd(lease, signal);
   const { label } = providers[lease.provider];
   const up = leaseFile(lease.id, 'up');
   if (!wasLaunched(up)) return [];
   if (runnerOf(up)) await terminate(up);
-  const failure = await runDown(stack, leaseFile(lease.id, `down-${attempt + 1}`), limitMs);
+  const failure = damage ?? (await runDown(stack, leaseFile(lease.id, `down-${attempt + 1}`), limitMs));
   await sweep(labelOf(lease.id));
 
   const unanswered = (error: unknown): string[] => [`the engine could not be asked: ${messageOf(error)}`];
@@ -94,7 +109,7 @@ export function tearDown(lease: Lease, attempt: number, limitMs: number): Promis
     try {
       // Only the latest attempt's log is kept, since there is no end to the retries.
       rmSync(leaseFile(lease.id, `down-${attempt}`), { recursive: true, force: true });
-      return (await removeAll(stackOf(lease, signal), attempt, limitMs)).slice(0, 20);
+      return (await removeAll(lease, signal, attempt, limitMs)).slice(0, 20);
     } catch (error) {
       return [messageOf(error)];
     }

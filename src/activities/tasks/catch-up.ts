@@ -5,6 +5,7 @@ import type { Task } from '../../domain/task';
 import { commitOf } from '../git/checkout';
 import { ENSURE_IDENTITY, git, gitScript, outputOf } from '../git/git';
 import { fetchBranch, isAncestor } from '../git/remote';
+import { changeWorktree } from './mend';
 import { taskEnv } from './places';
 
 /** The branch after it has moved. Files in `conflicts` wait, with their markers, in the worktree. */
@@ -56,12 +57,14 @@ async function merge({ id, worktree }: Task, what: string, ...args: string[]): P
 }
 
 /** Runs `change` unless the branch has moved already: by an earlier attempt, or by a person in the worktree. */
-async function move(task: Task, delivery: Delivery, change: () => Promise<void>): Promise<Moved | undefined> {
-  outputOf(await gitScript(task.worktree, taskEnv(task.id), CONCLUDE), 'Concluding a merge');
-  const earlier = await movement(task, delivery);
-  if (earlier) return earlier;
-  await change();
-  return movement(task, delivery);
+function move(task: Task, delivery: Delivery, change: () => Promise<void>): Promise<Moved | undefined> {
+  return changeWorktree(task, async () => {
+    outputOf(await gitScript(task.worktree, taskEnv(task.id), CONCLUDE), 'Concluding a merge');
+    const earlier = await movement(task, delivery);
+    if (earlier) return earlier;
+    await change();
+    return movement(task, delivery);
+  });
 }
 
 /** Takes in what others have pushed to the branch. Gives the remote's commit, and the branch if it moved. */
@@ -87,6 +90,7 @@ export async function takeRemoteCommits(task: Task, delivery: Delivery): Promise
 export async function mergeBase(task: Task, delivery: Delivery, keepConflicts: boolean): Promise<Moved | null> {
   const moved = await move(task, delivery, async () => merge(task, task.base, await fetchBase(task, delivery)));
   if (!moved) return null;
-  if (moved.conflicts.length > 0 && !keepConflicts) await git(task.worktree, taskEnv(task.id), 'merge', '--abort');
+  if (moved.conflicts.length > 0 && !keepConflicts)
+    await changeWorktree(task, () => git(task.worktree, taskEnv(task.id), 'merge', '--abort'));
   return moved;
 }

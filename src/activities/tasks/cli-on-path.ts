@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { shellQuote } from '../../domain/text';
 import { log } from '../../engine/log';
 import type { Env } from '../../home/environments';
-import { readText, writeWhole } from '../../home/files';
+import { readText, unlessDamaged, writeWhole } from '../../home/files';
 import { makeOwnFolder } from '../../home/own-folder';
 import { CLI_PATH, inHome, standInFolder } from '../../home/paths';
 
@@ -13,7 +13,7 @@ const folder = (): string => (inHome().includes(delimiter) ? standInFolder() : i
 function writeScript(): void {
   const file = join(makeOwnFolder(folder()), 'layby');
   const script = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(CLI_PATH)} "$@"\n`;
-  if (readText(file) !== script) writeWhole(file, script);
+  if (unlessDamaged(() => readText(file)) !== script) writeWhole(file, script);
   chmodSync(file, 0o700);
 }
 

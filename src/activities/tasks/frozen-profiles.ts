@@ -2,12 +2,12 @@ import { type HomeConfig, readHomeConfig } from '../../config/home-config';
 import type { Profile } from '../../config/profile';
 import { factsOf, profilesFor, requireProfile } from '../../config/profiles';
 import { chainOf, type ProfileFacts } from '../../domain/task-state';
-import { readJson, writeJson } from '../../home/files';
+import { readOrDiscard, writeJson } from '../../home/files';
 import { taskEnv, taskFile } from './places';
 
 export const profilesFile = (id: string): string => taskFile(id, 'profiles.json');
 
-export const frozenProfiles = (id: string): Record<string, Profile> => readJson(profilesFile(id)) ?? {};
+export const frozenProfiles = (id: string): Record<string, Profile> => readOrDiscard(profilesFile(id)) ?? {};
 
 export interface Frozen {
   profiles: Record<string, ProfileFacts>;
@@ -24,4 +24,10 @@ export function freezeProfiles(host: string, id: string, names: string[]): Froze
   writeJson(profilesFile(id), { ...frozenProfiles(id), ...Object.fromEntries(chosen) });
   const profiles = Object.fromEntries(chosen.map(([name, profile]) => [name, factsOf(host, name, profile)]));
   return { profiles, limits: config.limits };
+}
+
+/** A profile as the task froze it, or as config.yaml has it now if that copy was damaged. */
+export function frozenProfile({ id, host }: { id: string; host: string }, name: string): Profile {
+  if (!Object.hasOwn(frozenProfiles(id), name)) freezeProfiles(host, id, [name]);
+  return frozenProfiles(id)[name] as Profile;
 }

@@ -1,11 +1,12 @@
 // New files that `setup` or `check` left in a worktree. They are nobody's work, until somebody changes them.
-import { lstatSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode, readJson, writeJson } from '../../home/files';
+import { isCutShort } from '../../home/blank-files';
+import { readJson, readOrDiscard, unlessOutOfReach, writeJson } from '../../home/files';
 import { extendExcludes } from '../git/excludes';
 import { git } from '../git/git';
-import { exitFileOf } from '../process/exit-status';
-import { envIgnoringCopies, leftoversFile, runDir, taskEnv, taskFile, worktreePath } from './places';
+import { lifeOf } from '../process/detached';
+import { envIgnoringCopies, leftoversFile, runDir, runsOf, taskEnv, taskFile, worktreePath } from './places';
 
 interface Stamp {
   oldest: number;
@@ -18,15 +19,9 @@ type Leftover = [path: string, stamp: Stamp];
 
 const stampsFile = (id: string): string => taskFile(id, 'leftovers.json');
 
-/** A file may have taken a folder's place, and a container may have made a folder that git cannot read either. */
-function unlessOutOfReach<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES'].includes(errorCode(error) ?? '')) return undefined;
-    throw error;
-  }
-}
+// A damaged file stays for `mendLeftovers` to find.
+const knownLeftovers = (id: string): Leftover[] =>
+  readJson(stampsFile(id), 'resume the task, and it is made again') ?? [];
 
 /** When a file, or anything in a folder, last changed. No program can set that time back. */
 function stampOf(path: string): Stamp {
@@ -69,12 +64,10 @@ export const noteFound = async (id: string, run: string): Promise<void> =>
 
 /** Has git pass over what the script of `run` has made. If nobody saw it end, others may have worked here since. */
 export async function noteLeftovers(id: string, run: string, justEnded: boolean): Promise<void> {
-  const dir = runDir(id, run);
-  const began = statSync(join(dir, 'run.json')).ctimeMs;
-  const exited = statSync(exitFileOf(dir), { throwIfNoEntry: false })?.ctimeMs ?? began;
-  const found = readJson<string[]>(foundFile(id, run)) ?? [];
+  const { began, ended } = lifeOf(runDir(id, run));
+  const found = readOrDiscard<string[]>(foundFile(id, run)) ?? [];
   const stamped = (path: string): Leftover => [path, stampIn(id, path)];
-  const leftAlone = ([, { newest }]: Leftover): boolean => justEnded || newest <= exited;
+  const leftAlone = ([, { newest }]: Leftover): boolean => justEnded || newest <= ended;
   const isNew = ([path, { oldest }]: Leftover): boolean =>
     oldest >= began && !found.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path));
   const isMade = (entry: Leftover): boolean => isNew(entry) && leftAlone(entry);
@@ -85,17 +78,45 @@ export async function noteLeftovers(id: string, run: string, justEnded: boolean)
   const within = shared.length > 0 ? await untracked(id, '--', ...shared.map(([path]) => `:(literal)${path}`)) : [];
   const made = [...entries, ...within.map(stamped)].filter(isMade);
   // Changes to earlier leftovers while the script ran are its own too.
-  const earlier = (readJson<Leftover[]>(stampsFile(id)) ?? []).map(([path]) => stamped(path));
+  const earlier = knownLeftovers(id).map(([path]) => stamped(path));
   if (made.length + earlier.length > 0) await keep(id, [...earlier.filter(leftAlone), ...made]);
 }
 
 /** Shows git again the leftovers that have been changed. Call it before the worktree is committed or given to a script. */
 export async function reviseLeftovers(id: string): Promise<void> {
-  const known = readJson<Leftover[]>(stampsFile(id)) ?? [];
+  const known = knownLeftovers(id);
   const still = untouched(id, known);
   if (still.length < known.length) await keep(id, still);
 }
 
 export function forgetLeftovers(id: string): void {
-  for (const file of [leftoversFile(id), stampsFile(id)]) rmSync(file, { force: true });
+  for (const file of [leftoversFile(id), stampsFile(id)]) rmSync(file, { recursive: true, force: true });
+}
+
+/** Whether all of `path` was made while `run` was alive. */
+export function isMadeBy(id: string, run: string, path: string): boolean {
+  const [{ oldest, newest }, { began, ended }] = [stampIn(id, path), lifeOf(runDir(id, run))];
+  return oldest >= began && newest <= ended;
+}
+
+/** Makes a change of layby's own, which turns no leftover into work. */
+export async function keepingLeftovers(id: string, change: () => void): Promise<void> {
+  const still = untouched(id, knownLeftovers(id));
+  change();
+  const there = still.filter(([path]) => existsSync(join(worktreePath(id), path)));
+  if (existsSync(stampsFile(id)))
+    await keep(
+      id,
+      there.map(([path]) => [path, stampIn(id, path)]),
+    );
+}
+
+/** Makes the two lists again if one is damaged: git's from the stamps, and the stamps from when the scripts ran. */
+export async function mendLeftovers(id: string): Promise<void> {
+  const [list, had] = [leftoversFile(id), existsSync(stampsFile(id))];
+  const known = readOrDiscard<Leftover[]>(stampsFile(id));
+  if (known) return existsSync(list) && !isCutShort(list) ? undefined : keep(id, known);
+  if (!had && !existsSync(list)) return;
+  forgetLeftovers(id);
+  for (const run of runsOf(id).filter((name) => /-(setup|check)$/.test(name))) await noteLeftovers(id, run, false);
 }

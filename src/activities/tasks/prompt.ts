@@ -1,13 +1,17 @@
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Role } from '../../domain/agent';
 import { reviewText } from '../../domain/reviews';
 import type { PromptInput } from '../../domain/task-inputs';
 import type { Message } from '../../domain/task-state';
 import { clip } from '../../domain/text';
-import { readTail, readText, writeWhole } from '../../home/files';
+import { log } from '../../engine/log';
+import { isBlank } from '../../home/blank-files';
+import { readTail, readText, unlessDamaged, writeWhole } from '../../home/files';
 import { PACKAGE_ROOT } from '../../home/paths';
 import { gitScript } from '../git/git';
 import { connectionOf } from '../stacks/places';
+import { cutNotice } from './mend-files';
 import { taskEnv, taskFile } from './places';
 
 const ROLES: Role[] = ['planner', 'developer', 'reviewer'];
@@ -15,11 +19,21 @@ const LOG_BYTES = 12_000;
 const DIFF_CHARACTERS = 30_000;
 
 /** Copies a checkout's additions to the prompts, so that an agent's edits to them change nothing. */
-export function freezePrompts(id: string, repo: string): void {
-  for (const role of ROLES) {
+export function freezePrompts(id: string, repo: string, roles: Role[] = ROLES): void {
+  for (const role of roles) {
     const addition = readText(join(repo, '.layby/prompts', `${role}.md`));
     if (addition) writeWhole(taskFile(id, 'prompts', `${role}.md`), addition);
   }
+}
+
+function frozenPrompt({ id, repo }: PromptInput['task'], role: Role): string | undefined {
+  const file = taskFile(id, 'prompts', `${role}.md`);
+  if (existsSync(file) && (isBlank(file) || unlessDamaged(() => readText(file)) === undefined)) {
+    log(`${file} is damaged, and is copied again`);
+    rmSync(file, { recursive: true });
+    freezePrompts(id, repo, [role]);
+  }
+  return readText(file);
 }
 
 const section = (heading: string, text: string | null | undefined): string =>
@@ -65,7 +79,7 @@ function briefing(state: PromptInput, role: Role): string[] {
   return [
     fill(readText(join(PACKAGE_ROOT, 'prompts', `${role}.md`))),
     role === 'developer' ? fill(readText(join(PACKAGE_ROOT, 'prompts/waiting.md'))) : '',
-    fill(readText(taskFile(task.id, 'prompts', `${role}.md`))),
+    fill(frozenPrompt(task, role)),
     ...assignment(task),
     section(role === 'planner' ? 'The last plan' : 'The approved plan', task.plan),
     section("The repository's check", role === 'developer' && frozen.check ? fenced(frozen.check) : ''),
@@ -112,6 +126,7 @@ export async function writePrompt(state: PromptInput, role: Role, continuity: Co
     ...(continuity === 'briefed' ? [] : briefing(state, role)),
     continuity === 'hand_over' ? await handOver(state) : '',
     ...(role === 'reviewer' ? forReviewer(state) : state.messages.map(render)),
+    section('A power cut', role === 'developer' ? cutNotice(state.task.id) : ''),
     ...state.results.map(render),
     section('Notes from the people in charge, oldest first', list(state.notes)),
   ];

@@ -1,4 +1,5 @@
 // A task's stacks: their frozen definitions, and the lease that `task.stack` gives it.
+import { rmSync } from 'node:fs';
 import { readRepoConfig } from '../../config/repo-config';
 import type { StackDefinition } from '../../config/stack-definition';
 import { DEFAULT_SLOT } from '../../domain/lease';
@@ -6,10 +7,11 @@ import { workflowIdOf } from '../../domain/records';
 import type { StepInput } from '../../domain/task-inputs';
 import type { Engine } from '../../engine/engine';
 import { tellLease } from '../../engine/leases';
-import { readJson, writeJson } from '../../home/files';
+import { requireEnv } from '../../home/environments';
+import { damagedFile, readOrDiscard, writeJson } from '../../home/files';
 import { type Claim, claimLease, leaseIn, type Slot, slotKeyOf } from '../stacks/claim';
 import { ailmentOf, unhealthy } from '../stacks/provision';
-import { taskEnv, taskFile } from './places';
+import { envName, taskEnv, taskFile } from './places';
 
 export interface Stacks {
   definitions: Record<string, StackDefinition>;
@@ -24,7 +26,22 @@ export function stacksOf(root: string): Stacks {
 
 const stacksFile = (id: string): string => taskFile(id, 'stacks.json');
 export const freezeStacks = (id: string, stacks: Stacks): void => writeJson(stacksFile(id), stacks);
-export const frozenStacks = (id: string): Stacks => readJson(stacksFile(id)) ?? { definitions: {} };
+
+/** The stacks as the task froze them, or as its checkout has them now if that copy was damaged. */
+export function frozenStacks({ id, repo }: { id: string; repo: string }): Stacks {
+  const frozen = readOrDiscard<Stacks>(stacksFile(id));
+  const stacks = frozen ?? stacksOf(repo);
+  if (!frozen) freezeStacks(id, stacks);
+  return stacks;
+}
+
+function definitionFor({ task, frozen }: StepInput): StackDefinition {
+  const definition = frozenStacks(task).definitions[frozen.stack ?? ''];
+  if (definition) return definition;
+  rmSync(stacksFile(task.id));
+  const advice = `define the stack "${frozen.stack}" in the layby.yaml of ${task.repo} again, then resume`;
+  throw damagedFile(stacksFile(task.id), 'it could not be made again', advice);
+}
 
 const slotOf = ({ task: { host, worktree }, frozen }: StepInput): Slot => ({
   host,
@@ -50,9 +67,9 @@ export const taskStackActivities = (engine: Engine): TaskStackActivities => ({
       dir: worktree,
       task: id,
       purpose: `task ${id}`,
-      env: taskEnv(id),
+      env: taskEnv(id, requireEnv(envName(id))),
       limits: {},
-      definition: frozenStacks(id).definitions[slot.stack] as StackDefinition,
+      definition: definitionFor(state),
       // As for its agent slot, a task stands where its age puts it.
       joining: { priority: 'normal', since: Date.parse(created_at) } as const,
     };

@@ -1,7 +1,7 @@
 // Starting what runs in a task's worktree: agents, `setup` and `check`.
 import { join } from 'node:path';
 import type { RuntimeName } from '../../config/profile';
-import { requireBin, requireProfile } from '../../config/profiles';
+import { requireBin } from '../../config/profiles';
 import type { Role } from '../../domain/agent';
 import { LaybyError } from '../../domain/errors';
 import type { RunningStep } from '../../domain/task';
@@ -21,8 +21,9 @@ import { type Launch, launch, wasLaunched } from '../process/detached';
 import { mark } from '../process/sweep';
 import { userEnvOf } from '../stacks/places';
 import { withCliOnPath } from './cli-on-path';
-import { frozenProfiles } from './frozen-profiles';
+import { frozenProfile } from './frozen-profiles';
 import { noteFound, reviseLeftovers } from './leftovers';
+import { beginWriting, mendWorkspace } from './mend';
 import { envName, portsDir, reviewPath, runDir, taskEnv } from './places';
 import { type Continuity, writePrompt } from './prompt';
 import type { RunFacts } from './runs';
@@ -50,7 +51,7 @@ function readyWorktree({ worktree, branch }: StepInput['task']): void {
 }
 
 function start(
-  { task }: StepInput,
+  { task, frozen }: StepInput,
   step: RunningStep,
   prepare: (dir: string) => Promise<Launch & { runtime?: RuntimeName }>,
 ): Promise<void> {
@@ -58,11 +59,16 @@ function start(
   return stoppable(task.id, (signal) =>
     inTurn(dir, async () => {
       if (wasLaunched(dir)) return;
-      if (step.kind !== 'reviewer') await inTurn(task.worktree, async () => readyWorktree(task));
+      const writes = step.kind !== 'reviewer';
+      await inTurn(task.worktree, async () => {
+        await mendWorkspace(task, frozen.copy);
+        if (writes) readyWorktree(task);
+      });
       const { runtime, ...how } = await prepare(makeDir(dir));
+      if (writes) await beginWriting(task, step.run);
       signal.throwIfAborted();
       writeJson(join(dir, 'run.json'), { ...step, round: task.round, runtime, cwd: how.cwd } satisfies RunFacts);
-      await launch(dir, how);
+      await launch(dir, { ...how, writesIn: writes ? [task.worktree, task.git_dir] : [] });
     }),
   );
 }
@@ -88,7 +94,7 @@ export function startAgent(
   const { task } = state;
   const { kind: role, profile: name } = step;
   return start(state, step, async (dir) => {
-    const profile = requireProfile(new Map(Object.entries(frozenProfiles(task.id))), name);
+    const profile = frozenProfile(task, name);
     const own = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
     const base = { ...runEnv(state), ...own, LAYBY_RESULT: join(dir, 'result.json') };
     const cwd = role === 'reviewer' ? reviewPath(task.id) : task.worktree;
@@ -106,7 +112,7 @@ export function startAgent(
       // Long enough for a call in line to yield, so that the agent is not first handed a handle.
       mcp: { command: process.execPath, args: [CLI_PATH, 'mcp', '--patience', '5m'], env: own, timeout: 6 * MINUTE },
     };
-    if (role === 'reviewer') await pinForReview(task, task.head ?? task.base_commit);
+    if (role === 'reviewer') await pinForReview(state);
     const [{ argv, env }, input] = await Promise.all([
       withoutKeys(request).then((kept) => runtimes[profile.runtime].command({ ...request, env: kept })),
       writePrompt(state, role, continuity),

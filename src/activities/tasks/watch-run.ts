@@ -6,12 +6,14 @@ import { log } from '../../engine/log';
 import { standsInLine } from '../../engine/slot-lending';
 import { readRange } from '../../home/files';
 import { loginDirEnv, withheldHint } from '../agents/login';
+import { stopOf } from '../agents/output/stops';
 import { runtimes } from '../agents/runtimes';
 import { type Ending, endingOf, stderrOf, stdoutOf, terminate, watch } from '../process/detached';
 import { frozenProfiles } from './frozen-profiles';
 import { noteLeftovers } from './leftovers';
 import { runDir, taskEnv } from './places';
 import { factsOfRun, tidy } from './runs';
+import { closeRun, seeWriter } from './unflushed';
 
 export interface Watched {
   task: string;
@@ -29,12 +31,14 @@ export async function watchScript(
 ): Promise<ScriptEnding> {
   const dir = runDir(task, run);
   const seenRunning = endingOf(dir) === undefined;
+  seeWriter(task);
   const ending = await watch(dir, { limitMs, signal: cancellationSignal(), isWaiting: () => standsInLine(task) });
   if (!keepChildren || ending.ended !== 'exited') await terminate(dir);
   // A worktree that has gone meanwhile is noticed by the next step.
   await noteLeftovers(task, run, seenRunning).catch((error) =>
     log(`could not list what ${run} of ${task} left`, error),
   );
+  await closeRun(task);
   return { ...ending, log: stdoutOf(dir), lentSlot: standsInLine(task) || !hasSlot() };
 }
 
@@ -76,8 +80,12 @@ export async function watchAgent(
     return { ...report, stop: 'failed', review: undefined, reason };
   }
 
+  seeWriter(task);
   const ending = await watch(dir, { limitMs, signal: cancellationSignal(), onTick });
   await terminate(dir);
   tidy(dir);
+  await closeRun(task);
+  // Without them, nothing says how to read its output.
+  if (!facts) return { ...stopOf('interrupted', `${dir}/run.json was damaged.`), summary: '' };
   return { ...(await reportOn(ending)), exitCode: ending.ended === 'exited' ? ending.code : undefined };
 }

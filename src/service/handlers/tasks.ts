@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gitScript, outputOf } from '../../activities/git/git';
 import { hasWorktree } from '../../activities/git/worktree';
 import { envName, taskEnv } from '../../activities/tasks/places';
+import { flushWorktree } from '../../activities/tasks/unflushed';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { type Choice, inboxOf, isFinished, rowOf, type Task } from '../../domain/task';
@@ -47,7 +48,11 @@ async function steer<Name extends keyof TaskRequests>(
   const refusal = caller.outages.length === 0 && refuseFinished(task);
   if (refusal) throw LaybyError.from(refusal);
   requireLive(engine, task.host);
-  if ((name === 'resume' || name === 'resolve') && task.host === engine.host) renewKeys(envName(task.id), caller.env);
+  if ((name === 'resume' || name === 'resolve') && task.host === engine.host) {
+    renewKeys(envName(task.id), caller.env);
+    // What the person did in the worktree is part of the answer.
+    if (task.action) await flushWorktree(task.id);
+  }
   // A slow GitHub or a slow disk does not keep the operator: the request is stored, and the task will close.
   const closes = name === 'cancel' || (request as { choice?: Choice }).choice === 'close';
   const patience = closes ? Date.now() + CLOSING_PATIENCE_MS : undefined;

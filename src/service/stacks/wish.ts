@@ -40,7 +40,7 @@ export function wishOf(input: UpInput, context: Context): Wish {
   const { idle_ttl: idleTtl, provision_timeout: provision, reap_timeout } = input;
   const reap = reap_timeout && Math.max(reap_timeout, DEFAULT_LIMITS.reap);
   const wish: Wish = {
-    ...choose(task ? frozenStacks(task.id) : stacksOf(worktree), input.name, worktree),
+    ...choose(task ? frozenStacks(task) : stacksOf(worktree), input.name, worktree),
     slot,
     purpose,
     host: engine.host,

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { commitOf, inspectCheckout } from '../../activities/git/checkout';
 import { inTurn } from '../../activities/in-turn';
+import { flushDisks } from '../../activities/process/flush';
 import { freezeProfiles } from '../../activities/tasks/frozen-profiles';
 import { envName, worktreePath } from '../../activities/tasks/places';
 import { freezePrompts } from '../../activities/tasks/prompt';
@@ -76,6 +77,8 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
   const stack = defaults.stack === undefined ? undefined : stacks[defaults.stack];
   if (stack) requireRoomFor(context, engine.pools.idOf(stack.pool), stack.units);
 
+  // The base may have been committed a moment ago, and git syncs no commit by default.
+  await flushDisks(checkout.gitDir);
   saveEnv(envName(id), env);
   freezeStacks(id, { definitions: stacks, usual: defaults.stack });
   freezePrompts(id, checkout.root);

@@ -1,4 +1,4 @@
-import type { Workspace } from '../../activities/tasks/workspace';
+import type { Workspace } from '../../activities/tasks/receipt';
 import { conflictMessage, type Delivery } from '../../domain/remote/delivery';
 import type { Task } from '../../domain/task';
 import { stepInput } from '../../domain/task-inputs';
