@@ -7,6 +7,8 @@ import { isNotFound, persist } from './temporal-errors';
 import type { Entry, View } from './view';
 
 const READS_AT_ONCE = 16;
+/** The embedded server does nothing else while it reads a page, and on a busy machine a large one never arrives. */
+export const PAGE_SIZE = 100;
 
 /** Fills the view from Temporal: all of it at the start, then each record that a workflow hints at. */
 export class ViewLoader {
@@ -15,6 +17,8 @@ export class ViewLoader {
   readonly loaded = new Promise<void>((resolve) => {
     this.filled = resolve;
   });
+  /** When the newest workflow that was listed had started. */
+  newestStart = 0;
   private readonly wanted = new Map<string, number>();
   private readonly following = new Set<Promise<void>>();
 
@@ -28,7 +32,8 @@ export class ViewLoader {
   /** Reads the workflows that a visibility query finds; by default, all. */
   async load(query = "ExecutionStatus != 'ContinuedAsNew'"): Promise<void> {
     const open: string[] = [];
-    for await (const info of this.client.workflow.list({ query, pageSize: 1000 })) {
+    for await (const info of this.client.workflow.list({ query, pageSize: PAGE_SIZE })) {
+      this.newestStart = Math.max(this.newestStart, info.startTime.getTime());
       // The listing lags, which matters only for a workflow that can still change.
       if (info.status.name === 'RUNNING') open.push(info.workflowId);
       else this.take(info);

@@ -2,17 +2,18 @@ import { type RecordMemo, workflowIdOf } from '../../domain/records';
 import { iso, MINUTE } from '../../domain/time';
 import { every, type Reactor } from '../engine';
 import { persist } from '../temporal-errors';
+import { PAGE_SIZE } from '../view-loader';
 
 const AFTER_START_MS = [1500, 10_000];
+const LISTING_LAG_MS = 30_000;
 
 /** Finds what no hint announced: a workflow that changed just before a crash, which Temporal lists a moment late. */
 export const resync: Reactor = (engine) => {
   const { client, loader, view, pools, stopping } = engine;
-  const look = (): void =>
+  const look = (query: string): void =>
     void persist('read the latest workflows', stopping, async () => {
       const known = new Set(pools.ids().map((id) => workflowIdOf('pool', id)));
-      const query = `CloseTime > '${iso(Date.now() - 10 * MINUTE)}' OR ExecutionStatus = 'Running'`;
-      for await (const { workflowId, memo, status } of client.workflow.list({ query, pageSize: 1000 })) {
+      for await (const { workflowId, memo, status } of client.workflow.list({ query, pageSize: PAGE_SIZE })) {
         const entry = view.byWorkflowId(workflowId);
         const listed = (memo?.record as RecordMemo | undefined)?.seq ?? 0;
         const ended = status.name !== 'RUNNING' && status.name !== 'CONTINUED_AS_NEW';
@@ -20,6 +21,9 @@ export const resync: Reactor = (engine) => {
         if (missed && !known.has(workflowId)) await loader.read(workflowId);
       }
     });
-  for (const ms of AFTER_START_MS) setTimeout(look, ms).unref();
-  every(engine, 5 * MINUTE, look);
+  const unlisted = `StartTime > '${iso(Math.max(0, loader.newestStart - LISTING_LAG_MS))}'`;
+  for (const ms of AFTER_START_MS) setTimeout(look, ms, unlisted).unref();
+  every(engine, 5 * MINUTE, () =>
+    look(`CloseTime > '${iso(Date.now() - 10 * MINUTE)}' OR ExecutionStatus = 'Running'`),
+  );
 };
