@@ -6,7 +6,9 @@ const REMEMBERED_DEPARTURES = 500;
 const TICKET_BYTES = 60;
 const utf8 = new TextEncoder();
 
-const weight = ({ owner, purpose = '' }: Ticket): number => TICKET_BYTES + utf8.encode(owner + purpose).length;
+const weight = ({ owner, purpose = '', within = [] }: Ticket): number =>
+  // Every call is within its owner or its task, which is among a ticket's own fields.
+  TICKET_BYTES + utf8.encode(owner + purpose + within.slice(0, -1).join('')).length;
 
 /** The tickets of one pool, in order. It changes only through `apply`, so a copy fed the same changes stays equal. */
 export class Line {

@@ -140,7 +140,7 @@ function grant(line: Line, now: number, record: Record): void {
 }
 
 // A request that a shrunken pool can never meet must not block the rest.
-const isGrantable = (ticket: Ticket, settings: PoolSettings): boolean =>
+export const isGrantable = (ticket: Ticket, settings: PoolSettings): boolean =>
   ticket.standing.state === 'waiting' && ticket.units <= settings.capacity && !isPassedOver(settings, ticket);
 
 /** The units that a newcomer would be granted at once. */

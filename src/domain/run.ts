@@ -9,6 +9,8 @@ export interface Run {
   owner: string;
   /** The task inside which it was started; it ends with that task. */
   task?: string;
+  /** What stands still until it ends, as ids of `nodeOf`; nothing if it is detached. */
+  within?: string[];
   kind: 'run' | 'test';
   cwd: string;
   lock?: string;

@@ -27,6 +27,8 @@ export interface TicketRequest {
   task?: string;
   /** Its waiter left on purpose (`--no-wait`, a yield); the owner takes it up again, granted or not. */
   unattended?: boolean;
+  /** What stands still while its caller waits, as ids of `nodeOf`. */
+  within?: string[];
   /** When it counts as having arrived; now by default. */
   since?: number;
 }
@@ -45,7 +47,10 @@ export interface Ticket extends TicketRequest {
 }
 
 export type Amendment = Partial<
-  Pick<TicketRequest, 'kind' | 'process' | 'waiter' | 'task' | 'workflow' | 'unattended' | 'maxAgeMs' | 'holdMs'>
+  Pick<
+    TicketRequest,
+    'kind' | 'process' | 'waiter' | 'task' | 'workflow' | 'unattended' | 'maxAgeMs' | 'holdMs' | 'within'
+  >
 >;
 
 /** Each can be applied twice with the effect of once. */

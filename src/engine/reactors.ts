@@ -2,6 +2,7 @@ import type { Reactor } from './engine';
 import { keepRecords } from './kept-records';
 import { closeTerminated } from './reactors/close-terminated';
 import { endDeadTaskStacks } from './reactors/dead-stacks';
+import { breakDeadlocks } from './reactors/deadlocks';
 import { keepOwnersAlive } from './reactors/heartbeats';
 import { shedSpentRuns, tidyHistories } from './reactors/janitor';
 import { keepAwake } from './reactors/keep-awake';
@@ -30,6 +31,7 @@ export const reactors: Reactor[] = [
   wakeCappedTasks,
   closeTerminated,
   judgeWaits,
+  breakDeadlocks,
   keepOwnersAlive,
   withdrawQuestions,
   startPollers,

@@ -3,7 +3,7 @@ import { count, name } from '../config/fields';
 import type { Run } from '../domain/run';
 import { described, id, type Operation, owner } from './operation';
 
-export interface RunReceipt extends Omit<Run, 'id' | 'request' | 'relay'> {
+export interface RunReceipt extends Omit<Run, 'id' | 'request' | 'within' | 'relay'> {
   run_id: string;
   /** Absent for a run on another host, as is the end of the log. */
   command_line?: string;

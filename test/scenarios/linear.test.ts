@@ -55,6 +55,28 @@ test('blockers become dependencies, and the status is written back', async () =>
   for (const { history } of [first, second]) expect(history).toEqual(['Todo', 'In Progress', 'In Review']);
 });
 
+test('issues that block each other are refused, even through one that was not asked for', async () => {
+  const first = linear.openIssue('First');
+  const second = linear.openIssue('Second', { relations: [['blocks', first]] });
+  const third = linear.openIssue('Third', { relations: [['blocks', second]] });
+  first.relations = [['blocks', third]];
+  const [a, b, c] = [first, second, third].map(({ identifier }) => identifier);
+  const { code, receipt } = await world.run(['task', 'add', '--issue', a]);
+  expect([code, receipt.code]).toEqual([10, 'DEADLOCK']);
+  expect(receipt.error).toContain(`${a} is blocked by ${c}, which is blocked by ${b}, which is blocked by ${a}`);
+});
+
+test('tasks whose issues came to block each other go to a person', async () => {
+  const second = linear.openIssue('Second');
+  const first = linear.openIssue('First', { relations: [['blocks', second]] });
+  const ids = [(await world.ok(['task', 'add', '--issue', first.identifier])).task_id];
+  [first.relations, second.relations] = [[], [['blocks', first]]];
+  ids.push((await world.ok(['task', 'add', '--issue', second.identifier])).task_id);
+  const { reason } = await until(async () => (await world.ok(['inbox'])).inbox[0]);
+  for (const id of ids) expect(reason).toContain(`the task ${id} comes after`);
+  for (const id of ids) await world.ok(['task', 'cancel', id]);
+});
+
 test("a cancelled task gives its issue back, and Linear's outage holds up no work", async () => {
   const [dropped, unlucky] = [linear.openIssue('Dropped'), linear.openIssue('Unlucky')];
   const { task_id } = await world.ok(['task', 'add', '--issue', dropped.identifier, '--developer', 'slow']);

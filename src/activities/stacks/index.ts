@@ -17,6 +17,6 @@ export const stackActivities = (engine: Engine): StackActivities => ({
   pickPorts: (lease) => pickPorts(engine.view, lease),
   async resumePlace(lease) {
     const { id } = lease;
-    await engine.pools.apply(lease.pool_id, { do: 'amend', id, unset: ['waiter'] }, { do: 'resume', id });
+    await engine.pools.apply(lease.pool_id, { do: 'amend', id, unset: ['waiter', 'within'] }, { do: 'resume', id });
   },
 });

@@ -117,6 +117,7 @@ export const capacity = defineCondition({
     requireCapacity(args, scene.engine);
     return undefined;
   },
+  awaits: ({ pool, anywhere, slots }) => (anywhere ? undefined : { pool, units: slots }),
   standing(args, scene) {
     const { position, free } = share(args.pool, scene);
     return { position, free: isCurrent(scene.engine, args.pool) ? free : undefined };

@@ -3,6 +3,7 @@ import type { Caller } from '../../client/protocol';
 import type { HomeConfig } from '../../config/home-config';
 import type { ProcessId } from '../../domain/process';
 import type { Cursor, Facts, Wait } from '../../domain/wait';
+import type { Awaited } from '../../domain/wait-nodes';
 import type { Engine } from '../engine';
 import type { Followed } from './followed';
 
@@ -49,6 +50,8 @@ export interface Condition<Keys extends z.ZodObject = z.ZodObject, Args = unknow
   topics(args: Args): string[];
   /** Whether it is true now, from the view alone. */
   look(args: Args, scene: Scene): Finding | undefined;
+  /** What has to move before it can come true, if that may be waiting too. For finding deadlocks. */
+  awaits?(args: Args, scene: Scene): Awaited | undefined;
   /** The time at which it comes true by itself. */
   dueAt?(args: Args): number;
   /** It reads the feed, so a wait in which it did not match has seen all of that. */

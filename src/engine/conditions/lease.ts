@@ -4,6 +4,7 @@ import { LaybyError } from '../../domain/errors';
 import type { LeaseStatus } from '../../domain/lease';
 import { stackUpCommand } from '../../domain/next-commands';
 import { workflowIdOf } from '../../domain/records';
+import { nodeOf } from '../../domain/wait-nodes';
 import { defineCondition } from './condition';
 import { anId } from './keys';
 
@@ -41,6 +42,7 @@ export const lease = defineCondition({
       fields: { lease_id: id, state },
     });
   },
+  awaits: ({ id, goal }) => (goal === 'reaped' ? undefined : { node: nodeOf.place(id) }),
   standing({ id }, { engine }) {
     const found = engine.view.get('lease', id);
     return found && { state: found.state, queue_position: engine.pools.line(found.pool_id).position(id) };

@@ -9,6 +9,7 @@ import { placeGone } from '../../domain/refused-place';
 import type { Amendment, Ticket } from '../../domain/ticket';
 import { iso } from '../../domain/time';
 import { LONGEST_TIMEOUT_MS } from '../../domain/wait';
+import { nodeOf } from '../../domain/wait-nodes';
 import { findHost } from '../hosts';
 import { defineCondition, type Finding, type Holding, type Scene } from './condition';
 import { wholeNumber, yesOrNo } from './keys';
@@ -112,6 +113,7 @@ export const lock = defineCondition({
     const grant = grantOf(scene, pool, ticketOf(args, scene));
     return grant && { facts: { ...grant.facts, claimed: true } };
   },
+  awaits: (args, scene) => (args.claim ? { node: nodeOf.place(ticketOf(args, scene)) } : { ...args, units: 1 }),
   standing: (args, scene) => ({ queue_position: scene.engine.pools.line(args.pool).position(ticketOf(args, scene)) }),
   markers: ({ pool }, { engine }) => markersOn(engine, pool),
   holding: (args) => args.claim && claiming(args, args.claim),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { workflowIdOf } from '../../domain/records';
+import { nodeOf } from '../../domain/wait-nodes';
 import { defineCondition } from './condition';
 import { grantOf } from './lock';
 
@@ -26,6 +27,7 @@ export const place = defineCondition({
     const grant = grantOf(scene, pool, ticket);
     return grant && { facts: { ...grant.facts, next } };
   },
+  awaits: ({ ticket }) => ({ node: nodeOf.place(ticket) }),
   holding: ({ pool, ticket: id, pickUpMs, holdMs }) => ({
     take: ({ engine }) =>
       engine.pools.apply(pool, {

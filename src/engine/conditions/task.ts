@@ -3,6 +3,7 @@ import { word } from '../../config/fields';
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished, TASK_STATUSES } from '../../domain/task';
+import { nodeOf } from '../../domain/wait-nodes';
 import { defineCondition } from './condition';
 import { anId } from './keys';
 
@@ -11,9 +12,11 @@ export const task = defineCondition({
   meaning: 'it has that status (default: done, closed or needs_human)',
   keys: z.strictObject({ id: anId, status: word(TASK_STATUSES).optional() }),
   resolve({ id: prefix, status }, { engine, caller }) {
-    const { id, after } = engine.view.find('task', prefix).value;
+    const { id, after, status: now, head } = engine.view.find('task', prefix).value;
     const own = caller.env.LAYBY_TASK;
-    if (!own || ![id, ...after].includes(own)) return { id, status };
+    // A task that comes after a reopened one may have begun long ago.
+    const awaited = now === 'queued' && !head ? after : [];
+    if (!own || ![id, ...awaited].includes(own)) return { id, status };
     const why = id === own ? 'is this very task' : 'comes after this one';
     throw new LaybyError('not_allowed', `The task ${id} ${why}, so it stands still for as long as this one waits.`, {
       code: 'STATE_UNREACHABLE',
@@ -31,5 +34,6 @@ export const task = defineCondition({
       recovery: `layby task show ${id}`,
     });
   },
+  awaits: ({ id }) => ({ node: nodeOf.task(id) }),
   standing: ({ id }, { engine }) => ({ status: engine.view.get('task', id)?.status }),
 });

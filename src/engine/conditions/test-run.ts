@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { workflowIdOf } from '../../domain/records';
+import { nodeOf } from '../../domain/wait-nodes';
 import { defineCondition } from './condition';
 import { anId } from './keys';
 
@@ -9,6 +10,7 @@ export const testRun = defineCondition({
   keys: z.strictObject({ id: anId }),
   resolve: ({ id }, { engine }) => ({ id: engine.view.find('run', id, 'layby run list').id }),
   topics: ({ id }) => [workflowIdOf('run', id)],
+  awaits: ({ id }) => ({ node: nodeOf.run(id) }),
   look({ id }, { engine }) {
     const { state, exit_code, reason, log, host } = engine.view.find('run', id, 'layby run list').value;
     if (state === 'running') return undefined;

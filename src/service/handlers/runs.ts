@@ -18,10 +18,11 @@ import type { RunReceipt, runOperations } from '../../operations/runs';
 import type { Context, Handlers } from '../context';
 import { ownerOf } from '../owner';
 import { type Plan, planRun, type RunAsked, shownCommand } from '../runs/plan';
+import { withinOf } from '../within';
 
 const find = ({ engine }: Context, id: string): Run => engine.view.find('run', id, 'layby run list').value;
 
-function rowOf({ id, request: _request, relay: _relay, ...run }: Run): RunReceipt {
+function rowOf({ id, request: _request, within: _within, relay: _relay, ...run }: Run): RunReceipt {
   const command = readText(commandFile(id));
   return { run_id: id, ...run, command_line: command && clip(command, 1000) };
 }
@@ -43,6 +44,7 @@ async function record(context: Context, id: string, asked: RunAsked, plan: Plan,
     host: engine.host,
     owner: ownerOf(caller, asked.owner),
     task: inside?.task,
+    within: asked.detach ? undefined : withinOf(context),
     relay,
     lock,
     stack,

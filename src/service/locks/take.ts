@@ -14,6 +14,7 @@ import type { Context } from '../context';
 import { ownerOf } from '../owner';
 import { park, queueFields, requireRoomFor, requireTicket } from '../park';
 import { dropTakenPlaces, yieldUntil } from '../waits/yield-place';
+import { withinOf } from '../within';
 
 /** `recovery`: the command that asks again, if that is not `lock run`. */
 type EnterInput = z.output<(typeof lockOperations)['lock enter']['input']> & { recovery?: string };
@@ -46,6 +47,21 @@ function requireEnough(grant: Ticket, { name, units }: LockInput, advice: string
   throw new LaybyError('not_allowed', message, { code: 'ALREADY_HELD' });
 }
 
+/** Not refused, since the hold may be another process's, and lapse or end with that. */
+function warnOfOwnHold(
+  { engine: { pools }, progress }: Context,
+  name: string,
+  { id, owner, host }: TicketRequest,
+): void {
+  const { holders } = pools.line(pools.idOf(name));
+  const isOwn = (held: Ticket): boolean =>
+    held.owner === owner && held.host === host && held.kind !== 'run' && !held.workflow;
+  if (holders.has(id) || ![...holders.values()].some(isOwn)) return;
+  progress({
+    notice: `This owner has itself acquired ${name}, so this waits until that lapses. If it should not, run \`${lockCommand('release', name, { owner })}\` and ask again.`,
+  });
+}
+
 async function take(
   context: Context,
   input: LockInput,
@@ -65,7 +81,8 @@ async function take(
   const owner = ownerOf(caller, input.owner);
   // Inside a task the place follows the task, which outlives its agent's commands.
   const waiter = own.unattended || inside ? undefined : identifyFor(caller, caller.pid);
-  const ticket = { id, owner, host: engine.host, units, priority, purpose, holdMs, waiter, task: inside?.task, ...own };
+  const whose = { owner, host: engine.host, task: inside?.task, within: withinOf(context) };
+  const ticket = { id, ...whose, units, priority, purpose, holdMs, waiter, ...own };
   // An earlier call with this id may have been told of the grant.
   if (waiter && !engine.pools.line(pool).holders.has(id)) {
     const call = { pool, ticket, connected: !context.signal.aborted };
@@ -76,6 +93,7 @@ async function take(
   await dropTakenPlaces(context, pool);
   if (own.unattended) return receiptOf(context, name, requireTicket(context, pool, id));
 
+  warnOfOwnHold(context, name, ticket);
   const { recovery = lockCommand(own.kind === 'run' ? 'run' : 'acquire', name, input) } = input;
   const deadline = caller.startedAt + input.timeout;
   const fields = { name, ticket: id };

@@ -8,6 +8,7 @@ import { type OfStack, stackCommand } from '../../domain/next-commands';
 import { workflowIdOf } from '../../domain/records';
 import { lostItsPlace, placeGone } from '../../domain/refused-place';
 import { DAY } from '../../domain/time';
+import { nodeOf } from '../../domain/wait-nodes';
 import type { LeaseArgs } from '../../engine/conditions/lease';
 import { isSilent, requireLive } from '../../engine/hosts';
 import { log } from '../../engine/log';
@@ -16,6 +17,7 @@ import type { Context } from '../context';
 import { learnOf } from '../fleet/deliver';
 import { park } from '../park';
 import { dropYields, yieldUntil } from '../waits/yield-place';
+import { withinOf } from '../within';
 import { leaseFailed, leftoversText, receiptOf } from './receipts';
 import type { UpInput } from './wish';
 
@@ -88,10 +90,13 @@ async function standInLine(
   if (hasMoved()) return false;
   requireLive(engine, queued.host, true);
   if (standing() === undefined || standing() === 'granted') return false;
+  // A command has its slot's turn while it waits.
+  const turn = user.kind === 'run' ? [nodeOf.holder(user.ticket)] : [];
+  const within = input.wait ? [...turn, ...withinOf(context)] : [];
   const follow = (): Promise<unknown> =>
     pools.apply(
       pool,
-      { do: 'amend', id, set: { waiter, holdMs }, unset: waiter ? [] : ['waiter'] },
+      { do: 'amend', id, set: { waiter, holdMs, within }, unset: waiter ? [] : ['waiter'] },
       { do: 'resume', id },
     );
   await follow();
@@ -107,6 +112,7 @@ async function standInLine(
     const yieldPlace = async (): Promise<never> => {
       // The command will be gone by the time the stack is up, and an idle stack would give way.
       if (user.kind === 'run') await claimLease(engine, wish, { kind: 'reserved' }, context.signed);
+      await pools.apply(pool, { do: 'amend', id, unset: ['within'] });
       const args = { id, goal: 'active', next: `Run ${recovery} again now.` } satisfies LeaseArgs;
       return yieldUntil(
         context,

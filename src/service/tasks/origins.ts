@@ -10,6 +10,7 @@ import type { Issue, IssueLink } from '../../domain/remote/issue';
 import { isFinished, type Task } from '../../domain/task';
 import type { Engine } from '../../engine/engine';
 import type { Env } from '../../home/environments';
+import { requireNoBlockingCycle } from './blocked-issues';
 
 export const openTaskOf = ({ view }: Engine, { url }: IssueLink): Task | undefined =>
   view.list('task').find((task) => task.issue?.url === url && !isFinished(task));
@@ -33,6 +34,7 @@ export async function readIssues(references: string[], caller: { env: Env; cwd: 
     if (!issue.open) throw new LaybyError('not_allowed', `The issue ${issue.key} is closed; reopen it first.`);
     unplaced.set(issue.url, issue);
   }
+  await requireNoBlockingCycle([...unplaced.values()], caller);
   const ordered: Issue[] = [];
   const place = ({ url }: IssueLink): void => {
     const issue = unplaced.get(url);

@@ -11,6 +11,7 @@ import { handedOver, waiters } from '../../engine/waits/attendance';
 import { holdingsOf, judge, markersOf, partsOf, pendingOf, topicsOf } from '../../engine/waits/judge';
 import type { WaitReceipt } from '../../operations/waits';
 import type { Context } from '../context';
+import { withinOf } from '../within';
 import { outcomeOf } from './receipt';
 import { mayYield, unyield, yieldOnWait } from './yield';
 
@@ -99,12 +100,13 @@ async function resultOf(context: Context, id: string): Promise<WaitReceipt> {
 /** Waits on a wait, after doing `first`. From now on an equal call finds it taken, and makes a wait of its own. */
 export async function attend(context: Context, id: string, first?: () => Promise<void>): Promise<WaitReceipt> {
   const present = waiters.get(id) ?? new Set();
-  waiters.set(id, present.add(context));
+  const call = { within: withinOf(context) };
+  waiters.set(id, present.add(call));
   try {
     await first?.();
     return await resultOf(context, id);
   } finally {
-    present.delete(context);
+    present.delete(call);
     if (present.size === 0) waiters.delete(id);
   }
 }

@@ -5,6 +5,7 @@ import { workflowIdOf } from '../../domain/records';
 import { lostItsPlace } from '../../domain/refused-place';
 import { formatDuration, iso } from '../../domain/time';
 import { DEFAULT_TIMEOUT_MS, SHORTEST_TIMEOUT_MS, WAIT, type Wait } from '../../domain/wait';
+import { deadlockIn, refusalOfWait } from '../../engine/deadlocks';
 import { withOwnId } from '../../engine/own-id';
 import { handedOver, waiters } from '../../engine/waits/attendance';
 import { holdingsOf, judge } from '../../engine/waits/judge';
@@ -102,5 +103,9 @@ async function takeUpOrMake(id: string, input: WaitInput, context: Context): Pro
   // What is true already needs no workflow.
   const first = judge(engine, wait);
   if (first.ending && first.ending.state !== 'timed_out') return outcomeOf(context, wait, first);
+  // An agent should hear of it before it ends its turn.
+  const deadlock = wait.yields ? deadlockIn(engine, wait) : undefined;
+  if (deadlock && 'wait' in deadlock.victim && deadlock.victim.wait === id)
+    throw LaybyError.from(refusalOfWait(deadlock));
   return attend(context, wait.id, () => storeWait(context, wait));
 }

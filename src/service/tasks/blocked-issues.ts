@@ -1,0 +1,31 @@
+import { trackerFor } from '../../activities/trackers';
+import { findDeadlock, type WaitGraph } from '../../domain/deadlock';
+import { LaybyError } from '../../domain/errors';
+import { attempt } from '../../domain/remote/fault';
+import type { Issue } from '../../domain/remote/issue';
+import type { Env } from '../../home/environments';
+
+const MOST_READS = 50;
+
+/** Refuses issues that block themselves, be it through others that were not asked for. */
+export async function requireNoBlockingCycle(issues: Issue[], caller: { env: Env; cwd: string }): Promise<void> {
+  const known = new Map(issues.map((issue) => [issue.key, issue.blockers.map(({ key }) => key)]));
+  let reads = 0;
+  for (const blockers of known.values()) {
+    for (const key of blockers) {
+      if (known.has(key) || ++reads > MOST_READS) continue;
+      // One that cannot be read shows no cycle.
+      const read = await attempt(() => trackerFor(key).read(key, caller));
+      known.set(key, 'value' in read ? read.value.blockers.map((blocker) => blocker.key) : []);
+    }
+  }
+  const asked = new Set(issues.map(({ key }) => key));
+  const graph: WaitGraph = new Map([...known].map(([key, on]) => [key, { on, since: asked.has(key) ? 1 : 0 }]));
+  const cycle = findDeadlock(graph);
+  if (!cycle) return;
+  const chain = [...cycle, cycle[0]].join(', which is blocked by ').replace(', which', '');
+  throw new LaybyError('not_allowed', `These issues block each other, so no task could start: ${chain}.`, {
+    code: 'DEADLOCK',
+    recovery: 'remove one of those relations, and add the task again',
+  });
+}
