@@ -51,14 +51,16 @@ function requireEnough(grant: Ticket, { name, units }: LockInput, advice: string
 function warnOfOwnHold(
   { engine: { pools }, progress }: Context,
   name: string,
-  { id, owner, host }: TicketRequest,
+  { id, owner, host, units }: TicketRequest,
 ): void {
-  const { holders } = pools.line(pools.idOf(name));
+  const { holders, settings } = pools.line(pools.idOf(name));
   const isOwn = (held: Ticket): boolean =>
     held.owner === owner && held.host === host && held.kind !== 'run' && !held.workflow;
-  if (holders.has(id) || ![...holders.values()].some(isOwn)) return;
+  const own = [...holders.values()].find(isOwn);
+  if (!own || holders.has(id) || own.units + units <= settings.capacity) return;
+  const release = lockCommand('release', name, { owner });
   progress({
-    notice: `This owner has itself acquired ${name}, so this waits until that lapses. If it should not, run \`${lockCommand('release', name, { owner })}\` and ask again.`,
+    notice: `This owner has itself acquired ${name}, so this waits until that lapses. If it should not, run \`${release}\` and ask again.`,
   });
 }
 
