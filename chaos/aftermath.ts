@@ -28,33 +28,6 @@ export const stuck = (stage: Stage): Promise<string[]> =>
     return [...status.tasks, ...status.leases, ...tickets, ...open].map((left) => `stuck: ${JSON.stringify(left)}`);
   });
 
-/** Every commit that an agent made is on its task's branch, and so is what it left uncommitted in a worktree that stayed. */
-export async function lostWork(stage: Stage, lines: Line[]): Promise<string[]> {
-  const { world } = stage;
-  const deleted = new Set(only(lines, 'deleted').map(({ words }) => words[0]));
-  const problems: string[] = [];
-  for (const id of new Set(
-    [...only(lines, 'added'), ...only(lines, 'commit')].map(({ words }) => words[0] as string),
-  )) {
-    const task = (await stage.peek('task show', { id }))?.task;
-    if (task?.status !== 'done') {
-      problems.push(`the task ${id} is ${task?.status ?? 'lost'}`);
-      continue;
-    }
-    stage.note('did', 'task done');
-    const missing = (what: string, ...args: string[]): string[] => {
-      const kept = world.git(task.repo, ...args, task.branch).split('\n');
-      return only(lines, what).flatMap(({ words: [of, item = ''] }) => (of === id && !kept.includes(item) ? item : []));
-    };
-    const lost = [
-      ...missing('commit', 'rev-list'),
-      ...(deleted.has(id) ? [] : missing('loose', 'ls-tree', '--name-only')),
-    ];
-    problems.push(...lost.map((item) => `${item} is not on ${task.branch}`));
-  }
-  return problems;
-}
-
 /** A daemon that fails by itself is started again by the next command, so only its log tells. */
 export const crashes = ({ world }: Stage): string[] =>
   world

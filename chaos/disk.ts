@@ -7,13 +7,13 @@ import { errorCode } from '../src/home/files';
 export class SmallDisk {
   private readonly filler: string;
 
-  private constructor(private readonly dir: string) {
+  protected constructor(protected readonly dir: string) {
     this.filler = join(dir, 'filler');
   }
 
   /** The disk, or the reason why this user cannot have one. */
-  static mount(dir: string): SmallDisk | string {
-    const args = ['-t', 'tmpfs', '-o', 'size=512m,mode=700', 'layby-chaos', dir];
+  static mount(dir: string, size = '512m'): SmallDisk | string {
+    const args = ['-t', 'tmpfs', '-o', `size=${size},mode=700`, 'layby-chaos', dir];
     const { status, stderr, error } = spawnSync('mount', args, { encoding: 'utf8' });
     return status === 0 ? new SmallDisk(dir) : (error?.message ?? stderr.trim());
   }

@@ -53,11 +53,11 @@ export function overtakings(lines: Line[], pool: string): string[] {
       joined < asked && present < freed ? who : [],
     );
 
-  for (const line of lines.filter(({ words }) => words[0] === pool)) {
+  for (const line of lines.filter(({ what, words }) => what === 'reboot' || words[0] === pool)) {
     const { what, number } = line;
     const who = line.words[1] as string;
     const place = places.get(who);
-    if (what === 'leave') [busy, freed] = [false, number];
+    if (what === 'leave' || what === 'reboot') [busy, freed] = [false, number];
     if (what === 'enter') busy = true;
     if (what === 'asking' && !place) places.set(who, { asked: number });
     if (!place) continue;
@@ -70,6 +70,18 @@ export function overtakings(lines: Line[], pool: string): string[] {
     problems.push(...ahead(place).map((other) => cite(line, `${other} lost its place`)));
   }
   return problems;
+}
+
+/** The lines but those that a power cut followed before the task's next run: only by then is a run's work on the disk. */
+export function outlastingCuts(lines: Line[], task: string): Line[] {
+  const safe: Line[] = [];
+  let pending: Line[] = [];
+  for (const line of lines) {
+    if (line.what === 'enter' && line.words[1] === task) safe.push(...pending.splice(0));
+    if (line.what === 'cut') pending = [];
+    else pending.push(line);
+  }
+  return [...safe, ...pending];
 }
 
 /** Counts the lines of one kind by their text, up to a `#`. */

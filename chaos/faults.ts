@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { runnerOf } from '../src/activities/process/detached';
 import { commandLine, isAlive } from '../src/activities/process/identity';
@@ -7,14 +7,15 @@ import type { ProcessId } from '../src/domain/process';
 import { liveDaemon } from '../src/home/daemon-lock';
 import { unlessMissing } from '../src/home/files';
 import { until } from '../test/support/world';
+import { crashes } from './aftermath';
+import type { CuttableDisk } from './cuttable-disk';
 import type { Dice } from './dice';
-import type { SmallDisk } from './disk';
 import type { Stage } from './stage';
 
 interface Scene {
   stage: Stage;
   dice: Dice;
-  disk?: SmallDisk;
+  disk?: CuttableDisk;
 }
 
 interface Fault {
@@ -64,18 +65,37 @@ function killAgent({ stage, dice }: Scene): boolean {
 }
 
 async function sleepLaptop({ stage, dice }: Scene): Promise<boolean> {
-  const stopped = new Map<number, ProcessId>();
-  const awake = (): ProcessId[] => stage.world.processes().filter(({ pid }) => !stopped.has(pid));
-  for (let found = awake(); found.length > 0; found = awake()) {
-    for (const target of found) {
-      signalProcess(target, 'SIGSTOP');
-      stopped.set(target.pid, target);
-    }
-  }
+  const stopped = stage.world.freeze();
   // The longer ones outlast the time-outs of workflow tasks and heartbeats.
   await (dice.oneIn(2) ? dice.pause(5500, 8000) : dice.pause(300, 2000));
-  for (const target of stopped.values()) signalProcess(target, 'SIGCONT');
+  for (const target of stopped) signalProcess(target, 'SIGCONT');
   return true;
+}
+
+/** Ends every process at once, and lets no command start until `meanwhile` is over. */
+async function reboot({ stage }: Scene, meanwhile?: () => void): Promise<boolean> {
+  const { world } = stage;
+  stage.machineIsUp = false;
+  world.freeze();
+  for (const hooks of stage.commands.values()) hooks.onKill?.();
+  stage.commands.clear();
+  await world.reboot();
+  stage.note('reboot');
+  for (const file of list(world.dir, 'ready')) rmSync(join(world.dir, 'ready', file));
+  meanwhile?.();
+  stage.machineIsUp = true;
+  return true;
+}
+
+function cutPower(scene: Scene): boolean | Promise<boolean> {
+  const { stage, disk } = scene;
+  if (!disk) return false;
+  return reboot(scene, () => {
+    // The end of the log is about to be lost.
+    for (const crash of crashes(stage)) stage.note('wrong', crash);
+    stage.note('cut');
+    disk.cut();
+  });
 }
 
 async function fillDisk(scene: Scene): Promise<boolean> {
@@ -97,9 +117,10 @@ function deleteWorktree({ stage, dice }: Scene): boolean {
   const id = dice.pick(openTasks(stage).filter((task) => list(home, 'worktrees').includes(task)));
   if (!id) return false;
   stage.note('deleted', id);
-  // Moved first, because an agent may be writing in it.
-  renameSync(join(home, 'worktrees', id), join(home, 'deleted'));
-  rmSync(join(home, 'deleted'), { recursive: true, force: true, maxRetries: 5 });
+  // Moved first, because an agent may be writing in it. A power cut can bring an earlier one back.
+  const bin = mkdtempSync(join(home, 'deleted-'));
+  renameSync(join(home, 'worktrees', id), join(bin, id));
+  rmSync(bin, { recursive: true, force: true, maxRetries: 5 });
   return true;
 }
 
@@ -112,6 +133,8 @@ const FAULTS: Record<string, Fault> = {
   'sleep (SIGSTOP of everything)': { weight: 3, strike: sleepLaptop },
   'full disk': { weight: 2, heavy: true, strike: fillDisk },
   'deleted worktree': { weight: 8, strike: deleteWorktree },
+  reboot: { weight: 2, heavy: true, strike: (scene) => reboot(scene) },
+  'power cut': { weight: 5, heavy: true, strike: cutPower },
 };
 
 /** Strikes `count` times. It begins with each kind once, so that a short run has them all. */

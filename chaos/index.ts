@@ -3,16 +3,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../test/support/world';
-import { crashes, leaks, lostWork, stuck } from './aftermath';
+import { crashes, leaks, stuck } from './aftermath';
+import { CuttableDisk } from './cuttable-disk';
 import { Dice } from './dice';
-import { SmallDisk } from './disk';
 import { type Line, only, overlaps, overtakings, parse, tally } from './evidence';
 import { inflict } from './faults';
 import { CAPACITY, install } from './programs';
 import { Stage } from './stage';
+import { brokenRepos, lostWork } from './work';
 import { locker } from './workloads/locks';
 import { stackUser } from './workloads/stacks';
-import { operator } from './workloads/tasks';
+import { makeRepos, operator } from './workloads/tasks';
 import { waiter } from './workloads/waits';
 
 type Workload = (stage: Stage, dice: Dice, lane: string) => Promise<void>;
@@ -26,7 +27,7 @@ const LANES: [name: string, count: number, workload: Workload][] = [
 ];
 const DRAIN_MS = 300_000;
 
-async function play(stage: Stage, seed: number, faults: number, disk?: SmallDisk): Promise<string[]> {
+async function play(stage: Stage, seed: number, faults: number, disk?: CuttableDisk): Promise<string[]> {
   const { world } = stage;
   await world.ok(['start']);
   const working = Promise.all(
@@ -49,6 +50,7 @@ async function play(stage: Stage, seed: number, faults: number, disk?: SmallDisk
     ...left,
     ...crashes(stage),
     ...(await lostWork(stage, lines)),
+    ...brokenRepos(stage),
     ...(await leaks(stage, lines)),
   ];
 }
@@ -70,14 +72,17 @@ function printCounts(lines: Line[]): void {
 function keepEvidence({ world }: Stage): string {
   const kept = mkdtempSync(join(tmpdir(), 'layby-chaos-'));
   writeFileSync(join(kept, 'evidence'), world.read('evidence'));
-  cpSync(world.home, join(kept, 'home'), { recursive: true, filter: (path) => !/\/home\/(bin|socket)$/.test(path) });
+  cpSync(world.home, join(kept, 'home'), {
+    recursive: true,
+    filter: (path) => !/\/home\/(bin|socket|lost\+found)$/.test(path),
+  });
   return kept;
 }
 
 /** One run. Says whether every promise held. */
 export default async function chaos(seed: number, faults: number): Promise<boolean> {
   const [stage, began] = [new Stage(), Date.now()];
-  const mounted = SmallDisk.mount(stage.world.home);
+  const mounted = CuttableDisk.mount(stage.world.home);
   const disk = typeof mounted === 'string' ? undefined : mounted;
   process.once('exit', () => {
     stage.world.killAll();
@@ -86,8 +91,10 @@ export default async function chaos(seed: number, faults: number): Promise<boole
   });
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
   console.log(`Seed ${seed}, ${faults} faults, in ${stage.world.dir}`);
-  if (!disk) console.log(`No full disk in this run, because no tmpfs could be mounted: ${mounted}`);
+  if (!disk) console.log(`No full disk and no power cut in this run, because no disk could be mounted: ${mounted}`);
   install(stage.world);
+  makeRepos(stage.world);
+  disk?.flush();
 
   const violations = await play(stage, seed, faults, disk).catch((error) => [`the run broke off: ${error.stack}`]);
   stage.world.killAll();

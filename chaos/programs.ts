@@ -19,11 +19,13 @@ enter() { # pool, who, units, run
   [ -n "$WORLD" ] || note wrong "$2" was run without the environment of its caller
 }
 leave() { note leave "$1" "$2"; rm -f "$badge"; }
+whole() { for file; do [ -s "$file" ] || [ ! -e "$file" ] || note wrong "$LAYBY_TASK" was given an empty "$file"; done; }
 once() { mkdir "${dir}/once/$LAYBY_TASK.$1" 2>/dev/null; }`;
 
 const AGENT = `run=\${LAYBY_RESULT%/*}; run=\${run##*/}
 enter agents "$LAYBY_TASK" 1 "$run"; trap 'leave agents "$LAYBY_TASK"' EXIT
 cat >/dev/null
+whole README.md .env deps/library generated
 setsid sleep 3600 </dev/null >/dev/null 2>&1 &
 sleep "$CHAOS_SECONDS"
 if [ "$CHAOS_CAP" = "$LAYBY_ROLE" ] && once cap; then
@@ -36,18 +38,21 @@ if [ "$LAYBY_ROLE" = reviewer ]; then
   exit
 fi
 if [ -n "$CHAOS_YIELD" ] && once yield; then note did "agent's wait"; layby wait timer:duration=2s; exit; fi
-echo "$run" >"committed-$run" && git add -A && git -c user.name=A -c user.email=a@example.invalid commit -qm "$run" &&
+echo "$run" >"committed-$run" && note wrote "$LAYBY_TASK" "committed-$run" && git add -A && git -c user.name=A -c user.email=a@example.invalid commit -qm "$run" &&
   commit=$(git rev-parse HEAD) || exit
-note commit "$LAYBY_TASK" "$commit"
-echo "$run" >"loose-$run" && note loose "$LAYBY_TASK" "loose-$run"
+note commit "$LAYBY_TASK" "$commit" "committed-$run"
+echo "$run" >"loose-$run" && note loose "$LAYBY_TASK" "loose-$run" || exit
+true >"empty-$run" && note empty "$LAYBY_TASK" "empty-$run" || exit
 sleep "$CHAOS_SECONDS"`;
+
+const SETUP = 'mkdir -p deps && echo library >deps/library && echo generated >generated && sleep 0.5';
 
 const CHECK = `enter agents "$LAYBY_TASK" 1 "check-$$"; trap 'leave agents "$LAYBY_TASK"' EXIT
 sleep 0.3
 [ -z "$CHAOS_RED" ] || ! once red`;
 
 const SERVER = `require('net').createServer((socket) => socket.on('error', () => {}).end(process.env.LAYBY_LEASE))
-  .listen(process.env.PORT, '127.0.0.1', () => require('fs').writeFileSync(process.env.WORLD + '/once/' + process.env.LAYBY_LEASE, ''))`;
+  .listen(process.env.PORT, '127.0.0.1', () => require('fs').writeFileSync(process.env.WORLD + '/ready/' + process.env.LAYBY_LEASE, ''))`;
 
 const USE_STACK = `enter "$1" "$2" 1 turn; sleep "$3"
 said=$(bash -c 'cat </dev/tcp/127.0.0.1/$PORT')
@@ -57,16 +62,17 @@ leave "$1" "$2"`;
 export const STACK = {
   ports: ['PORT'],
   up: 'serve-stack &',
-  ready: 'test -e "$WORLD/once/$LAYBY_LEASE"',
+  ready: 'test -e "$WORLD/ready/$LAYBY_LEASE"',
   down: 'true',
 };
 
 /** Puts the programs on the world's PATH, and writes the config.yaml that names them. */
 export function install(world: World): void {
   const program = (name: string, body: string): string => world.script(name, `${witness(world.dir)}\n${body}`);
-  for (const folder of ['once', ...Object.keys(CAPACITY).map((pool) => `live/${pool}`)])
+  for (const folder of ['once', 'ready', ...Object.keys(CAPACITY).map((pool) => `live/${pool}`)])
     world.write(`${folder}/.keep`, '');
   world.write('server.js', SERVER);
+  program('set-up', SETUP);
   program('check', CHECK);
   program('take-turn', 'enter "$1" "$2" "$3" turn; sleep "$4"; leave "$1" "$2"');
   program('use-stack', USE_STACK);

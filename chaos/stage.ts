@@ -22,6 +22,8 @@ export class Stage {
   readonly world = new World();
   /** While this holds, workloads begin new work. */
   open = true;
+  /** While this is false, commands wait to start. */
+  machineIsUp = true;
   /** Odd while the disk is full. */
   diskChanges = 0;
   readonly commands = new Map<ChildProcess, Hooks>();
@@ -43,6 +45,7 @@ export class Stage {
    * `expected` is a violation.
    */
   async cli(args: string[], hooks: Hooks = {}, expected = [0]): Promise<Result | undefined> {
+    while (!this.machineIsUp) await sleep(50);
     const [disk, label] = [this.diskChanges, `layby ${args.join(' ')}`];
     const { child, output, done } = this.world.start(args, hooks);
     let waited = false;

@@ -1,10 +1,28 @@
+import { join } from 'node:path';
 import { isFinished, type TaskRow } from '../../src/domain/task';
+import type { World } from '../../test/support/world';
 import type { Dice } from '../dice';
 import { STACK } from '../programs';
 import type { Stage } from '../stage';
 
 const OPEN_TASKS = 6;
 const NOT_NOW = 10;
+
+const SET_UP = { check: 'check', setup: 'set-up', copy: ['.env'] };
+
+/** The settings of each repository, by its path. One shares the home's disk, and so its power cuts. */
+export const REPOS: Record<string, object> = {
+  plain: SET_UP,
+  stacked: { check: 'check', stacks: { db: STACK }, task: { stack: 'db' } },
+  'home/project': SET_UP,
+};
+
+export function makeRepos(world: World): void {
+  for (const [name, settings] of Object.entries(REPOS)) {
+    world.makeRepo(name, { 'layby.yaml': settings, '.gitignore': 'deps/\n' });
+    world.write(`${name}/.env`, 'SECRET=1\n');
+  }
+}
 
 async function add(stage: Stage, dice: Dice, cwd: string): Promise<void> {
   const env = {
@@ -36,17 +54,14 @@ function answer(stage: Stage, { id, action }: TaskRow): Promise<void> {
 
 /** Keeps a few tasks going, meddles with them, and tells each that asks for a person to go on. */
 export async function operator(stage: Stage, dice: Dice): Promise<void> {
-  const plain = stage.world.makeRepo('plain', { 'layby.yaml': { check: 'check' } });
-  const stacked = stage.world.makeRepo('stacked', {
-    'layby.yaml': { check: 'check', stacks: { db: STACK }, task: { stack: 'db' } },
-  });
+  const repos = Object.keys(REPOS).map((name) => join(stage.world.dir, name));
   for (; ; await dice.pause(300, 900)) {
     const open = (await stage.peek('task list', {}))?.tasks.filter((task) => !isFinished(task));
     if (!open) continue;
     if (!stage.open && open.length === 0) return;
     await Promise.all([
       ...open.filter(({ action }) => action).map((task) => answer(stage, task)),
-      stage.open && open.length < OPEN_TASKS && add(stage, dice, dice.oneIn(4) ? stacked : plain),
+      stage.open && open.length < OPEN_TASKS && add(stage, dice, dice.pick(repos) as string),
       stage.open && open.length > 0 && dice.oneIn(5) && meddle(stage, dice, dice.pick(open)?.id as string),
     ]);
   }
