@@ -49,13 +49,15 @@ function killCommand({ stage, dice }: Scene): boolean {
 const openTasks = ({ world }: Stage): string[] =>
   list(world.home, 'env').flatMap((file) => /^task-(\w+)\.json$/.exec(file)?.[1] ?? []);
 
-/** Kills an agent or a check: the program, the shell around it, or their whole group. */
-function killAgent({ stage, dice }: Scene): boolean {
-  const runs = openTasks(stage).flatMap((id) => {
+const runners = (stage: Stage): ProcessId[] =>
+  openTasks(stage).flatMap((id) => {
     const folder = join(stage.world.home, 'tasks', id, 'runs');
     return list(folder).flatMap((run) => runnerOf(join(folder, run)) ?? []);
   });
-  const [runner, how] = [dice.pick(runs), dice.between(1, 3)];
+
+/** Kills an agent or a check: the program, the shell around it, or their whole group. */
+function killAgent({ stage, dice }: Scene): boolean {
+  const [runner, how] = [dice.pick(runners(stage)), dice.between(1, 3)];
   if (!runner) return false;
   const parentOf = (pid: number): string | undefined =>
     unlessMissing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))?.split(' ')[3];
@@ -87,9 +89,12 @@ async function reboot({ stage }: Scene, meanwhile?: () => void): Promise<boolean
   return true;
 }
 
-function cutPower(scene: Scene): boolean | Promise<boolean> {
-  const { stage, disk } = scene;
+async function cutPower(scene: Scene): Promise<boolean> {
+  const { stage, dice, disk } = scene;
   if (!disk) return false;
+  // A cut has most to take while something is being written.
+  if (!dice.oneIn(4)) await until(() => runners(stage).length > 0, 'a run', 15_000).catch(() => {});
+  await dice.pause(0, 1500);
   return reboot(scene, () => {
     // The end of the log is about to be lost.
     for (const crash of crashes(stage)) stage.note('wrong', crash);
@@ -141,6 +146,7 @@ const FAULTS: Record<string, Fault> = {
 export async function inflict(scene: Scene, count: number): Promise<void> {
   const { stage, dice } = scene;
   const first = Object.keys(FAULTS);
+  const owed = new Set(first);
   const weighted = Object.entries(FAULTS).flatMap(([name, { weight }]) => Array<string>(weight).fill(name));
   for (let struck = 0; struck < count; await dice.pause(100, 700)) {
     const name = first.shift() ?? (dice.pick(weighted) as string);
@@ -148,6 +154,9 @@ export async function inflict(scene: Scene, count: number): Promise<void> {
     const before = daemon(scene);
     if (!(await strike(scene))) continue;
     stage.note('fault', name);
+    owed.delete(name);
+    // A kind that had nothing to hit gets another go.
+    if (first.length === 0) first.push(...owed);
     if (++struck % 50 === 0) console.log(`${struck} faults`);
     // Sometimes the next fault falls into the recovery from this one.
     if (!heavy || dice.oneIn(4)) continue;
