@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Failure, LaybyError, messageOf } from '../domain/errors';
 import { BUILD, missingPart } from '../home/build';
 import { liveDaemon } from '../home/daemon-lock';
 import type { Env } from '../home/environments';
-import { diskIsFull, makeDir, readOrDiscard, readTail, readText } from '../home/files';
+import { diskIsFull, makeDir, openLog, readOrDiscard, readTail, readText } from '../home/files';
 import { PACKAGE_ROOT } from '../home/paths';
 import { MALLOC_ENV, NODE_FLAGS } from './daemon-tuning';
 
@@ -58,7 +58,7 @@ export class Starter {
       if (liveDaemon(home)) return;
       const missing = missingPart(BUILD);
       if (missing) throw new Error(`${missing} has gone; run a layby that is installed.`);
-      const output = openSync(join(makeDir(home), 'daemon.log'), 'a', 0o600);
+      const output = openLog(join(makeDir(home), 'daemon.log'));
       this.child = spawn(process.execPath, [...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')], {
         env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home), ...MALLOC_ENV },
         cwd: home,

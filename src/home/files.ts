@@ -39,9 +39,19 @@ export function unlessOutOfReach<T>(read: () => T): T | undefined {
   }
 }
 
+/** Node names the file when it cannot be opened, but not when it cannot be read. */
+function namingFile<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall === 'read') (error as Error).message += ` '${path}'`;
+    throw error;
+  }
+}
+
 /** A text file's content without its byte order mark, or undefined if there is no such file. */
 export const readText = (path: string): string | undefined =>
-  unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+  unlessMissing(() => new TextDecoder().decode(namingFile(path, () => readFileSync(path))));
 
 /** The errors that are about the file itself. Others, such as too many open files, pass. */
 const UNREADABLE = ['EACCES', 'EISDIR', 'ELOOP', 'EIO'];
@@ -149,7 +159,8 @@ export function readRange(path: string, start: number, length: number): { bytes:
     const { size } = fstatSync(fd);
     const from = start < 0 ? Math.max(0, size + start) : Math.min(start, size);
     const bytes = Buffer.alloc(Math.min(length, size - from));
-    return { bytes: bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, from)), start: from, size };
+    const count = namingFile(path, () => readSync(fd, bytes, 0, bytes.length, from));
+    return { bytes: bytes.subarray(0, count), start: from, size };
   } finally {
     closeSync(fd);
   }
@@ -158,3 +169,11 @@ export function readRange(path: string, start: number, length: number): { bytes:
 /** The end of a log, however long the log is. */
 export const readTail = (path: string, bytes = 4000): string =>
   readRange(path, -bytes, bytes).bytes.toString().trimEnd();
+
+/** Opens a log for appending, and starts it afresh if it is damaged. */
+export function openLog(path: string): number {
+  const open = (): number => openSync(path, 'a', 0o600);
+  const fd = unlessDamaged(open);
+  if (fd === undefined) rmSync(path, { recursive: true, force: true });
+  return fd ?? open();
+}

@@ -48,7 +48,9 @@ test('all that can be made again is, however it was damaged, and tasks finish wi
   await world.ok(['dashboard', '--no-open']);
   await world.reboot();
   for (const [index, id] of ids.entries()) for (const file of filesIn(`tasks/${id}`)) DAMAGE[index](file);
-  const own = ['server.json', 'dashboard.json', 'home.json', 'home.id'].map((name) => join(world.home, name));
+  const own = ['server.json', 'dashboard.json', 'home.json', 'home.id', 'daemon.log', 'temporal.log'].map((name) =>
+    join(world.home, name),
+  );
   for (const file of [...own, ...['lock', 'notices', 'path'].flatMap(filesIn)]) makeUnreadable(file);
   for (const id of ids) world.write(`${id}.go`, '');
 

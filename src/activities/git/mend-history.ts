@@ -1,5 +1,5 @@
 // Mends objects, a branch and an index. By default git syncs none of these, so an agent's last commit may be in pieces.
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { inflateSync } from 'node:zlib';
@@ -110,7 +110,7 @@ export async function mendBranch(place: Place, env: Env): Promise<void> {
     broken.push(commit);
   }
   // A reflog that names a broken commit fails `git gc`.
-  for (const reflog of reflogs.filter((file) => broken.length > 0 || isCutShort(file))) {
+  for (const reflog of reflogs.filter((file) => isCutShort(file) || (broken.length > 0 && existsSync(file)))) {
     const kept = entriesOf(reflog).filter((line) => !broken.some((commit) => line.includes(commit)));
     writeWhole(reflog, kept.map((line) => `${line}\n`).join(''));
   }

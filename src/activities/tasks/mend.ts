@@ -24,7 +24,7 @@ type Facts = StepInput['task'];
 function doubtOf({ id, head, base_commit }: Facts, receiptWasLost: boolean): Doubt | undefined {
   const note = readNote(id) ?? (receiptWasLost ? 'damaged' : undefined);
   if (!note) return undefined;
-  if (note !== 'damaged' && !note.writing) return { since: note.at, writer: 'person' };
+  if (note !== 'damaged' && !note.writing) return { since: note.at + 1, writer: 'person' };
   const run = note === 'damaged' ? runsOf(id).findLast((name) => !name.endsWith('reviewer')) : note.writing?.run;
   if (note !== 'damaged' && run && !wasLaunched(runDir(id, run))) return undefined;
   const isScript = /-(setup|check)$/.test(run ?? '');

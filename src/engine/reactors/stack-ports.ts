@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { portsDir } from '../../activities/tasks/places';
 import { writeUnsynced } from '../../home/files';
 import type { Reactor } from '../engine';
+import { log } from '../log';
 
 /** Keeps the ports of each task's leases in files, where its agent's sandbox finds out which to let through. */
 export const listStackPorts: Reactor = ({ view, host }) => {
@@ -10,8 +11,12 @@ export const listStackPorts: Reactor = ({ view, host }) => {
     const lease = view.get('lease', id);
     if (!lease?.task || lease.host !== host) return;
     const file = join(portsDir(lease.task), id);
-    if (lease.state === 'reaped') rmSync(file, { force: true });
-    else writeUnsynced(file, `${Object.values(lease.ports).join(' ')}\n`);
+    try {
+      if (lease.state === 'reaped') rmSync(file, { recursive: true, force: true });
+      else writeUnsynced(file, `${Object.values(lease.ports).join(' ')}\n`);
+    } catch (error) {
+      log(`could not list the ports of the lease ${id}`, error);
+    }
   }
 
   view.on('lease', update);

@@ -13,7 +13,7 @@ import { iso } from '../../domain/time';
 import { requireLive } from '../../engine/hosts';
 import { type IdRequest, withOwnId } from '../../engine/own-id';
 import { startOnce } from '../../engine/start-once';
-import { readTail, readText, writeJson, writeWhole } from '../../home/files';
+import { readTail, readText, unlessDamaged, writeJson, writeWhole } from '../../home/files';
 import type { RunReceipt, runOperations } from '../../operations/runs';
 import type { Context, Handlers } from '../context';
 import { ownerOf } from '../owner';
@@ -23,7 +23,7 @@ import { withinOf } from '../within';
 const find = ({ engine }: Context, id: string): Run => engine.view.find('run', id, 'layby run list').value;
 
 function rowOf({ id, request: _request, within: _within, relay: _relay, ...run }: Run): RunReceipt {
-  const command = readText(commandFile(id));
+  const command = unlessDamaged(() => readText(commandFile(id)));
   return { run_id: id, ...run, command_line: command && clip(command, 1000) };
 }
 

@@ -64,7 +64,7 @@ export function readLogPage(id: string, { cursor, tail, max_bytes }: PageWanted)
 
   const dir = runDir(id, run);
   const facts = factsOfRun(dir);
-  const head = `── ${facts?.kind}${facts?.profile ? ` (${facts.profile})` : ''}, round ${facts?.round} ──`;
+  const head = `── ${facts ? `${facts.kind}${facts.profile ? ` (${facts.profile})` : ''}, round ${facts.round}` : run} ──`;
   // Read before the output, so that an ended run's output is whole.
   const ending = endingOf(dir);
   const { bytes, start, size } = readRange(stdoutOf(dir), run === shown ? Number(position) : 0, PAGE_BYTES);
