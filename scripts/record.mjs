@@ -19,9 +19,9 @@ if (!earlier) {
   }
 }
 
-/** The kinds of event in a history, with the names of its activities, signals and patches. */
+/** The kinds of event in a history, with the names of its activities, signals and patches, and which step follows which. */
 function traitsOf({ workflowId, history }) {
-  return history.events.map((event) => {
+  const events = history.events.map((event) => {
     const details = event.markerRecordedEventAttributes?.details;
     const marker = (details?.data ?? details?.['patch-data'])?.payloads?.[0]?.data;
     const name =
@@ -30,6 +30,8 @@ function traitsOf({ workflowId, history }) {
       /"(?:activity_type|id)":"([^"]+)"/.exec(Buffer.from(marker ?? []).toString())?.[1];
     return `${workflowId.split('/')[0]} ${event.eventType} ${name}`;
   });
+  const steps = events.filter((event) => !event.endsWith(' undefined'));
+  return [...events, ...steps.slice(1).map((step, index) => `${steps[index]}, then ${step}`)];
 }
 
 const { readHistories } = await loadTs('test/support/histories.ts');
