@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { workflowIdOf } from '../domain/records';
 import { rowOf, type Task, type TaskRow } from '../domain/task';
-import { taskAsShown } from '../engine/capped-tasks';
+import { onCapChange, taskAsShown } from '../engine/capped-tasks';
 import type { View } from '../engine/view';
 import { HEARTBEAT_MS, type News, type Welcome } from './wire';
 
@@ -11,17 +11,14 @@ const PACE_MS = 80;
 /** The view's changes, until `signal`. They gather in sets, so a slow reader costs no more memory than a quick one. */
 export async function* feed(view: View, welcome: Welcome, signal: AbortSignal): AsyncGenerator<News> {
   const [tasks, topics] = [new Set<string>(), new Set<string>()];
-  const caps = new Map<string, string | undefined>(view.list('account').map(({ name, cap }) => [name, cap?.until]));
-  const capOf = (account: string): string | undefined => view.get('account', account)?.cap?.until;
   const shown = (task: Task): TaskRow => rowOf(taskAsShown(view, task));
   const stop = view.on('*', ({ kind, id }) => {
     topics.add(kind).add(workflowIdOf(kind, id));
     if (kind === 'task') tasks.add(id);
-    // A cap's end or renewal shows in the rows of those that wait on it, before they have heard of it.
-    if (kind === 'account' && capOf(id) !== caps.get(id)) {
-      caps.set(id, capOf(id));
-      for (const task of view.list('task')) if (task.capGenerations) tasks.add(task.id);
-    }
+  });
+  // A cap's end shows in the rows of the tasks that wait on it, before they have heard of it.
+  const stopCaps = onCapChange(view, () => {
+    for (const task of view.list('task')) if (task.capGenerations) tasks.add(task.id);
   });
   try {
     yield { welcome, tasks: view.list('task').map(shown), gone: [], topics: [] };
@@ -41,5 +38,6 @@ export async function* feed(view: View, welcome: Welcome, signal: AbortSignal): 
     if (!signal.aborted) throw error;
   } finally {
     stop();
+    stopCaps();
   }
 }

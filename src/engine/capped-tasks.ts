@@ -12,6 +12,18 @@ export function capNews(view: View, { waiting, capGenerations }: Task): 'gone' |
   return gates.some(({ value, seen }) => value && value.generation > seen) ? 'changed' : undefined;
 }
 
+/** Listens for a cap that closes, is renewed or ends, and not for each waiter that comes. Gives the way to stop. */
+export function onCapChange(view: View, listener: () => void): () => void {
+  const capsNow = (): string =>
+    String(view.entries('account').map(({ id, open, value }) => open && value.cap && `${id} ${value.generation}`));
+  let caps = capsNow();
+  return view.on('account', () => {
+    const before = caps;
+    caps = capsNow();
+    if (caps !== before) listener();
+  });
+}
+
 /** A task as users see it. */
 export function taskAsShown(view: View, task: Task): Task {
   if (!task.capGenerations) return task;
