@@ -5,6 +5,9 @@ export const BEAT = 'beat';
 /** In place of a host's name: whichever has room first. */
 export const ANY_HOST = 'any';
 
+/** The reason with which a new home terminates the workflows that were left under its name. */
+export const HOST_FORGOTTEN = 'its host was forgotten';
+
 export const hostQueue = (host: string): string => `host/${host}`;
 
 /** What a daemon says of itself at each beat. */

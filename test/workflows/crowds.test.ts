@@ -46,11 +46,12 @@ test('a crowd is woken a few at a time, and one that shows no change holds up th
   const { signal } = new AbortController();
   setMaxListeners(0, signal);
   await Promise.all(names(20).map((name) => bare.workflows.wake('pool/woken', 'news', name, signal)));
-  const [events] = await bare.runs('pool/woken');
-  const seconds = events
-    .filter((event) => event.workflowExecutionSignaledEventAttributes)
-    .map(({ eventTime }) => Number(eventTime.seconds));
-  expect(seconds).toHaveLength(20);
+  // A signal that comes during a workflow task enters the history after it.
+  const seconds = await until(async () => {
+    const [events] = await bare.runs('pool/woken');
+    const signals = events.filter((event) => event.workflowExecutionSignaledEventAttributes);
+    return signals.length === 20 && signals.map(({ eventTime }) => Number(eventTime.seconds));
+  });
   expect(seconds.at(-1)).toBeGreaterThan(seconds[0]);
 });
 

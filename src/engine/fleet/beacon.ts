@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { lastValidConfig } from '../../config/home-config';
 import { LaybyError } from '../../domain/errors';
-import { BEAT, type Beat, cutoffAfter, displaces, type HostFacts, newHost } from '../../domain/host';
-import { workflowIdOf } from '../../domain/records';
+import { BEAT, type Beat, cutoffAfter, displaces, HOST_FORGOTTEN, type HostFacts, newHost } from '../../domain/host';
+import type { PoolState } from '../../domain/pool-messages';
+import { splitWorkflowId, workflowIdOf } from '../../domain/records';
 import { iso } from '../../domain/time';
 import { type Cutoff, cutoff } from '../../home/fleet-locks';
 import { inHome } from '../../home/paths';
@@ -10,6 +12,7 @@ import type { HostState } from '../../workflows/host';
 import { type Engine, hostQueue, type Outage } from '../engine';
 import { log } from '../log';
 import { isNotFound } from '../temporal-errors';
+import { WORKFLOW_TASK_TIMEOUT } from '../workflows';
 import { factsOf } from './facts';
 
 const BEATS_TO_SILENCE = 4;
@@ -120,12 +123,22 @@ export class BeaconSender {
 
   /** The workflows of a forgotten home name files and processes that this one does not have. */
   private async dropInheritance(): Promise<void> {
-    const { client, namespace, host } = this.engine;
+    const { client, namespace, host, pools } = this.engine;
     const query = `TaskQueue = '${hostQueue(host)}'`;
-    for await (const { workflowId, runId } of client.workflow.list({ query })) {
+    const inherited: WorkflowExecutionInfo[] = [];
+    for await (const run of client.workflow.list({ query })) inherited.push(run);
+    for (const { workflowId, runId } of inherited) {
       const handle = client.workflow.getHandle(workflowId, runId);
-      await handle.terminate('its host was forgotten').catch((error) => isNotFound(error) || Promise.reject(error));
+      await handle.terminate(HOST_FORGOTTEN).catch((error) => isNotFound(error) || Promise.reject(error));
       await client.workflowService.deleteWorkflowExecution({ namespace, workflowExecution: { workflowId, runId } });
+    }
+    // Deleting takes a while, and until then a terminated pool would be restored with its tickets.
+    for (const workflowId of new Set(
+      inherited.flatMap(({ type, workflowId }) => (type === 'pool' ? workflowId : [])),
+    )) {
+      const empty: PoolState = { seq: 0, snapshot: pools.line(splitWorkflowId(workflowId).id).snapshot() };
+      const options = { workflowId, taskQueue: hostQueue(host), workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT } as const;
+      await client.workflow.start('pool', { ...options, args: [empty], workflowIdConflictPolicy: 'USE_EXISTING' });
     }
   }
 

@@ -1,5 +1,7 @@
 import { defaultPayloadConverter } from '@temporalio/common';
+import { temporal } from '@temporalio/proto';
 import { CLOSINGS, wasCutShort } from '../../domain/closing';
+import { HOST_FORGOTTEN } from '../../domain/host';
 import { splitWorkflowId, workflowIdOf } from '../../domain/records';
 import { STATE_QUERY } from '../../domain/task-state';
 import { DAY, iso, MINUTE, SECOND } from '../../domain/time';
@@ -8,6 +10,7 @@ import { log } from '../log';
 import { persist } from '../temporal-errors';
 import type { Change, Entry } from '../view';
 
+const { HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT } = temporal.api.enums.v1.HistoryEventFilterType;
 const LOOK_EVERY_MS = 5 * SECOND;
 // Temporal's listing lags.
 const OVERLAP_MS = MINUTE;
@@ -23,9 +26,21 @@ async function inputOf({ client, namespace, codec }: Engine, workflowId: string)
   return input && defaultPayloadConverter.fromPayload(input);
 }
 
+/** Whether it belonged to an earlier home of this name, whose files and processes are not here. */
+async function wasInherited({ client, namespace }: Engine, workflowId: string): Promise<boolean> {
+  const request = {
+    namespace,
+    execution: { workflowId },
+    historyEventFilterType: HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT,
+  };
+  const { history } = await client.workflowService.getWorkflowExecutionHistory(request);
+  return history?.events?.at(-1)?.workflowExecutionTerminatedEventAttributes?.reason === HOST_FORGOTTEN;
+}
+
 async function close(engine: Engine, { kind, id, seq, value }: Entry): Promise<void> {
   const { workflows, loader } = engine;
   const workflowId = workflowIdOf(kind, id);
+  if (await wasInherited(engine, workflowId)) return;
   // A task that was terminated because it no longer replays answers no query.
   const latest = kind === 'task' ? await workflows.query(workflowId, STATE_QUERY).catch(() => undefined) : undefined;
   const state = latest ?? (await inputOf(engine, workflowId));
