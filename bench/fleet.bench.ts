@@ -1,10 +1,10 @@
 import { NativeConnection } from '@temporalio/worker';
 import { call } from '../src/client/call';
+import { assemble } from '../src/daemon/start-engine';
 import { type Engine, FLEET_QUEUE } from '../src/engine/engine';
 import { Relay } from '../src/engine/fleet/relay';
 import { openRelay } from '../src/engine/fleet/relay-run';
-import { installRuntime, linkOver } from '../src/engine/link';
-import { assemble } from '../src/engine/start';
+import { installRuntime, wrapConnection } from '../src/engine/temporal/connection';
 import { payloadKey } from '../src/home/identity';
 import { Fleet, type Host } from '../test/support/fleet';
 import { until, World } from '../test/support/world';
@@ -31,7 +31,7 @@ function commandsOn(worlds: [World, ...World[]]): Promise<number> {
 /** A daemon's connection, copy of the pools and relay, with no worker and no socket. */
 async function simulate(fleet: Fleet, name: string): Promise<ReturnType<typeof assemble>> {
   const { address, namespace, key_file } = fleet.settings();
-  const link = linkOver(await NativeConnection.connect({ address }), address, namespace, payloadKey(key_file));
+  const link = wrapConnection(await NativeConnection.connect({ address }), address, namespace, payloadKey(key_file));
   const host = assemble(link, name, FLEET_QUEUE);
   void new Relay(host.engine).follow(await openRelay(link));
   return host;

@@ -1,9 +1,9 @@
 // What must be true of the machine once the faults have ended and the work has run out.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { commandLine } from '../src/activities/process/identity';
-import { unlessMissing } from '../src/home/files';
-import { isListening } from '../src/service/embedded-server';
+import { isListening } from '../src/daemon/server/embedded-server';
+import { unlessMissing } from '../src/system/files';
+import { commandLine } from '../src/system/processes/identity';
 import { until } from '../test/support/world';
 import { type Line, only } from './evidence';
 import type { Stage } from './stage';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../src/home/files';
+import { errorCode } from '../src/system/files';
 
 /** A small file system in memory, so that filling it leaves the machine's own disk alone. */
 export class SmallDisk {

@@ -1,11 +1,11 @@
 import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { runnerOf } from '../src/activities/process/detached';
-import { commandLine, isAlive } from '../src/activities/process/identity';
-import { signalProcess } from '../src/activities/process/sweep';
 import type { ProcessId } from '../src/domain/process';
 import { liveDaemon } from '../src/home/daemon-lock';
-import { unlessMissing } from '../src/home/files';
+import { unlessMissing } from '../src/system/files';
+import { liveWrapperOf } from '../src/system/processes/detached';
+import { commandLine, isAlive } from '../src/system/processes/identity';
+import { signalProcess } from '../src/system/processes/marks';
 import { until } from '../test/support/world';
 import { crashes } from './aftermath';
 import type { CuttableDisk } from './cuttable-disk';
@@ -52,7 +52,7 @@ const openTasks = ({ world }: Stage): string[] =>
 const runners = (stage: Stage): ProcessId[] =>
   openTasks(stage).flatMap((id) => {
     const folder = join(stage.world.home, 'tasks', id, 'runs');
-    return list(folder).flatMap((run) => runnerOf(join(folder, run)) ?? []);
+    return list(folder).flatMap((run) => liveWrapperOf(join(folder, run)) ?? []);
   });
 
 /** Kills an agent or a check: the program, the shell around it, or their whole group. */

@@ -1,7 +1,7 @@
 // What must be true of the tasks' branches and repositories at the end.
 import { join } from 'node:path';
 import { messageOf } from '../src/domain/errors';
-import type { Task } from '../src/domain/task';
+import type { Task } from '../src/domain/task/task';
 import { type Line, only, outlastingCuts } from './evidence';
 import type { Stage } from './stage';
 import { REPOS } from './workloads/tasks';

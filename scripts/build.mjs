@@ -70,7 +70,10 @@ if (!existsSync('dist/cli/bundle.js.cache') || JSON.parse(readFileSync('dist/bui
       {
         name: 'daemon',
         setup: ({ onResolve }) =>
-          onResolve({ filter: /service\/host$/ }, () => ({ path: './service/host', external: true })),
+          onResolve({ filter: /\.\.\/(daemon\/run|dashboard\/index)$/ }, ({ path }) => ({
+            path: path.replace('../../', './'),
+            external: true,
+          })),
       },
     ],
   });

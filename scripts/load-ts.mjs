@@ -7,7 +7,7 @@ export async function loadTs(file) {
   const outfile = resolve('.cache/scripts', `${basename(file)}.cjs`);
   await build({ entryPoints: [file], outfile, bundle: true, platform: 'node', packages: 'external' });
   process.env.LAYBY_TEST_TEMPORAL ??= await createRequire(import.meta.url)(
-    '../dist/service/temporal-binary.js',
+    '../dist/daemon/server/binary.js',
   ).provideTemporal();
   return createRequire(import.meta.url)(outfile);
 }

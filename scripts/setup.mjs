@@ -9,7 +9,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 try {
   installDependencies(root);
   execFileSync(process.execPath, ['scripts/build.mjs'], { cwd: root, stdio: ['ignore', 2, 2] });
-  const { provideTemporal } = createRequire(import.meta.url)('../dist/service/temporal-binary.js');
+  const { provideTemporal } = createRequire(import.meta.url)('../dist/daemon/server/binary.js');
   await provideTemporal();
 } catch (error) {
   console.error(`Set-up failed: ${error.message}`);

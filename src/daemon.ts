@@ -1,11 +1,11 @@
 // The daemon as a command starts it: in the background, with its log as standard error.
 import { spawn } from 'node:child_process';
-import { NODE_FLAGS } from './client/daemon-tuning';
+import { runDaemon } from './daemon/run';
+import { NODE_FLAGS } from './daemon/tuning';
 import { EXIT, toFailure } from './domain/errors';
-import { log } from './engine/log';
-import { writeJson } from './home/files';
-import { inHome } from './home/paths';
-import { runHost } from './service/host';
+import { writeJson } from './system/files';
+import { log } from './system/log';
+import { inHome } from './system/paths';
 
 const MOST_QUICK_FAILURES = 5;
 
@@ -18,7 +18,7 @@ function leaveSuccessor(failures = 0): void {
   });
 }
 
-runHost({ socket: true, leaveSuccessor }).catch((error) => {
+runDaemon({ socket: true, loadSites: () => import('./dashboard/index'), leaveSuccessor }).catch((error) => {
   const failure = toFailure(error);
   // Of several daemons started at once, all but one end here.
   if (failure.code === 'ALREADY_RUNNING') process.exit(0);

@@ -1,10 +1,10 @@
 // Ends this host's commands before their fleet-wide locks can run out. It is a process of its own because a host also
 // falls silent when its daemon is stopped, killed or frozen, and `lock run` may have been killed too.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isAlive } from './activities/process/identity';
-import { markedProcesses, signalProcess } from './activities/process/sweep';
-import { log } from './engine/log';
 import { cutOffTickets, cutoff, type FleetCommand, fleetCommands } from './home/fleet-locks';
+import { log } from './system/log';
+import { isAlive } from './system/processes/identity';
+import { markedProcesses, signalProcess } from './system/processes/marks';
 
 const TICK_MS = 100;
 /** A host that is back may be granted a lock a moment before its first beat is answered. */

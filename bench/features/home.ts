@@ -1,6 +1,6 @@
 // A home that has been in use for a while, at a multiple of the usual size.
 import { call } from '../../src/client/call';
-import type { Task } from '../../src/domain/task';
+import type { Task } from '../../src/domain/task/task';
 import type { Input, OperationName, Output } from '../../src/operations';
 import { answer, capFor } from '../../test/support/agents';
 import { until, type World } from '../../test/support/world';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isFinished, type TaskRow } from '../../src/domain/task';
+import { isFinished, type TaskRow } from '../../src/domain/task/task';
 import type { World } from '../../test/support/world';
 import type { Dice } from '../dice';
 import { STACK } from '../programs';

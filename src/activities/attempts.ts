@@ -5,8 +5,8 @@ import { ApplicationFailure } from '@temporalio/common';
 import { LaybyError, messageOf, toFailure } from '../domain/errors';
 import { KEEPS_FAILING } from '../domain/requests';
 import { MINUTE, SECOND } from '../domain/time';
-import { diskIsFull } from '../home/files';
-import { inHome } from '../home/paths';
+import { diskIsFull } from '../system/files';
+import { inHome } from '../system/paths';
 
 const MOST_FAILURES = 5;
 

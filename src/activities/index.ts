@@ -1,26 +1,24 @@
 import type { Engine } from '../engine/engine';
+import { accountActivities } from './accounts';
 import { runAttempt } from './attempts';
-import { gateActivities } from './gates';
+import { deliveryActivities } from './delivery';
+import { leaseActivities } from './leases';
 import { pollingActivities } from './polling';
 import { poolActivities } from './pools';
 import { recordedRunActivities } from './recorded-runs';
-import { stackActivities } from './stacks';
 import { taskActivities } from './tasks';
-import { deliveryActivities } from './tasks/delivery';
-import { taskStackActivities } from './tasks/stacks';
 import { waitActivities } from './waits';
 
 // The return type is inferred: it is the table that workflows are checked against.
 const all = (engine: Engine) => ({
   ...poolActivities(engine),
-  ...gateActivities(engine),
+  ...accountActivities(engine),
   ...taskActivities(engine),
   ...waitActivities(engine),
   ...recordedRunActivities,
   ...deliveryActivities,
   ...pollingActivities(engine),
-  ...stackActivities(engine),
-  ...taskStackActivities(engine),
+  ...leaseActivities(engine),
 });
 
 export type Activities = ReturnType<typeof all>;

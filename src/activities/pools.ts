@@ -1,21 +1,21 @@
-import type { Standing, TicketRequest } from '../domain/ticket';
+import type { TicketRequest, TicketStanding } from '../domain/pool/ticket';
 import type { Engine } from '../engine/engine';
 
 /** Where a workflow's ticket stands, or why it has none. */
-export type Place = Standing | { state: 'gone'; why: string };
+export type TicketPlace = TicketStanding | { state: 'gone'; why: string };
 
 export interface PoolActivities {
   /** Joins a pool, given by its id or by this host's name for it, or finds the place already taken. */
-  joinPool(pool: string, ticket: Omit<TicketRequest, 'host'>): Promise<Place>;
+  joinPool(pool: string, ticket: Omit<TicketRequest, 'host'>): Promise<TicketPlace>;
   /** Looks again after a nudge. Unlike joining, this wakes no held place and brings back no removed one. */
-  placeInPool(pool: string, ticket: string): Promise<Place>;
+  placeInPool(pool: string, ticket: string): Promise<TicketPlace>;
   leavePool(pool: string, ticket: string): Promise<void>;
 }
 
 export function poolActivities(engine: Engine): PoolActivities {
   const { pools, host } = engine;
   const idOf = (pool: string): string => (pool.includes('/') ? pool : pools.idOf(pool));
-  function placeOf(poolId: string, ticket: string): Place {
+  function placeOf(poolId: string, ticket: string): TicketPlace {
     const line = pools.line(poolId);
     return line.get(ticket)?.standing ?? { state: 'gone', why: line.whyGone(ticket) ?? 'it left the queue' };
   }

@@ -1,8 +1,8 @@
 import { workflowIdOf } from '../domain/records';
-import { WAIT, type Wait } from '../domain/wait';
-import { waitEnvName } from '../engine/conditions/condition';
+import { WAIT, type Wait } from '../domain/wait/wait';
 import type { Engine } from '../engine/engine';
-import { holdingsOf } from '../engine/waits/judge';
+import { waitEnvName } from '../engine/waits/conditions/condition';
+import { holdingsOf } from '../engine/waits/evaluate';
 import { removeEnv } from '../home/environments';
 
 export interface WaitActivities {
@@ -16,18 +16,18 @@ export interface WaitActivities {
 
 export const waitActivities = (engine: Engine): WaitActivities => ({
   async holdConditions(wait) {
-    await Promise.all(holdingsOf(engine, wait).map(({ holding, scene }) => holding.take(scene)));
+    await Promise.all(holdingsOf(engine, wait).map(({ holding, context }) => holding.take(context)));
   },
   async releaseConditions(wait, kept) {
     await Promise.all(
-      holdingsOf(engine, wait).map(({ holding, scene }) => holding.release(scene, kept.includes(scene.index))),
+      holdingsOf(engine, wait).map(({ holding, context }) => holding.release(context, kept.includes(context.index))),
     );
     removeEnv(waitEnvName(wait.id));
   },
   async closeWait(id, collected) {
     const [signal, payload] = collected ? [WAIT.collected, {}] : [WAIT.cancelled, 'its task was resumed'];
-    await engine.workflows.notify(workflowIdOf('wait', id), signal, payload);
+    await engine.workflows.signalIfOpen(workflowIdOf('wait', id), signal, payload);
   },
   answerQuestion: (id, text, by) =>
-    engine.workflows.notify(workflowIdOf('question', id), 'answer', { text, by, request: 'task-resolve' }),
+    engine.workflows.signalIfOpen(workflowIdOf('question', id), 'answer', { text, by, request: 'task-resolve' }),
 });

@@ -1,8 +1,10 @@
 // How every command ends: words for a person or one receipt, and an exit code.
+
 import { type Command, InvalidArgumentError } from 'commander';
-import { failureReceipt, fitReceipt, type Receipt, receiptOf, toJson } from '../client/receipt';
+import { failureReceipt, fitReceipt, type Receipt, receiptOf } from '../client/receipt';
 import { EXIT, toFailure } from '../domain/errors';
 import { helpFor } from '../domain/symptoms';
+import { toJson } from '../domain/text';
 import { clearLiveLine, next, paint, print, write } from './terminal';
 import { asTyped, commandName } from './usage';
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { LaybyError, messageOf } from '../domain/errors';
-import { TEXT_LIMITS } from '../domain/task';
+import { TEXT_LIMITS } from '../domain/task/task';
 
 /** The text of `--body-file`. A pipe has no size to ask for, so reading stops at the limit. */
 export async function readBodyFile(path: string): Promise<string> {

@@ -1,9 +1,9 @@
 // The shells' scripts only pass on what has been typed, so they never go out of date.
 import type { Command, Option } from 'commander';
 import { call } from '../client/call';
-import { CHOICES, TASK_STATUSES } from '../domain/task';
-import { PRIORITIES } from '../domain/ticket';
-import { SYMPTOMS } from '../help/symptoms';
+import { PRIORITIES } from '../domain/pool/ticket';
+import { CHOICES, TASK_STATUSES } from '../domain/task/task';
+import { SYMPTOMS } from './help/symptoms';
 import { buildProgram, commandAt } from './main';
 import { commandName } from './usage';
 
@@ -31,15 +31,16 @@ complete -c layby -l body-file -r -F`,
 // Pressing Tab must neither start a daemon nor hang on a frozen one.
 const quickly = (): { start: false; signal: AbortSignal } => ({ start: false, signal: AbortSignal.timeout(5000) });
 
-type Source = (earlier: string[]) => readonly string[] | Promise<string[]>;
+type CandidateSource = (earlier: string[]) => readonly string[] | Promise<string[]>;
 
-const taskIds: Source = async () => (await call('task list', { finished: 20 }, quickly())).tasks.map(({ id }) => id);
+const taskIds: CandidateSource = async () =>
+  (await call('task list', { finished: 20 }, quickly())).tasks.map(({ id }) => id);
 const accounts = async (): Promise<{ name: string; profiles: string[] }[]> =>
   (await call('account list', {}, quickly())).accounts;
-const toolNames: Source = async () => (await import('../operations/catalog')).tools.map(({ name }) => name);
+const toolNames: CandidateSource = async () => (await import('../operations/catalog')).tools.map(({ name }) => name);
 
 /** What can stand for a placeholder, by `GROUP PLACEHOLDER` or by the placeholder alone. */
-const VALUES: Record<string, Source> = {
+const VALUES: Record<string, CandidateSource> = {
   'task id': taskIds,
   'task choice': () => Object.values(CHOICES).flat(),
   'task status': () => TASK_STATUSES,

@@ -1,4 +1,4 @@
-import { readRange } from '../home/files';
+import { readRange } from '../system/files';
 import { write } from './terminal';
 
 const PAGE_BYTES = 2 ** 20;

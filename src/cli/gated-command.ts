@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
+import type { Env } from '../domain/process';
 import { shellQuote } from '../domain/text';
-import type { Env } from '../home/environments';
 import { exitCodeOf } from './action';
 import { clearLiveLine } from './terminal';
 

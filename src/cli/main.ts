@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { BUILD } from '../home/build';
+import { BUILD } from '../system/build';
 import { finish, finishWithError } from './action';
 import { groups } from './groups';
 import { write } from './terminal';

@@ -1,7 +1,7 @@
 // The words of the command line: a command's name and options, and the faults in what was typed.
 import type { Command, CommanderError, Option } from 'commander';
-import { describeProblems, LaybyError, messageOf, type Problem } from '../domain/errors';
-import { errorCode } from '../home/files';
+import { describeProblems, type InputProblem, LaybyError, messageOf } from '../domain/errors';
+import { errorCode } from '../system/files';
 
 export const commandName = (command: Command): string =>
   command.parent ? `${commandName(command.parent)} ${command.name()}`.trim() : '';
@@ -32,7 +32,7 @@ export function asTyped(command: Command, error: unknown): unknown {
     return new LaybyError('invalid', 'The current folder has been deleted or cannot be read; go to another.');
   if (/^E(ACCES|PERM|ROFS|NOTDIR|ISDIR|EXIST)$/.test(errorCode(error) ?? ''))
     return new LaybyError('invalid', `${messageOf(error)}; correct that path or its permissions.`);
-  const problems = error instanceof LaybyError && (error.details.fields?.problems as Problem[] | undefined);
+  const problems = error instanceof LaybyError && (error.details.fields?.problems as InputProblem[] | undefined);
   if (!problems || command.name() === 'call') return error;
   const message = describeProblems(problems, ([field]) => typedFor(command, String(field)));
   return new LaybyError('invalid', message, { ...error.details, recovery: helpOf(command) });

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { pidSpaceOf } from '../activities/process/pid-space';
+import { onLines, type SocketRequest, type SocketResponse, sendLine } from '../daemon/protocol';
+import type { Caller, Outage, Progress } from '../domain/caller';
 import { LaybyError } from '../domain/errors';
-import type { Outage } from '../engine/engine';
-import { BUILD } from '../home/build';
-import type { Env } from '../home/environments';
-import { homeOf, socketPath } from '../home/paths';
+import type { Env } from '../domain/process';
 import type { Input, OperationName, Output } from '../operations';
+import { BUILD } from '../system/build';
+import { homeOf, socketPath } from '../system/paths';
+import { pidSpaceOf } from '../system/processes/pid-space';
 import { markInDoubt } from './in-doubt';
-import { type Caller, onLines, type Progress, type Request, type Response, send } from './protocol';
 import type { Starter } from './starter';
 
 export interface CallOptions {
@@ -46,7 +46,7 @@ export function call<N extends OperationName>(
 ): Promise<Output<N>> {
   const { request = newRequestId() } = options;
   let inDoubt = false;
-  const onAnswer = (answer: Answer): void => {
+  const onAnswer = (answer: CallOutcome): void => {
     inDoubt ||= leavesDoubt(answer);
   };
   return repeatUntilAnswered(operation, input, { ...options, request }, onAnswer).catch((error) => {
@@ -55,7 +55,7 @@ export function call<N extends OperationName>(
 }
 
 /** Whether a daemon may have acted on an attempt that ended so. A silent host is mostly refused before anything is sent. */
-function leavesDoubt(answer: Answer): boolean {
+function leavesDoubt(answer: CallOutcome): boolean {
   if (typeof answer === 'string') return answer !== 'absent';
   if ('result' in answer) return false;
   const { code, fields } = answer.failure;
@@ -66,7 +66,7 @@ async function repeatUntilAnswered<N extends OperationName>(
   operation: N,
   input: Input<N>,
   options: CallOptions & { request: string },
-  onAnswer: (answer: Answer) => void,
+  onAnswer: (answer: CallOutcome) => void,
 ): Promise<Output<N>> {
   const { cwd = process.cwd(), env = process.env as Env, request, start = true, signal } = options;
   let { deadline } = options;
@@ -80,7 +80,7 @@ async function repeatUntilAnswered<N extends OperationName>(
     startedAt: Date.now(),
     outages: [],
   };
-  const message: Request = { operation, input, caller, build: start ? BUILD : undefined };
+  const message: SocketRequest = { operation, input, caller, build: start ? BUILD : undefined };
   let starter: Starter | undefined;
   let outage: Outage | undefined;
 
@@ -145,23 +145,23 @@ async function repeatUntilAnswered<N extends OperationName>(
   }
 }
 
-type Answer = Exclude<Response, { progress: Progress }> | 'absent' | 'lost' | 'silent';
+type CallOutcome = Exclude<SocketResponse, { progress: Progress }> | 'absent' | 'lost' | 'silent';
 
 function exchange(
   path: string,
-  request: Request,
+  request: SocketRequest,
   { signal, onProgress, deadline, start }: CallOptions,
   onConnect: () => void,
-): Promise<Answer> {
-  return new Promise<Answer>((resolve, reject) => {
+): Promise<CallOutcome> {
+  return new Promise<CallOutcome>((resolve, reject) => {
     signal?.throwIfAborted();
-    let answer: Answer = 'absent';
+    let answer: CallOutcome = 'absent';
     const socket = connect(path, () => {
       answer = 'lost';
       onConnect();
-      send(socket, request);
+      sendLine(socket, request);
     });
-    const finish = (final: Answer): void => {
+    const finish = (final: CallOutcome): void => {
       answer = final;
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
@@ -180,7 +180,7 @@ function exchange(
     signal?.addEventListener('abort', abort);
     socket.on('error', () => {}).on('close', () => finish(answer));
     onLines(socket, (line) => {
-      const response = JSON.parse(line) as Response;
+      const response = JSON.parse(line) as SocketResponse;
       if (!('progress' in response)) return finish(response);
       if ((response.progress.patience_ms ?? 0) > patience) {
         clearTimeout(timer);

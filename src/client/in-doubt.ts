@@ -4,17 +4,17 @@ import { shellQuote } from '../domain/text';
 import type { OperationName } from '../operations';
 
 type Table = typeof import('../operations').operations;
-type Change = { [Name in OperationName]: Table[Name] extends { reads: true } ? never : Name }[OperationName];
-type Check = string | ((input: Record<string, unknown>) => string);
+type WriteOperation = { [Name in OperationName]: Table[Name] extends { reads: true } ? never : Name }[OperationName];
+type FollowUpCommand = string | ((input: Record<string, unknown>) => string);
 
 const word = (value: unknown): string => shellQuote(String(value));
-const ofTask: Check = ({ id }) => `task show ${word(id)}`;
-const ofLease: Check = ({ id }) => `stack status ${word(id)}`;
-const ofRun: Check = ({ id }) => `run show ${word(id)}`;
+const ofTask: FollowUpCommand = ({ id }) => `task show ${word(id)}`;
+const ofLease: FollowUpCommand = ({ id }) => `stack status ${word(id)}`;
+const ofRun: FollowUpCommand = ({ id }) => `run show ${word(id)}`;
 const inFeed = (condition: string): string => `wait ${word(condition)} --since 0 --timeout 0`;
 
 /** For each operation that is no read, the command that shows its effect; null if it leaves none. */
-const CHECKS: Record<Change, Check | null> = {
+const CHECKS: Record<WriteOperation, FollowUpCommand | null> = {
   'task add': 'task list',
   'task cancel': ofTask,
   'task park': ofTask,
@@ -63,7 +63,7 @@ const CHECKS: Record<Change, Check | null> = {
 
 /** `error`, for a call that a daemon may have acted on. */
 export function markInDoubt(error: unknown, operation: string, input: unknown, request: string): unknown {
-  const how = CHECKS[operation as Change];
+  const how = CHECKS[operation as WriteOperation];
   if (!how || !(error instanceof LaybyError) || error.kind !== 'unreachable') return error;
   const check = `layby ${typeof how === 'string' ? how : how((input ?? {}) as Record<string, unknown>)}`;
   const message = `${error.message} The request may still apply; before you repeat it, look with \`${check}\`.`;

@@ -4,9 +4,9 @@ import { tools } from '../operations/catalog';
 import type { CallOptions } from './call';
 import { callTool } from './call-tool';
 
+export type { Progress } from '../domain/caller';
 export { EXIT, type FailureKind, LaybyError } from '../domain/errors';
-export type { InboxItem, Task, TaskRow } from '../domain/task';
-export type { Progress } from './protocol';
+export type { InboxItem, Task, TaskRow } from '../domain/task/task';
 export type { Input, OperationName, Output };
 
 export type Options = Omit<CallOptions, 'deadline'>;

@@ -1,6 +1,6 @@
 import type { Failure } from '../domain/errors';
 import { helpFor } from '../domain/symptoms';
-import { clip } from '../domain/text';
+import { clip, toJson } from '../domain/text';
 
 export type Outcome = 'ok' | 'queued' | 'timeout' | 'interrupted' | 'error';
 
@@ -21,13 +21,6 @@ export function failureReceipt(command: string, failure: Failure): Receipt {
   const outcome = kind === 'deadline' ? 'timeout' : kind === 'yielded' ? 'queued' : 'error';
   return { schema_version: 1, command, outcome, code, error, recovery, help: helpFor(failure), ...fields };
 }
-
-/** JSON on one line, with the control characters that JSON allows and terminals obey escaped too. */
-export const toJson = (value: unknown): string =>
-  JSON.stringify(value).replace(
-    /[\u007f-\u009f\u2028\u2029]/g,
-    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 
 const FIXED =
   /^(schema_version|command|outcome|code|truncated|next_cursor|exit_code|state|ticket|may_still_apply|\w+_id)$/;

@@ -1,13 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { join } from 'node:path';
+import { MALLOC_ENV, NODE_FLAGS } from '../daemon/tuning';
 import { type Failure, LaybyError, messageOf } from '../domain/errors';
-import { BUILD, missingPart } from '../home/build';
+import type { Env } from '../domain/process';
 import { liveDaemon } from '../home/daemon-lock';
-import type { Env } from '../home/environments';
-import { diskIsFull, makeDir, openLog, readOrDiscard, readTail, readText } from '../home/files';
-import { PACKAGE_ROOT } from '../home/paths';
-import { MALLOC_ENV, NODE_FLAGS } from './daemon-tuning';
+import { BUILD, missingPart } from '../system/build';
+import { diskIsFull, makeDir, openLog, readOrDiscard, readTail, readText } from '../system/files';
+import { PACKAGE_ROOT } from '../system/paths';
 
 // An agent may be the one that restarts the daemon, so the daemon gets only what it needs to find its tools,
 // to download Temporal and to reach the desktop.

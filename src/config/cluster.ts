@@ -1,5 +1,9 @@
 // The settings of a host that shares a Temporal cluster with others.
+
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { z } from 'zod';
+import { inHome } from '../system/paths';
 import { duration, variableName, variables } from './fields';
 
 const path = z.string().min(1);
@@ -50,3 +54,6 @@ export const fleetSettings = z.strictObject({
   sustained_after: duration.prefault('15m'),
   lock_expiry: duration.prefault('2h'),
 });
+
+/** A path in config.yaml counts from the home. */
+export const settingPath = (path: string): string => resolve(inHome(), path.replace(/^~(?=\/)/, homedir));

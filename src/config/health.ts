@@ -16,5 +16,3 @@ export const healthSettings = z.strictObject({
   /** The least time between two restarts. It doubles with each that does not help. */
   restart_gap: span.prefault('2m'),
 });
-
-export type HealthSettings = z.output<typeof healthSettings>;

@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import { z } from 'zod';
-import { LOOP_LIMITS } from '../domain/task-budgets';
+import { LOOP_LIMITS } from '../domain/task/budgets';
+import type { Limits } from '../domain/task/limits';
 import { DAY } from '../domain/time';
-import { inHome } from '../home/paths';
+import { inHome } from '../system/paths';
 import { fleetSettings, temporalSettings } from './cluster';
 import { count, duration, name, word } from './fields';
 import { healthSettings } from './health';
@@ -38,25 +39,19 @@ const limits = z.strictObject({
   reviewer: duration.prefault('30m'),
   setup: duration.prefault('30m'),
   check: duration.prefault('30m'),
-  /** All of a task's waits on caps and outages together. */
   wait_budget: duration.prefault('8d'),
-  /** The wait on a cap that names no reset. */
   unknown_reset: duration.prefault('30m'),
   backoff_first: duration.prefault('15s'),
   backoff_longest: duration.prefault('10m'),
-  /** How long the first run after a reset has to show a model reply before another may try. */
   probe: duration.prefault('3m'),
-  /** How long the signer of a commit may take. */
   signing: duration.prefault('30s'),
-  /** The ceiling on a task's runs of any kind, and on an agent's turns in a row that end in a wait. */
   runs: count(10_000).default(LOOP_LIMITS.runs),
   yields: count(10_000).default(LOOP_LIMITS.yields),
   retries: count(100, 0).default(3),
   repairs: count(100, 0).default(3),
-  /** Repairs after a pull request's checks fail, and how long those checks may be pending. */
   ci_repairs: count(100, 0).default(3),
   ci_pending: duration.prefault('2h'),
-});
+}) satisfies z.ZodType<Limits>;
 
 const polling = z.strictObject({
   /** The pause for each request that a poll of GitHub or Linear made. */

@@ -1,8 +1,6 @@
 import { z } from 'zod';
+import { RUNTIME_NAMES } from '../domain/agent/agent';
 import { name, variableName, variables, word } from './fields';
-
-export const RUNTIME_NAMES = ['claude', 'codex', 'cursor', 'command'] as const;
-export type RuntimeName = (typeof RUNTIME_NAMES)[number];
 
 const PERCENT = 'give a percentage from 1 to 100, without the sign';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROVIDER_NAMES, type ProviderName } from '../domain/lease';
+import { PROVIDER_NAMES, type ProviderName } from '../domain/lease/lease';
 import { count, name, variableName, variables, word } from './fields';
 
 /** The keys that only one provider reads. */

@@ -1,6 +1,6 @@
 // What is wrong with a user's input, in words that say what was given and what is allowed.
 import type { z } from 'zod';
-import type { Problem } from '../domain/errors';
+import type { InputProblem } from '../domain/errors';
 import { clip, either } from '../domain/text';
 
 const KINDS: Record<string, string> = {
@@ -50,9 +50,9 @@ function shown(value: unknown, path: PropertyKey[]): string {
   return typeof value === 'string' ? JSON.stringify(clip(value, 60)) : String(value);
 }
 
-function problemOf(issue: z.core.$ZodIssue, data: unknown, above: PropertyKey[] = []): Problem {
+function problemOf(issue: z.core.$ZodIssue, data: unknown, above: PropertyKey[] = []): InputProblem {
   const { code, message } = issue;
-  const path = [...above, ...issue.path] as Problem['path'];
+  const path = [...above, ...issue.path] as InputProblem['path'];
   if (code === 'unrecognized_keys') return { path: [...path, ...issue.keys.slice(0, 1)], text: message };
   if (code === 'invalid_key') return { path, text: issue.issues[0]?.message ?? message };
   // Of several forms, the one that the value has the shape of.
@@ -72,10 +72,10 @@ function problemOf(issue: z.core.$ZodIssue, data: unknown, above: PropertyKey[] 
 export function validate<T>(
   schema: z.ZodType<T>,
   data: unknown,
-): { value: T; problems?: undefined } | { problems: [Problem, ...Problem[]] } {
+): { value: T; problems?: undefined } | { problems: [InputProblem, ...InputProblem[]] } {
   const result = schema.safeParse(data, { error: ruleOf });
   if (result.success) return { value: result.data };
   const isUnknown = ({ code }: z.core.$ZodIssue): number => Number(code === 'unrecognized_keys');
   const issues = result.error.issues.toSorted((a, b) => isUnknown(b) - isUnknown(a)).slice(0, 3);
-  return { problems: issues.map((issue) => problemOf(issue, data)) as [Problem, ...Problem[]] };
+  return { problems: issues.map((issue) => problemOf(issue, data)) as [InputProblem, ...InputProblem[]] };
 }

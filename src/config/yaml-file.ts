@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { type Document, type ErrorCode, isMap, isNode, isScalar, Lexer, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { LaybyError, messageOf } from '../domain/errors';
-import { readText } from '../home/files';
+import { readText } from '../system/files';
 import { validate, valueAt } from './validate';
 
 const LARGEST_BYTES = 256 * 1024;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Handler } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
-import { PACKAGE_ROOT } from '../home/paths';
+import { PACKAGE_ROOT } from '../system/paths';
 
 export const readAsset = (name: string): string =>
   readFileSync(join(PACKAGE_ROOT, 'dist/dashboard/page', name), 'utf8');

@@ -1,6 +1,7 @@
 // The daemon's two web sites. Nothing here is loaded until one of them is asked for.
-import { inTurn } from '../activities/in-turn';
+
 import type { Daemon } from '../service/context';
+import { inTurn } from '../system/in-turn';
 import { dashboardSite } from './routes';
 import { Site, type SitePlan } from './site';
 import { temporalUiSite } from './temporal-ui';

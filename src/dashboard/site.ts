@@ -5,9 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { LaybyError, toFailure } from '../domain/errors';
-import { log } from '../engine/log';
-import { readOrDiscard, writeJson } from '../home/files';
-import { inHome } from '../home/paths';
+import { readOrDiscard, writeJson } from '../system/files';
+import { log } from '../system/log';
+import { inHome } from '../system/paths';
 import { guard, refuse } from './guard';
 import { Keys, newSecret } from './keys';
 

@@ -1,10 +1,12 @@
 // The Temporal UI behind the guard, read-only and with payloads opened. It has a port and a token of its own, so that
 // its scripts never share an origin with the dashboard's token.
+
 import type { Context } from 'hono';
 import { proxy } from 'hono/proxy';
 import { LaybyError } from '../domain/errors';
-import type { SealedCodec } from '../engine/codec';
+import { setFields } from '../domain/set-fields';
 import type { Engine } from '../engine/engine';
+import type { SealedCodec } from '../engine/temporal/codec';
 import { serveAsset } from './assets';
 import { refuse, requireToken, shell } from './guard';
 import type { SitePlan } from './site';
@@ -37,7 +39,7 @@ function opened(codec: SealedCodec, payload: JsonPayload): JsonPayload {
 /** The answer of the UI server at `upstream`, to this request or to a plain `GET` of `path`. */
 async function forward(c: Context, upstream: string, path?: string): Promise<Response> {
   const { pathname, search } = new URL(c.req.url);
-  const url = Object.assign(new URL(upstream), path ? { pathname: path } : { pathname, search });
+  const url = setFields(new URL(upstream), path ? { pathname: path } : { pathname, search });
   const { authorization, host, origin, referer, ...headers } = c.req.header();
   try {
     return await proxy(url, { ...(!path && { raw: c.req.raw, headers }), redirect: 'manual' });

@@ -1,6 +1,6 @@
 // What the dashboard's page and its server agree on.
 import type { Health } from '../domain/health';
-import type { TaskRow } from '../domain/task';
+import type { TaskRow } from '../domain/task/task';
 import type { OperationName } from '../operations';
 
 /** The operations that the page may call. */
@@ -55,7 +55,7 @@ export interface Welcome {
 }
 
 /** A line of the feed. The first has every task; later ones have what changed. */
-export interface News {
+export interface PageUpdate {
   welcome?: Welcome;
   tasks: TaskRow[];
   /** The ids of pruned tasks. */

@@ -52,14 +52,14 @@ export class LaybyError extends Error {
 }
 
 /** A fault in one field of an input; with an empty path, in the whole of it. */
-export interface Problem {
+export interface InputProblem {
   path: (string | number)[];
   text: string;
 }
 
 export const describeProblems = (
-  problems: Problem[],
-  nameOf = (path: Problem['path']): string => path.join('.'),
+  problems: InputProblem[],
+  nameOf = (path: InputProblem['path']): string => path.join('.'),
 ): string => problems.map(({ path, text }) => (path.length > 0 ? `${nameOf(path)}: ${text}.` : `${text}.`)).join(' ');
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

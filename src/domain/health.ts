@@ -1,8 +1,6 @@
-// What can be wrong with layby itself, and when a restart is due.
-import type { HealthSettings } from '../config/health';
 import { HOUR, localTime } from './time';
 
-export type Part = 'server' | 'daemon';
+export type RestartTarget = 'server' | 'daemon';
 
 /** For each problem, the restart that may cure it, and what a person can do. */
 export const PROBLEMS = {
@@ -13,11 +11,11 @@ export const PROBLEMS = {
   daemon_memory: { cure: 'daemon', fix: 'raise health.daemon_memory_mb if the work needs it' },
   installation_gone: { cure: undefined, fix: '"layby start" replaces the daemon, and loses nothing' },
   database_gone: { cure: undefined, fix: 'let open work end, since the next server cannot go on with it' },
-} as const satisfies Record<string, { cure: Part | undefined; fix: string }>;
+} as const satisfies Record<string, { cure: RestartTarget | undefined; fix: string }>;
 
 export type ProblemKind = keyof typeof PROBLEMS;
 
-export interface Problem {
+export interface HealthProblem {
   kind: ProblemKind;
   /** A clause, as in "the Temporal server has not answered for 45s". */
   detail: string;
@@ -27,8 +25,8 @@ export interface Problem {
   restart_at?: string;
 }
 
-export interface Restart extends Pick<Problem, 'kind' | 'detail'> {
-  restarted: Part;
+export interface Restart extends Pick<HealthProblem, 'kind' | 'detail'> {
+  restarted: RestartTarget;
   at: string;
   /** How many restarts in a row before this one did not help. */
   in_vain: number;
@@ -36,7 +34,7 @@ export interface Restart extends Pick<Problem, 'kind' | 'detail'> {
 
 export interface Health {
   ok: boolean;
-  problems: Problem[];
+  problems: HealthProblem[];
   /** Those of the last day, oldest first. */
   restarts: Restart[];
 }
@@ -47,14 +45,14 @@ const LONGEST_GAP = 6 * HOUR;
 export function nextRestart(
   last: Restart | undefined,
   since: number,
-  { restart_gap: gap, check_every }: HealthSettings,
+  { restart_gap: gap, check_every }: { restart_gap: number; check_every: number },
 ): { at: number; inVain: number } {
   const lastAt = last ? Date.parse(last.at) : 0;
   if (!last || Math.abs(since - lastAt) >= gap + check_every) return { at: since, inVain: 0 };
   return { at: lastAt + Math.min(gap * 2 ** last.in_vain, Math.max(gap, LONGEST_GAP)), inVain: last.in_vain + 1 };
 }
 
-export const describeProblem = ({ detail, restart_at }: Problem): string =>
+export const describeProblem = ({ detail, restart_at }: HealthProblem): string =>
   restart_at ? `${detail}; a restart did not help, and the next is at ${localTime(restart_at)}` : detail;
 
 export const describeRestart = ({ restarted, at, detail }: Restart): string =>

@@ -1,7 +1,7 @@
 // What is worth interrupting a person for. A notice follows from a record as it stands, so a restart can miss none.
 import type { Kind, Records } from './records';
-import { isFinished } from './task';
-import { ASKS } from './task-words';
+import { ACTION_LABELS } from './task/describe';
+import { isFinished } from './task/task';
 import { localTime } from './time';
 
 export interface Notice {
@@ -31,7 +31,7 @@ export const NOTICES: { [K in Kind]?: (record: Records[K]) => Notice | undefined
     // The question has a notice of its own.
     if (action?.request_id) return undefined;
     if (action) {
-      const head = `Task ${id} needs you: ${ASKS[action.type]}`;
+      const head = `Task ${id} needs you: ${ACTION_LABELS[action.type]}`;
       return {
         type: 'needs_human',
         title: head,

@@ -3,3 +3,11 @@ export interface ProcessId {
   pid: number;
   start: string;
 }
+
+export type Env = Record<string, string>;
+
+export type ProcessEnding =
+  | { ended: 'exited'; code: number }
+  | { ended: 'timed_out' }
+  /** Gone without an exit status: killed, or the machine restarted. */
+  | { ended: 'lost' };

@@ -1,12 +1,12 @@
-import type { Account } from './account';
-import type { FeedHead } from './feed';
-import type { Host } from './host';
-import type { Lease } from './lease';
-import type { Question } from './question';
-import type { Poller, Subject } from './remote/poller';
-import type { Run } from './run';
-import type { Task } from './task';
-import type { Wait } from './wait';
+import type { Account } from './agent/account';
+import type { Host } from './fleet/host';
+import type { Lease } from './lease/lease';
+import type { Run } from './recorded-run';
+import type { Poller, PollTarget } from './remote/poller';
+import type { Task } from './task/task';
+import type { FeedHead } from './wait/feed';
+import type { Question } from './wait/question';
+import type { Wait } from './wait/wait';
 
 /**
  * What each kind of workflow shows of itself. The kind is also the workflow's type, and `kind/id` its id.
@@ -36,7 +36,7 @@ export interface Watch {
   /** Matches only a record newer than this one. */
   afterSeq?: number;
   /** On a poller: what it is to read. Only the news of that is matched and sent. */
-  subject?: Subject;
+  subject?: PollTarget;
 }
 
 export const WATCH_MATCHED = 'watchMatched';

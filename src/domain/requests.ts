@@ -1,13 +1,13 @@
 import type { Failure } from './errors';
 
 /** What every operator's signal carries. */
-export interface Signed {
+export interface RequestSender {
   /** Makes a repeat harmless, and is the key to the verdict. */
   request: string;
   by: string;
 }
 
-export interface Verdict {
+export interface RequestVerdict {
   request: string;
   refusal?: Failure;
 }

@@ -26,3 +26,10 @@ export const shellQuote = (word: string): string =>
 /** Text for a reader that would take `<` and `&` as markup. */
 export const withoutMarkup = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** JSON on one line, with the control characters that JSON allows and terminals obey escaped too. */
+export const toJson = (value: unknown): string =>
+  JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028\u2029]/g,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );

@@ -1,18 +1,12 @@
 import type { Client } from '@temporalio/client';
+import type { Outage } from '../domain/caller';
 import type { Notice } from '../domain/notices';
-import type { SealedCodec } from './codec';
-import type { Feed } from './feed';
-import type { Pools } from './pools';
-import type { View } from './view';
-import type { ViewLoader } from './view-loader';
-import type { Workflows } from './workflows';
-
-/** A time during which the daemon or Temporal could not be reached. */
-export interface Outage {
-  source: 'daemon' | 'temporal';
-  from: string;
-  to?: string;
-}
+import type { Pools } from './pools/pools';
+import type { SealedCodec } from './temporal/codec';
+import type { WorkflowClient } from './temporal/workflow-client';
+import type { ViewLoader } from './view/loader';
+import type { View } from './view/view';
+import type { Feed } from './waits/feed';
 
 /** Where Temporal is, and who this host is there. */
 export interface Cluster {
@@ -23,7 +17,7 @@ export interface Cluster {
 }
 
 /** This host's part in a fleet. */
-export interface Membership {
+export interface FleetMembership {
   /** `loader.hint`, for every host. */
   hint(workflowId: string, seq: number): void;
   /** Tells the others of a change in config.yaml. */
@@ -42,10 +36,10 @@ export interface Engine {
   /** The queue for workflows that belong to no one host. */
   fleetQueue: string;
   /** Absent with the embedded server. */
-  fleet?: Membership;
+  fleet?: FleetMembership;
   client: Client;
   codec: SealedCodec;
-  workflows: Workflows;
+  workflows: WorkflowClient;
   view: View;
   loader: ViewLoader;
   pools: Pools;
@@ -53,18 +47,8 @@ export interface Engine {
   /** Temporal's outages that this daemon has seen. */
   outages: Outage[];
   /** Sends a notice that follows from no record. The reactor `notify` provides it. */
-  tell?(subject: string, notice: Notice): void;
+  sendNotice?(subject: string, notice: Notice): void;
   stopping: AbortSignal;
 }
 
-/** Background work that keeps the world in step with the view. It starts with a full view and ends at `stopping`. */
-export type Reactor = (engine: Engine) => void;
-
 export const FLEET_QUEUE = 'fleet';
-export { hostQueue } from '../domain/host';
-
-/** Repeats `work` until the engine stops. */
-export function every(engine: Engine, ms: number, work: () => void): void {
-  const timer = setInterval(work, ms);
-  engine.stopping.addEventListener('abort', () => clearInterval(timer));
-}

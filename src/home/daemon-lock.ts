@@ -2,10 +2,10 @@
 // be taken over, which two racers could both do, but outbid, which only one can.
 import { linkSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { identify, isAlive } from '../activities/process/identity';
 import type { ProcessId } from '../domain/process';
-import { errorCode, readText, unlessDamaged, unlessMissing, writeUnsynced } from './files';
-import { homeOf } from './paths';
+import { errorCode, readText, unlessDamaged, unlessMissing, writeUnsynced } from '../system/files';
+import { homeOf } from '../system/paths';
+import { identify, isAlive } from '../system/processes/identity';
 
 const folder = (home: string): string => join(home, 'lock');
 

@@ -1,9 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
-import { log } from '../engine/log';
-import { damagedFile, readJson, unlessDamaged, writeJson } from './files';
-import { inHome } from './paths';
-
-export type Env = Record<string, string>;
+import type { Env } from '../domain/process';
+import { damagedFile, readJson, unlessDamaged, writeJson } from '../system/files';
+import { log } from '../system/log';
+import { inHome } from '../system/paths';
 
 // These say where a process stands inside layby. Passed on, they would tie new work to the caller's run.
 const POSITION = /^LAYBY_(MARK_.*|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CARRY_PORTS)$/;

@@ -1,8 +1,8 @@
 // What the daemon, the lock guard and `lock run` tell each other of commands under fleet-wide locks.
 // None of it means anything after a reboot.
 import type { ProcessId } from '../domain/process';
-import { readOrDiscard, writeUnsynced } from './files';
-import { inHome } from './paths';
+import { readOrDiscard, writeUnsynced } from '../system/files';
+import { inHome } from '../system/paths';
 
 export interface FleetCommand {
   pool: string;

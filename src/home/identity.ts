@@ -3,8 +3,8 @@ import { chmodSync, existsSync, linkSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { LaybyError } from '../domain/errors';
-import { errorCode, makeDir, readOrDiscard, readText, syncToDisk, unlessDamaged, writeWhole } from './files';
-import { inHome } from './paths';
+import { errorCode, makeDir, readOrDiscard, readText, syncToDisk, unlessDamaged, writeAtomic } from '../system/files';
+import { inHome } from '../system/paths';
 
 /** The layout of the home and of its workflows' data. */
 export const HOME_FORMAT = 1;
@@ -20,7 +20,7 @@ export interface HomeIdentity {
 /** For the few files without which the database is useless. Of two hosts that write one at once, the first wins. */
 function writeOnce(path: string, content: string): void {
   const draft = `${path}.${randomBytes(4).toString('hex')}`;
-  writeWhole(draft, content);
+  writeAtomic(draft, content);
   try {
     linkSync(draft, path);
     syncToDisk(dirname(path));
@@ -60,7 +60,7 @@ export function openHome(configuredHost: string | undefined): HomeIdentity {
 }
 
 /** Fixes the host's name. In a fleet this waits for the claim, so that a name that was refused can be changed. */
-export function settleHome(home: HomeIdentity): void {
+export function saveHomeIdentity(home: HomeIdentity): void {
   if (!existsSync(inHome('home.json'))) writeOnce(inHome('home.json'), JSON.stringify(home));
 }
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { LaybyError } from '../domain/errors';
-import { inHome } from './paths';
+import { inHome } from '../system/paths';
 
 /** Whether this process runs inside a task of its home, known without asking the daemon. */
 export function isInsideTask(): boolean {

@@ -2,8 +2,8 @@
 // keeping its place, while the client is given a handle to come back with.
 import { newRequestId } from '../client/call';
 import { callTool } from '../client/call-tool';
-import type { Progress } from '../client/protocol';
 import { failureReceipt, type Receipt, receiptOf } from '../client/receipt';
+import type { Progress } from '../domain/caller';
 import { LaybyError, toFailure } from '../domain/errors';
 import type { Tool } from '../operations/catalog';
 

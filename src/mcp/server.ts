@@ -3,12 +3,13 @@ import { resolve } from 'node:path';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import type { Progress } from '../client/protocol';
-import { failureReceipt, fitReceipt, type Receipt, toJson } from '../client/receipt';
+import { failureReceipt, fitReceipt, type Receipt } from '../client/receipt';
+import type { Progress } from '../domain/caller';
 import { LaybyError, toFailure } from '../domain/errors';
-import { BUILD } from '../home/build';
+import { toJson } from '../domain/text';
 import { isInsideTask } from '../home/inside-task';
 import { findTool, requireTool } from '../operations/catalog';
+import { BUILD } from '../system/build';
 import { Calls, KEEP_WAITING, type Listener } from './calls';
 import { listTools } from './listing';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Account } from '../domain/account';
+import type { Account } from '../domain/agent/account';
 import { described, type Operation } from './operation';
 
 export const accountOperations = {

@@ -1,7 +1,7 @@
 // The table of operations as tools: what MCP, `layby call` and `layby help` offer.
 import { z } from 'zod';
 import { LaybyError } from '../domain/errors';
-import { type OperationName, operations } from '.';
+import { type OperationName, operations } from './index';
 import type { Operation } from './operation';
 
 export interface Tool extends Operation {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { name } from '../config/fields';
-import type { HostReport } from '../domain/host';
+import type { HostReport } from '../domain/fleet/host';
 import { described, type Operation } from './operation';
 
 const oneHost = z.object({ host: described<HostReport>('The host afterwards') });

@@ -1,20 +1,20 @@
 import type { z } from 'zod';
 import { accountOperations } from './accounts';
-import { daemonOperations } from './daemon';
-import { hostingOperations } from './hosting';
 import { hostOperations } from './hosts';
 import { lockOperations } from './locks';
 import { messageOperations } from './messages';
-import { operatingOperations } from './operating';
+import { notifyOperations } from './notify';
 import { pageOperations } from './pages';
+import { remoteStackOperations } from './remote-stacks';
 import { runOperations } from './runs';
 import { stackOperations } from './stacks';
+import { statusOperations } from './status';
 import { taskOperations } from './tasks';
 import { upkeepOperations } from './upkeep';
 import { waitOperations } from './waits';
 
 export const operations = {
-  ...daemonOperations,
+  ...statusOperations,
   ...pageOperations,
   ...lockOperations,
   ...stackOperations,
@@ -24,9 +24,9 @@ export const operations = {
   ...messageOperations,
   ...runOperations,
   ...hostOperations,
-  ...hostingOperations,
+  ...remoteStackOperations,
   ...upkeepOperations,
-  ...operatingOperations,
+  ...notifyOperations,
 };
 
 export type OperationName = keyof typeof operations;

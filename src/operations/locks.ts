@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { count, duration, name, word } from '../config/fields';
-import type { PoolReport, QueueFields } from '../domain/pool-report';
-import { PRIORITIES } from '../domain/ticket';
+import type { Incident } from '../domain/caller';
+import type { PoolReport, QueueFields } from '../domain/pool/report';
+import { PRIORITIES } from '../domain/pool/ticket';
 import { LONG_WAIT } from '../domain/time';
-import type { Incident } from '../service/park';
 import { described, type Operation, owner } from './operation';
 
 /** What anyone who joins a line can say. */

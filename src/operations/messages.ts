@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { subject, topic } from '../config/fields';
-import { MESSAGE_BYTES } from '../domain/feed';
-import type { Question } from '../domain/question';
+import { MESSAGE_BYTES } from '../domain/wait/feed';
+import type { Question } from '../domain/wait/question';
 import { described, id, type Operation, owner } from './operation';
 
 const TOO_LARGE = `it is over the limit of ${MESSAGE_BYTES} bytes; put it in a file and send the path`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { count, name } from '../config/fields';
-import type { Run } from '../domain/run';
+import type { Run } from '../domain/recorded-run';
 import { described, id, type Operation, owner } from './operation';
 
 export interface RunReceipt extends Omit<Run, 'id' | 'request' | 'within' | 'relay'> {

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import type { Usage } from '../activities/stacks/load';
 import { duration, name } from '../config/fields';
-import type { Lease } from '../domain/lease';
-import type { QueueFields } from '../domain/pool-report';
-import type { Env } from '../home/environments';
-import type { Incident } from '../service/park';
+import type { Incident } from '../domain/caller';
+import type { Lease, StackUsage } from '../domain/lease/lease';
+import type { QueueFields } from '../domain/pool/report';
+import type { Env } from '../domain/process';
 import { lineOptions } from './locks';
 import { described, id, type Operation } from './operation';
 
@@ -97,7 +96,7 @@ export const stackOperations = {
     agent: true,
     despiteConfig: true,
     input: onLease,
-    output: described<StackReceipt & { usage?: Usage }>('The lease, and what its stack uses'),
+    output: described<StackReceipt & { usage?: StackUsage }>('The lease, and what its stack uses'),
   },
   'stack done': {
     description: 'Finish with a stack. It stays idle for this worktree to adopt again, unless it is reaped.',

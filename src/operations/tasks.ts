@@ -8,7 +8,7 @@ import {
   type Task,
   type TaskRow,
   TEXT_LIMITS,
-} from '../domain/task';
+} from '../domain/task/task';
 import { described, id, type Operation } from './operation';
 
 const text = (most: number): z.ZodString =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { duration } from '../config/fields';
-import type { UsageReport } from '../domain/usage-report';
+import type { UsageReport } from '../domain/task/usage-report';
 import { described, id, type Operation } from './operation';
 
 export const upkeepOperations = {

@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import { duration } from '../config/fields';
-import { type Facts, LONGEST_TIMEOUT_MS, type MatchReport, MOST_CONDITIONS, type WaitRow } from '../domain/wait';
-import type { Incident } from '../service/park';
+import type { Incident } from '../domain/caller';
+import {
+  type ConditionFacts,
+  LONGEST_TIMEOUT_MS,
+  type MatchReport,
+  MOST_CONDITIONS,
+  type WaitRow,
+} from '../domain/wait/wait';
 import { described, id, type Operation, owner } from './operation';
 
-export interface WaitReceipt extends Facts {
+export interface WaitReceipt extends ConditionFacts {
   /** Absent if it was true at once. */
   wait_id?: string;
   matched: (MatchReport & { log_tail?: string })[];

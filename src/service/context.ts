@@ -1,20 +1,31 @@
 import type { z } from 'zod';
-import type { Caller, Progress } from '../client/protocol';
 import type { TemporalSettings } from '../config/cluster';
 import type { HomeConfig } from '../config/home-config';
-import type { Signed } from '../domain/requests';
+import type { Caller, Progress } from '../domain/caller';
+import type { Health } from '../domain/health';
+import type { RequestSender } from '../domain/requests';
 import type { Engine } from '../engine/engine';
 import type { Operation } from '../operations/operation';
-import type { EmbeddedServer } from './embedded-server';
-import type { HealthMonitor } from './health/monitor';
+
+/** The daemon's two web sites. They stand on a higher floor, so an entry point hands them in. */
+export interface Sites {
+  serveDashboard(daemon: Daemon, newToken?: boolean): Promise<SiteLinks>;
+  /** `upstream` is the address of the unguarded UI. */
+  serveTemporalUi(daemon: Daemon, upstream: string, newToken: boolean): Promise<SiteLinks>;
+}
+
+export interface SiteLinks {
+  links(path: string, hash?: string): { url: string; launch_url: string };
+}
 
 export interface Daemon {
   engine: Engine;
   /** Absent on an external cluster. */
-  server?: EmbeddedServer;
+  server?: { pid: number; showUi(): Promise<string> };
   /** The settings by which it joined an external cluster. */
   cluster?: TemporalSettings;
-  health: HealthMonitor;
+  health: { report(): Health; checkNow(): Promise<Health & { answers: boolean }> };
+  loadSites(): Promise<Sites>;
   startedAt: number;
   end(how: { keepServer: boolean }): Promise<never>;
 }
@@ -26,7 +37,7 @@ export interface Context {
   config: HomeConfig;
   caller: Caller;
   /** The request's id and the user's name, for a signal. */
-  signed: Signed;
+  sender: RequestSender;
   /** The task from inside which the call comes. `agent` is false for its `setup` and `check`. */
   inside?: { task: string; agent: boolean };
   /** Aborted when the caller has gone. */

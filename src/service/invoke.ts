@@ -1,10 +1,11 @@
-import { envName } from '../activities/tasks/places';
-import type { Caller, Progress } from '../client/protocol';
 import { lastValidConfig, readHomeConfig } from '../config/home-config';
 import { validate } from '../config/validate';
+import type { Caller, Progress } from '../domain/caller';
 import { describeProblems, LaybyError } from '../domain/errors';
-import { type Env, loadEnv } from '../home/environments';
+import type { Env } from '../domain/process';
+import { loadEnv } from '../home/environments';
 import { operatorOnly } from '../home/inside-task';
+import { taskEnvName } from '../home/task-files';
 import { type OperationName, operations } from '../operations';
 import type { Operation } from '../operations/operation';
 import type { Context, Daemon } from './context';
@@ -24,7 +25,7 @@ export interface Invocation {
 
 /** The daemon runs git, gh and agents outside any sandbox, so a task's agent must not choose their `PATH`. */
 const envFromInside = (task: string, env: Env): Env => ({
-  ...loadEnv(envName(task)),
+  ...loadEnv(taskEnvName(task)),
   ...Object.fromEntries(Object.entries(env).filter(([key]) => key.startsWith('LAYBY_'))),
 });
 
@@ -62,11 +63,11 @@ export async function invoke(
     await engine.fleet?.announce();
     await engine.pools.reconfigure();
   }
-  const signed = {
+  const sender = {
     request: caller.request,
     by: caller.from?.by || caller.env.LAYBY_OWNER || caller.env.USER || caller.env.LOGNAME || 'operator',
   };
-  const context: Context = { daemon, engine, config, caller, signed, inside, signal, progress };
+  const context: Context = { daemon, engine, config, caller, sender, inside, signal, progress };
   const host = engine.fleet && routes[name as OperationName]?.(parsed.value as never, context);
   if (host && host !== engine.host) return forward(context, host, name, input);
   const handler = handlers[name as keyof typeof handlers] as (input: unknown, context: Context) => Promise<unknown>;

@@ -1,15 +1,19 @@
 import { defineUpdate, setHandler } from '@temporalio/workflow';
-import { type Account, accountOf, admits, type Gate, type GateCommand, nextChange, turn } from '../domain/account';
+import type { GateAnswer } from '../domain/agent/account';
+import {
+  type Account,
+  accountOf,
+  admits,
+  advanceGate,
+  type Gate,
+  type GateCommand,
+  nextChange,
+} from '../domain/agent/account';
 import { workflowIdOf } from '../domain/records';
-import { Publisher } from './kit/publisher';
-import { replaysFirstRelease } from './kit/released';
-import { historyIsLong, waitUntil } from './kit/signals';
-import { Nudges } from './nudges';
-
-export interface GateAnswer {
-  account: Account;
-  admitted: boolean;
-}
+import { replaysFirstRelease } from './common/first-release';
+import { Nudges } from './common/nudges';
+import { Publisher } from './common/publisher';
+import { historyIsLong, waitUntil } from './common/signals';
 
 /** One agent login's usage cap. It owns the timer for the reset, and wakes one task to probe; the daemon wakes the rest. */
 export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
@@ -25,7 +29,7 @@ export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
 
   const apply = (command?: GateCommand): void => {
     const { generation, waiters } = gate;
-    const prober = turn(gate, command, Date.now());
+    const prober = advanceGate(gate, command, Date.now());
     const changed = gate.generation !== generation || (command?.do === 'lift' && !gate.cap);
     const crowd = changed && replaysFirstRelease() ? waiters : [];
     for (const task of prober === undefined ? crowd : [...crowd, prober])

@@ -1,4 +1,5 @@
 import { condition, defineQuery, defineUpdate, setHandler } from '@temporalio/workflow';
+import type { Appended } from '../domain/wait/feed';
 import {
   AFTER_QUERY,
   APPEND_UPDATE,
@@ -7,16 +8,9 @@ import {
   FeedLog,
   type FeedPage,
   type Posting,
-} from '../domain/feed';
-import { Publisher } from './kit/publisher';
-import { historyIsLong } from './kit/signals';
-
-export interface Appended extends FeedHead {
-  /** The feed's newest entry before this update. */
-  from: number;
-  /** The place of each posting. */
-  seqs: number[];
-}
+} from '../domain/wait/feed';
+import { Publisher } from './common/publisher';
+import { historyIsLong } from './common/signals';
 
 /** Events and chat messages, numbered in the order of their arrival. */
 export async function feedWorkflow(page: FeedPage | undefined): Promise<void> {

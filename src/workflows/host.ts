@@ -1,28 +1,30 @@
-import { age, BEAT, type Beacon, type Beat, type Host, type HostRequests, hear } from '../domain/host';
-import { notAllowed, type Verdict } from '../domain/requests';
-import { Publisher } from './kit/publisher';
-import { acceptRequests } from './kit/requests';
-import { handlersFinished, historyIsLong, onSignal, waitUntil } from './kit/signals';
-
-export interface HostState {
-  host: Host;
-  heardAt?: number;
-  silentAt?: number;
-  verdicts: Verdict[];
-}
+import type { HostState } from '../domain/fleet/host';
+import {
+  advanceLiveness,
+  HEARTBEAT_SIGNAL,
+  type Heartbeat,
+  type Host,
+  type HostLiveness,
+  type HostRequests,
+  recordHeartbeat,
+} from '../domain/fleet/host';
+import { notAllowed } from '../domain/requests';
+import { Publisher } from './common/publisher';
+import { acceptRequests } from './common/requests';
+import { handlersFinished, historyIsLong, onSignal, waitUntil } from './common/signals';
 
 /** A host's beacon. It runs on the fleet's queue, so that the others can notice that this host has fallen silent. */
 export async function hostWorkflow(input: HostState | undefined): Promise<void> {
   if (!input) return;
-  const beacon: Beacon & HostState = { heardAt: Date.now(), silentAt: 0, ...input };
+  const beacon: HostLiveness & HostState = { heardAt: Date.now(), silentAt: 0, ...input };
   const record = beacon.host;
   const publisher = new Publisher<Host>(
     () => record,
     ({ name, state, draining }) => ({ status: state, host: name, summary: draining ? `${state}, draining` : state }),
   );
 
-  onSignal<Beat>(BEAT, (beat) => {
-    hear(beacon, beat, Date.now());
+  onSignal<Heartbeat>(HEARTBEAT_SIGNAL, (beat) => {
+    recordHeartbeat(beacon, beat, Date.now());
     publisher.publish();
   });
   acceptRequests<HostRequests>(beacon.verdicts, {
@@ -39,7 +41,7 @@ export async function hostWorkflow(input: HostState | undefined): Promise<void> 
   });
 
   while (record.state !== 'forgotten') {
-    const next = age(beacon, Date.now());
+    const next = advanceLiveness(beacon, Date.now());
     const { state, limits } = record;
     publisher.publish();
     if (historyIsLong()) {

@@ -1,8 +1,8 @@
 // Every workflow. Its name is its kind, and its one argument is empty when it did not authenticate.
 import { accountWorkflow } from './account';
+import { shielded } from './common/cancellation';
 import { feedWorkflow } from './feed';
 import { hostWorkflow } from './host';
-import { shielded } from './kit/cancellation';
 import { leaseWorkflow } from './lease';
 import { pollerWorkflow } from './poller';
 import { poolWorkflow } from './pool';
@@ -21,3 +21,5 @@ export const question = shielded(questionWorkflow);
 export const run = shielded(runWorkflow);
 export const task = shielded(taskWorkflow);
 export const wait = shielded(waitWorkflow);
+
+export type { ViewSinks } from './common/publisher';

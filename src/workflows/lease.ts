@@ -1,19 +1,20 @@
 import { allHandlersFinished, condition, workflowInfo } from '@temporalio/workflow';
 import { backoff } from '../domain/backoff';
-import { hostQueue } from '../domain/host';
-import { isEnding, type Lease, type LeaseRequests, type LeaseState, type LeaseStatus } from '../domain/lease';
-import * as rules from '../domain/lease-rules';
+import { hostQueue } from '../domain/fleet/host';
+import { isEnding, type Lease, type LeaseRequests, type LeaseState, type LeaseStatus } from '../domain/lease/lease';
+import * as rules from '../domain/lease/rules';
 import { NUDGE, TEMPORAL_OPERATOR } from '../domain/requests';
+import { setFields } from '../domain/set-fields';
 import { iso, MINUTE, SECOND } from '../domain/time';
-import { attached, failureOf, quick, surely } from './kit/activities';
-import { onCancelRequest } from './kit/cancellation';
-import { Publisher } from './kit/publisher';
-import { acceptRequests } from './kit/requests';
-import { handlersFinished, historyIsLong, onSignal, waitUntil } from './kit/signals';
+import { activityUntilDone, failureOf, longActivity, shortActivity } from './common/activities';
+import { onCancelRequest } from './common/cancellation';
+import { Publisher } from './common/publisher';
+import { acceptRequests } from './common/requests';
+import { handlersFinished, historyIsLong, onSignal, waitUntil } from './common/signals';
 
 const REAP_RETRIES = { backoff_first: 5 * SECOND, backoff_longest: 10 * MINUTE };
 
-interface Run {
+interface LeaseContext {
   state: LeaseState;
   lease: Lease;
   /** Counts the pool's nudges and those already looked into. */
@@ -23,11 +24,11 @@ interface Run {
 }
 
 /** Each does the work of one state, or waits in it, and may leave the lease in the same state. */
-const STEPS: Record<Exclude<LeaseStatus, 'reaped'>, (run: Run) => Promise<void>> = {
+const STEPS: Record<Exclude<LeaseStatus, 'reaped'>, (run: LeaseContext) => Promise<void>> = {
   queued: waitForUnits,
   provisioning: provision,
-  active: standBy,
-  idle: standBy,
+  active: waitForExpiry,
+  idle: waitForExpiry,
   reaping: reap,
   reap_failed: retryReap,
 };
@@ -45,7 +46,7 @@ export async function leaseWorkflow(state: LeaseState | undefined): Promise<void
     lease.expires_at = expiry === undefined ? null : iso(expiry);
     publisher.publish();
   };
-  const run: Run = { state, lease, nudges: 0, publish };
+  const run: LeaseContext = { state, lease, nudges: 0, publish };
   onSignal(NUDGE, () => void run.nudges++);
   acceptSignals(run);
 
@@ -58,7 +59,7 @@ export async function leaseWorkflow(state: LeaseState | undefined): Promise<void
   await handlersFinished();
 }
 
-function acceptSignals({ state, lease, publish }: Run): void {
+function acceptSignals({ state, lease, publish }: LeaseContext): void {
   const published = <T>(verdict?: T): T | undefined => {
     publish();
     return verdict;
@@ -95,33 +96,33 @@ function acceptSignals({ state, lease, publish }: Run): void {
       if (isEnding(lease)) return rules.refusalAfterEnd(lease);
       if (lease.state !== 'queued') return undefined;
       if (lease.users.length === 0) lease.users = [{ kind: 'reserved' }];
-      await surely('take the place up again').resumePlace(lease);
+      await activityUntilDone('take the place up again').resumePlace(lease);
       return published();
     },
   });
 }
 
 /** Leaves this host's line. Says whether the lease now belongs on another host's queue. */
-async function changeHost({ state, lease, publish }: Run): Promise<boolean> {
+async function changeHost({ state, lease, publish }: LeaseContext): Promise<boolean> {
   const { host, dir, pool_id, joining } = state.moving as LeaseRequests['move'];
   const goes = (): boolean => lease.state === 'queued';
-  if (goes()) await surely(`leave the line for ${host}`).leavePool(lease.pool_id, lease.id);
+  if (goes()) await activityUntilDone(`leave the line for ${host}`).leavePool(lease.pool_id, lease.id);
   await handlersFinished();
   state.moving = undefined;
   if (!goes()) return false;
-  Object.assign(lease, { host, dir, pool_id });
-  Object.assign(state, { joining, taskQueue: hostQueue(host) });
+  setFields(lease, { host, dir, pool_id });
+  setFields(state, { joining, taskQueue: hostQueue(host) });
   publish();
   return true;
 }
 
-async function waitForUnits(run: Run): Promise<void> {
+async function waitForUnits(run: LeaseContext): Promise<void> {
   const { state, lease } = run;
   const { id, owner, units, task, pool_id: pool } = lease;
   await condition(() => run.seen !== run.nudges || lease.state !== 'queued' || !!state.moving || historyIsLong());
   if (lease.state !== 'queued' || state.moving) return;
   run.seen = run.nudges;
-  const pools = surely(`units of ${pool}`);
+  const pools = activityUntilDone(`units of ${pool}`);
   const purpose = [`stack ${lease.stack}`, lease.purpose].filter(Boolean).join(': ');
   const ticket = { id, kind: 'lease', owner, units, task, purpose, workflow: workflowInfo().workflowId } as const;
   const place = await (state.joining
@@ -135,13 +136,13 @@ async function waitForUnits(run: Run): Promise<void> {
   rules.enter(state, 'provisioning', Date.now());
 }
 
-async function provision({ state, lease, publish }: Run): Promise<void> {
+async function provision({ state, lease, publish }: LeaseContext): Promise<void> {
   const adopting = lease.ready_at !== null;
   const work = async (): Promise<void> => {
-    if (!adopting) lease.ports = await quick('pick ports').pickPorts(lease);
+    if (!adopting) lease.ports = await shortActivity('pick ports').pickPorts(lease);
     if (lease.state !== 'provisioning') return;
     publish();
-    const activities = attached(adopting ? 'health check' : `bring up ${lease.stack}`, state.taskQueue);
+    const activities = longActivity(adopting ? 'health check' : `bring up ${lease.stack}`, state.taskQueue);
     const fault = await (adopting ? activities.checkStack(lease) : activities.bringUp(lease, state.limits.provision));
     if (lease.state !== 'provisioning') return;
     if (fault) return rules.end(state, fault, Date.now());
@@ -162,17 +163,17 @@ async function provision({ state, lease, publish }: Run): Promise<void> {
   await condition(() => lease.state !== 'provisioning' || finished);
 }
 
-async function standBy({ state, lease }: Run): Promise<void> {
+async function waitForExpiry({ state, lease }: LeaseContext): Promise<void> {
   const [status, planned] = [lease.state, rules.expiryOf(state)];
   const changed = (): boolean => lease.state !== status || rules.expiryOf(state) !== planned;
   await waitUntil(() => changed() || (historyIsLong() && allHandlersFinished()), planned, 'idle-ttl');
   rules.expire(state, Date.now());
 }
 
-async function reap({ state, lease }: Run): Promise<void> {
+async function reap({ state, lease }: LeaseContext): Promise<void> {
   state.reapAsked = false;
   lease.leftovers = state.granted
-    ? await attached(`tear down ${lease.stack}`, state.taskQueue)
+    ? await longActivity(`tear down ${lease.stack}`, state.taskQueue)
         .tearDown(lease, state.failedReaps, state.limits.reap)
         .catch((error) => [failureOf(error).message])
     : [];
@@ -183,16 +184,16 @@ async function reap({ state, lease }: Run): Promise<void> {
     return;
   }
   await Promise.all([
-    surely('give back the units').leavePool(lease.pool_id, lease.id),
+    activityUntilDone('give back the units').leavePool(lease.pool_id, lease.id),
     // What it leaves is removed with the lease's record.
-    quick('tidy')
+    shortActivity('tidy')
       .forgetStack(lease)
       .catch(() => {}),
   ]);
   rules.enter(state, 'reaped', Date.now());
 }
 
-async function retryReap(run: Run): Promise<void> {
+async function retryReap(run: LeaseContext): Promise<void> {
   const { state } = run;
   const due = Date.now() + backoff(REAP_RETRIES, state.failedReaps);
   await waitUntil(() => state.reapAsked, due, 'the next teardown');

@@ -1,7 +1,7 @@
 import type { Poller } from '../domain/remote/poller';
-import { attached } from './kit/activities';
-import { Publisher } from './kit/publisher';
-import { historyIsLong } from './kit/signals';
+import { longActivity } from './common/activities';
+import { Publisher } from './common/publisher';
+import { historyIsLong } from './common/signals';
 
 /** Reads one source for all of a host's tasks and waits. Only a change reaches its history; a quiet poll does not. */
 export async function pollerWorkflow(state: Poller | undefined): Promise<void> {
@@ -15,12 +15,15 @@ export async function pollerWorkflow(state: Poller | undefined): Promise<void> {
     publisher.publish();
     if (historyIsLong()) return publisher.continueAsNew(state);
     const known = Object.entries(state.parts).map(([target, { seq, digest }]) => [target, { seq, digest }]);
-    const news = await attached('poll until something changes').pollForNews(state.source, Object.fromEntries(known));
+    const news = await longActivity('poll until something changes').pollForNews(
+      state.source,
+      Object.fromEntries(known),
+    );
     if (!news) break;
     const kept = Object.entries(state.parts).filter(([target]) => news.watched.includes(target));
     state.parts = Object.fromEntries(kept);
-    for (const [target, sighting] of Object.entries(news.changed)) {
-      state.parts[target] = { reading: state.parts[target]?.reading, ...sighting };
+    for (const [target, polled] of Object.entries(news.changed)) {
+      state.parts[target] = { reading: state.parts[target]?.reading, ...polled };
     }
   }
   status = 'stopped';

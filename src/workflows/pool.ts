@@ -1,5 +1,5 @@
 import { continueAsNew, defineQuery, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
-import { Line } from '../domain/line';
+import { Line } from '../domain/pool/line';
 import {
   APPLY_UPDATE,
   EMPTY_POOL_MS,
@@ -8,13 +8,14 @@ import {
   type PoolStep,
   poolScopeOf,
   SINCE_QUERY,
-} from '../domain/pool-messages';
-import { advance, endOf } from '../domain/queue';
+} from '../domain/pool/messages';
+import { advance, ticketExpiry } from '../domain/pool/queue';
+import type { PoolChange } from '../domain/pool/ticket';
 import { splitWorkflowId } from '../domain/records';
-import type { PoolChange } from '../domain/ticket';
-import { hintView, showLabel } from './kit/publisher';
-import { historyIsLong, waitUntil } from './kit/signals';
-import { Nudges } from './nudges';
+import { upgradePoolCommand } from '../domain/upgrades';
+import { Nudges } from './common/nudges';
+import { notifyView, showInUi } from './common/publisher';
+import { historyIsLong, waitUntil } from './common/signals';
 
 const KEPT_STEPS = 200;
 // Only the whole pool is sure to fit one payload; many steps together may not.
@@ -32,7 +33,7 @@ export async function poolWorkflow(input: PoolState | undefined): Promise<void> 
 
   function step({ commands, settings = line.settings }: PoolBatch): PoolStep {
     line.settings = settings;
-    const changes = advance(line, commands, Date.now());
+    const changes = advance(line, commands.map(upgradePoolCommand), Date.now());
     const made = { from: seq, seq: Math.max(seq + 1, Date.now()), settings, changes };
     seq = made.seq;
     if (steps.push(made) > KEPT_STEPS) steps.shift();
@@ -40,7 +41,7 @@ export async function poolWorkflow(input: PoolState | undefined): Promise<void> 
     const joining = new Set(commands.map((command) => command.do === 'join' && command.ticket.id));
     for (const change of changes) react(change, joining);
     label();
-    hintView(seq);
+    notifyView(seq);
     return made;
   }
 
@@ -49,7 +50,7 @@ export async function poolWorkflow(input: PoolState | undefined): Promise<void> 
     const workflow = 'put' in change ? change.put.workflow : followers.get(id);
     if ('put' in change) {
       followers.set(id, workflow);
-      alarm = Math.min(alarm, endOf(change.put));
+      alarm = Math.min(alarm, ticketExpiry(change.put));
     } else followers.delete(id);
     const news = 'put' in change ? change.put.standing.state === 'granted' : change.why !== 'released';
     if (workflow && news && !joining.has(id)) nudges.send(workflow);
@@ -57,7 +58,7 @@ export async function poolWorkflow(input: PoolState | undefined): Promise<void> 
 
   function label(): void {
     const summary = `${line.used} of ${line.settings.capacity} in use, ${line.places.length} in line`;
-    showLabel({ summary, status: 'open', host: poolScopeOf(splitWorkflowId(workflowInfo().workflowId).id) });
+    showInUi({ summary, status: 'open', host: poolScopeOf(splitWorkflowId(workflowInfo().workflowId).id) });
   }
 
   setHandler(defineUpdate<PoolStep, [PoolBatch]>(APPLY_UPDATE), step, {
@@ -75,7 +76,7 @@ export async function poolWorkflow(input: PoolState | undefined): Promise<void> 
 
   for (;;) {
     const [planned, seqBefore] = [
-      line.all().reduce((soonest, t) => Math.min(soonest, endOf(t)), Date.now() + EMPTY_POOL_MS),
+      line.all().reduce((soonest, t) => Math.min(soonest, ticketExpiry(t)), Date.now() + EMPTY_POOL_MS),
       seq,
     ];
     alarm = planned;

@@ -1,13 +1,14 @@
 import { condition } from '@temporalio/workflow';
 import type { Failure } from '../domain/errors';
-import type { Question, QuestionRequests } from '../domain/question';
 import { notAllowed } from '../domain/requests';
+import { setFields } from '../domain/set-fields';
 import { oneLine } from '../domain/text';
 import { iso } from '../domain/time';
-import { onCancelRequest } from './kit/cancellation';
-import { Publisher } from './kit/publisher';
-import { acceptRequests } from './kit/requests';
-import { handlersFinished } from './kit/signals';
+import type { Question, QuestionRequests } from '../domain/wait/question';
+import { onCancelRequest } from './common/cancellation';
+import { Publisher } from './common/publisher';
+import { acceptRequests } from './common/requests';
+import { handlersFinished } from './common/signals';
 
 /** One question to a person. It stays open until the first answer, or until it is withdrawn. */
 export async function questionWorkflow(record: Question | undefined): Promise<void> {
@@ -18,7 +19,7 @@ export async function questionWorkflow(record: Question | undefined): Promise<vo
   );
   const close = (how: Pick<Question, 'state' | 'answer'>): Failure | undefined => {
     if (record.state !== 'open') return notAllowed(`The question ${record.id} is already ${record.state}.`);
-    Object.assign(record, how);
+    setFields(record, how);
     publisher.publish();
     return undefined;
   };

@@ -1,12 +1,13 @@
 import { condition } from '@temporalio/workflow';
+import type { Run, RunRequests } from '../domain/recorded-run';
 import { TEMPORAL_OPERATOR } from '../domain/requests';
-import type { Run, RunRequests } from '../domain/run';
+import { setFields } from '../domain/set-fields';
 import { iso } from '../domain/time';
-import { attached, failureOf, quick } from './kit/activities';
-import { onCancelRequest } from './kit/cancellation';
-import { Publisher } from './kit/publisher';
-import { acceptRequests } from './kit/requests';
-import { handlersFinished } from './kit/signals';
+import { failureOf, longActivity, shortActivity } from './common/activities';
+import { onCancelRequest } from './common/cancellation';
+import { Publisher } from './common/publisher';
+import { acceptRequests } from './common/requests';
+import { handlersFinished } from './common/signals';
 
 type Result = Pick<Run, 'state' | 'exit_code' | 'reason'>;
 
@@ -14,13 +15,13 @@ const lost = (reason: string): Result => ({ state: 'lost', exit_code: null, reas
 
 async function execute({ id, relay }: Run, launched: () => void): Promise<Result> {
   try {
-    if (!relay) await quick('launch').launchRecorded(id);
+    if (!relay) await shortActivity('launch').launchRecorded(id);
   } catch (error) {
     return lost(`it could not start: ${failureOf(error).message}`);
   } finally {
     launched();
   }
-  const ending = await attached('watch').watchRecorded(id, relay).catch(failureOf);
+  const ending = await longActivity('watch').watchRecorded(id, relay).catch(failureOf);
   if ('message' in ending) return lost(`it could not be followed: ${ending.message}`);
   if (ending.ended !== 'exited') return lost('its runner vanished without an exit status');
   return { state: ending.code === 0 ? 'passed' : 'failed', exit_code: ending.code };
@@ -41,7 +42,7 @@ export async function runWorkflow(input: (Run & { closedBy?: string }) | undefin
   let cancelled: Result | undefined;
   async function endCommand(by: string): Promise<Result> {
     cancelled ??= { state: 'cancelled', exit_code: null, reason: `${by} cancelled it` };
-    if (record.state === 'running') await quick('end the command').endRecorded(record.id, record.relay);
+    if (record.state === 'running') await shortActivity('end the command').endRecorded(record.id, record.relay);
     return cancelled;
   }
   async function cancel({ by }: { by: string }): Promise<undefined> {
@@ -57,7 +58,7 @@ export async function runWorkflow(input: (Run & { closedBy?: string }) | undefin
     : await execute(record, () => {
         launched = true;
       });
-  Object.assign(record, cancelled ?? result, { ended_at: iso() });
+  setFields(record, { ...(cancelled ?? result), ended_at: iso() });
   publisher.publish();
   await handlersFinished();
 }

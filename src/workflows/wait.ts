@@ -1,12 +1,14 @@
 import type { Failure } from '../domain/errors';
 import { TEMPORAL_OPERATOR } from '../domain/requests';
+import { setFields } from '../domain/set-fields';
 import { oneLine } from '../domain/text';
 import { iso } from '../domain/time';
-import { describeWait, type Ending, type Judgement, KEEP_RESULT_MS, WAIT, type Wait } from '../domain/wait';
-import { failureOf, quick } from './kit/activities';
-import { onCancelRequest } from './kit/cancellation';
-import { Publisher } from './kit/publisher';
-import { historyIsLong, onSignal, waitUntil } from './kit/signals';
+import { upgradeWait } from '../domain/upgrades';
+import { describeWait, type Judgement, KEEP_RESULT_MS, WAIT, type Wait, type WaitEnding } from '../domain/wait/wait';
+import { failureOf, shortActivity } from './common/activities';
+import { onCancelRequest } from './common/cancellation';
+import { Publisher } from './common/publisher';
+import { historyIsLong, onSignal, waitUntil } from './common/signals';
 
 const KEPT_REQUESTS = 10;
 
@@ -17,12 +19,12 @@ const KEPT_REQUESTS = 10;
  */
 export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undefined): Promise<void> {
   if (!input) return;
-  const { closedBy, ...record } = input;
+  const { closedBy, ...record } = upgradeWait(input);
   const publisher = new Publisher<Wait>(
     () => record,
     ({ ending, host }) => ({ summary: oneLine(describeWait(record)), status: ending?.state ?? 'waiting', host }),
   );
-  const heard: { ending?: Ending; fetched?: 'collected' | 'abandoned' } = {};
+  const heard: { ending?: WaitEnding; fetched?: 'collected' | 'abandoned' } = {};
   const judged = ({ matched, ending }: Judgement): void => {
     if (heard.ending) return;
     record.matched = matched;
@@ -54,7 +56,7 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
   });
 
   if (record.holds === 'taking') {
-    await quick('take what the conditions need')
+    await shortActivity('take what the conditions need')
       .holdConditions(record)
       .catch((error) => stop('failed', failureOf(error)));
     record.holds = 'taken';
@@ -65,23 +67,23 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
   while (!over()) {
     // Each waiter that comes back adds to the history.
     if (historyIsLong()) return publisher.continueAsNew(record);
-    const alarm = record.alarms.find((at) => at > record.rung);
+    const alarm = record.alarms.find((at) => at > record.lastAlarmAt);
     const summary = alarm === record.alarms.at(-1) ? 'deadline' : 'timer';
     if (await waitUntil(() => over() || historyIsLong(), alarm, summary)) continue;
-    record.rung = alarm as number;
+    record.lastAlarmAt = alarm as number;
     publisher.publish();
   }
 
   const release = async (kept: number[]): Promise<void> => {
     if (record.holds === 'nothing') return;
     // If this fails, the daemon frees what an ended workflow holds.
-    await quick('give back what is not needed')
+    await shortActivity('give back what is not needed')
       .releaseConditions(record, kept)
       .catch(() => {});
   };
   const kept = heard.ending?.state === 'matched' ? record.matched.map(({ index }) => index) : [];
   await release(kept);
-  Object.assign(record, { ending: heard.ending, over: true });
+  setFields(record, { ending: heard.ending, over: true });
   publisher.publish();
 
   const lapse = Date.now() + (record.keepMs ?? KEEP_RESULT_MS);

@@ -4,7 +4,7 @@ import { mkdirSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { dirname } from 'node:path';
 import { createClient } from '../../dist/client/index.js';
-import { socketPath } from '../../src/home/paths';
+import { socketPath } from '../../src/system/paths';
 import { World } from '../support/world';
 
 const world = new World();

@@ -1,4 +1,4 @@
-import { failureReceipt, fitReceipt, toJson } from '../../src/client/receipt';
+import { failureReceipt, fitReceipt } from '../../src/client/receipt';
 
 const holders = Array.from({ length: 300 }, (_, n) => ({ owner: `/work/é/${n}`.repeat(10) }));
 const incident = { outages: [{ source: 'daemon', from: '2027-01-02T10:00:00.000Z' }] };

@@ -1,5 +1,5 @@
-import { whileNeeded } from '../../src/engine/reactors/while-needed';
-import { View } from '../../src/engine/view';
+import { whileNeeded } from '../../src/engine/reactor';
+import { View } from '../../src/engine/view/view';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());

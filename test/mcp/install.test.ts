@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
-import { idFor } from '../../src/service/ids';
+import { shortHash } from '../../src/system/hash';
 import { CLI, World } from '../support/world';
 
 let world: World;
@@ -15,7 +15,7 @@ afterEach(() => rmSync(world.dir, { recursive: true }));
 
 const CODEX = 'user/.codex/config.toml';
 const OLD = { command: '/old/node', args: ['/old/dist/layby.js', 'mcp', '--patience', '9m'] };
-const OLD_PIN = idFor(`${OLD.command}\0${OLD.args[0]}`);
+const OLD_PIN = shortHash(`${OLD.command}\0${OLD.args[0]}`);
 const install = async (...args: string[]) =>
   Object.fromEntries(
     (await world.ok(['mcp', 'install', ...args])).clients.map(({ client, result }) => [client, result]),

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { pushCommit } from '../../src/activities/git/remote';
-import { snapshot } from '../../src/activities/git/snapshot';
-import { addWorktree } from '../../src/activities/git/worktree';
-import { attempt } from '../../src/domain/remote/fault';
+import { commitWorktree } from '../../src/adapters/git/commit-worktree';
+import { pushCommit } from '../../src/adapters/git/remote';
+import { addWorktree } from '../../src/adapters/git/worktree';
+import { tryRemote } from '../../src/domain/remote/fault';
 import { World } from '../support/world';
 
 const world = new World();
@@ -26,8 +26,8 @@ async function commitLargeFile(branch) {
   await addWorktree(join(repo, '.git'), env, cwd, 'main', branch);
   world.write(`${branch}/assets/.gitattributes`, '*.bin filter=lfs diff=lfs merge=lfs -text\n');
   world.write(`${branch}/assets/model.bin`, `The weights of ${branch}`);
-  const { head } = await snapshot(cwd, env, branch, 'main', 'Add a model');
-  return { cwd, push: () => attempt(() => pushCommit(cwd, env, 'origin', head, branch)) };
+  const { head } = await commitWorktree(cwd, env, branch, 'main', 'Add a model');
+  return { cwd, push: () => tryRemote(() => pushCommit(cwd, env, 'origin', head, branch)) };
 }
 
 test('a pushed commit has its large files, and no hook runs', async () => {

@@ -1,7 +1,7 @@
 // The files that layby writes for other programs, read by those programs.
 import { spawnSync } from 'node:child_process';
-import { launchd } from '../../src/autostart/launchd';
-import { systemd } from '../../src/autostart/systemd';
+import { launchd } from '../../src/cli/autostart/launchd';
+import { systemd } from '../../src/cli/autostart/systemd';
 import { CLI, World } from '../support/world';
 
 const world = new World();

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CuttableDisk } from '../../chaos/cuttable-disk';
-import { writeWhole } from '../../src/home/files';
+import { writeAtomic } from '../../src/system/files';
 import { APPROVE, TRACE, waitForFile } from '../support/agents';
 import { until, World } from '../support/world';
 
@@ -58,7 +58,7 @@ const allHave = (ids: string[], sign: string) =>
 /** With `names`, the disk has the latest files' names, but not their content. */
 async function cut(names: boolean) {
   await world.reboot();
-  if (names) writeWhole(join(world.home, 'journal-commit'), '');
+  if (names) writeAtomic(join(world.home, 'journal-commit'), '');
   disk.cut();
 }
 

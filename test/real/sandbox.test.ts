@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { runtimes } from '../../src/activities/agents/runtimes';
-import { runnerOf, terminate } from '../../src/activities/process/detached';
+import { runtimes } from '../../src/adapters/agents/runtimes';
+import { liveWrapperOf, terminateDetached } from '../../src/system/processes/detached';
 import { until } from '../support/world';
 import { NO_NAMESPACES, onLinux } from './support/linux';
 import { switchSandboxOff, workplace } from './support/run-cli';
@@ -92,8 +92,8 @@ describe.each(['claude', 'codex'])("%s's sandbox", (runtime) => {
       { shell: 'touch "$(git rev-parse --show-toplevel)/started"; sleep 100' },
     ]);
     await until(() => existsSync(join(place.cwd, 'started')));
-    process.kill(-runnerOf(dir).pid, 'SIGKILL');
-    await terminate(dir);
+    process.kill(-liveWrapperOf(dir).pid, 'SIGKILL');
+    await terminateDetached(dir);
     runtimes[runtime].tidy?.(place.cwd);
     expect(place.git('status', '--short', '-uall')).toBe('?? started');
   });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runnerOf } from '../../src/activities/process/detached';
+import { liveWrapperOf } from '../../src/system/processes/detached';
 import { lockOf } from '../support/waits';
 import { realWorld } from './support/real-world';
 
@@ -31,7 +31,7 @@ test.each(['claude', 'codex'])(
     expect(lastAsked(cli)).toContain('End your turn now');
     const requests = asked[cli].length;
 
-    expect(runnerOf(join(world.home, 'tasks', id, 'runs', '00001-developer'))).toBeUndefined();
+    expect(liveWrapperOf(join(world.home, 'tasks', id, 'runs', '00001-developer'))).toBeUndefined();
     expect((await lockOf(world, 'agents')).holders).toEqual([]);
     await world.crash();
     await world.ok(['emit', 'something-else']);

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { worktreeOf } from '../../src/service/owner';
+import { worktreeOf } from '../../src/adapters/git/find-root';
 import { World } from '../support/world';
 
 test('finds a checkout and a linked worktree from within, and takes no empty .git for one', () => {

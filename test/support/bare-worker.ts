@@ -5,8 +5,8 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { SEARCH_ATTRIBUTES } from '../../src/domain/records';
-import { View } from '../../src/engine/view';
-import { Workflows } from '../../src/engine/workflows';
+import { WorkflowClient } from '../../src/engine/temporal/workflow-client';
+import { View } from '../../src/engine/view/view';
 import { ROOT } from './world';
 
 export const QUEUE = 'test';
@@ -46,9 +46,9 @@ export async function bareWorker(activities: object, settings: Record<string, un
   const client = new Client({ connection: env.nativeConnection });
   return {
     client,
-    workflows: new Workflows(client, QUEUE, new View()),
+    workflows: new WorkflowClient(client, QUEUE, new View()),
     /** The calls of another host, which take no turns with this one's. */
-    workflowsOf: (host: string) => new Workflows(client, host, new View()),
+    workflowsOf: (host: string) => new WorkflowClient(client, host, new View()),
     /** The record in a workflow's memo. */
     record: async (id: string) =>
       ((await client.workflow.getHandle(id).describe()).memo?.record as { value?: object })?.value,

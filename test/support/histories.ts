@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Client, Connection } from '@temporalio/client';
 import { temporal } from '@temporalio/proto';
-import { SealedCodec } from '../../src/engine/codec';
-import { dataConverterWith } from '../../src/engine/link';
+import { SealedCodec } from '../../src/engine/temporal/codec';
+import { dataConverterWith } from '../../src/engine/temporal/connection';
 
 const { History } = temporal.api.history.v1;
 

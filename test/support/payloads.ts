@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { SealedCodec } from '../../src/engine/codec';
+import { SealedCodec } from '../../src/engine/temporal/codec';
 import { payloadKey } from '../../src/home/identity';
 import type { World } from './world';
 

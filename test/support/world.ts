@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'yaml';
-import { identify, isAlive } from '../../src/activities/process/identity';
-import { processesWith, signalProcess } from '../../src/activities/process/sweep';
 import type { ProcessId } from '../../src/domain/process';
+import { identify, isAlive } from '../../src/system/processes/identity';
+import { processesWith, signalProcess } from '../../src/system/processes/marks';
 
 export const ROOT = process.cwd();
 export const CLI = join(ROOT, 'dist/layby.js');

@@ -1,8 +1,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { RuntimeName } from '../../config/profile';
+import type { RuntimeName } from '../../domain/agent/agent';
+import { RESPONSE_TO, type StopResponse } from '../../domain/agent/stop-policy';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { RESPONSE_TO, type Response } from '../../domain/stop-policy';
 import { localTime } from '../../domain/time';
 import { action, integer } from '../action';
 import { table } from '../terminal';
@@ -14,7 +14,7 @@ interface ExplainOptions {
   stderr?: string;
 }
 
-const THEN: Record<Response, string> = {
+const THEN: Record<StopResponse, string> = {
   go_on: 'goes on',
   wait_for_reset: 'waits for the reset, then resumes the conversation',
   back_off: 'backs off and tries again, at no cost in retries',
@@ -55,7 +55,7 @@ export function register(program: Command): void {
       .option('--exit-code <n>', "the run's exit code", integer(0, 255))
       .option('--stderr <file>', "the run's standard error"),
     async ([file], options) => {
-      const { runtimes } = await import('../../activities/agents/runtimes');
+      const { runtimes } = await import('../../adapters/agents/runtimes');
       const runtime = options.runtime.toLowerCase();
       if (!Object.hasOwn(runtimes, runtime)) {
         throw new LaybyError(

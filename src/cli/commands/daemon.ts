@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { isAlive } from '../../activities/process/identity';
-import { signalProcess, sweep } from '../../activities/process/sweep';
 import { call } from '../../client/call';
 import { apiKeyEnv, daemonEnv } from '../../client/starter';
+import { SERVER_MARK } from '../../daemon/server/embedded-server';
+import type { Env } from '../../domain/process';
+import { setFields } from '../../domain/set-fields';
 import { liveDaemon } from '../../home/daemon-lock';
-import type { Env } from '../../home/environments';
-import { errorCode, readRange, writeWhole } from '../../home/files';
 import { refuseInsideTask } from '../../home/inside-task';
-import { inHome } from '../../home/paths';
-import { SERVER_MARK } from '../../service/embedded-server';
+import { errorCode, readRange, writeAtomic } from '../../system/files';
+import { inHome } from '../../system/paths';
+import { isAlive } from '../../system/processes/identity';
+import { endMarkedProcesses, signalProcess } from '../../system/processes/marks';
 import { action, integer } from '../action';
 import { print } from '../terminal';
 import { waitFor } from '../waiting';
@@ -22,7 +23,7 @@ export async function stopDaemon(): Promise<boolean> {
   if (!existsSync(inHome())) return false;
   try {
     // Tells waiters not to start it again.
-    writeWhole(inHome('stopped'), '');
+    writeAtomic(inHome('stopped'), '');
   } catch (error) {
     // On a full disk they cannot.
     if (errorCode(error) !== 'ENOSPC') throw error;
@@ -37,7 +38,7 @@ export async function stopDaemon(): Promise<boolean> {
     }
   }
   // A server outlives a daemon that was killed.
-  if (!liveDaemon()) await sweep(SERVER_MARK);
+  if (!liveDaemon()) await endMarkedProcesses(SERVER_MARK);
   return daemon !== undefined;
 }
 
@@ -62,8 +63,9 @@ export function register(program: Command): void {
   action(program.command('serve').description('run the daemon in the foreground'), async () => {
     const env = { ...daemonEnv(process.env as Env, inHome()), ...apiKeyEnv(process.env as Env, inHome()) };
     for (const key of Object.keys(process.env)) delete process.env[key];
-    Object.assign(process.env, env);
-    return (await import('../../service/host')).runHost({ socket: true });
+    setFields(process.env, env);
+    const { runDaemon } = await import('../../daemon/run');
+    return runDaemon({ socket: true, loadSites: () => import('../../dashboard/index') });
   });
 
   action<{ lines: number; follow?: boolean }>(

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { shellQuote } from '../../domain/text';
-import { CLI_PATH } from '../../home/paths';
+import { CLI_PATH } from '../../system/paths';
 import { action, Interrupted } from '../action';
 import { paint } from '../terminal';
 
@@ -8,10 +8,10 @@ export function register(program: Command): void {
   action(
     program.command('demo').description('watch scripted agents take a task through a cap, a crash and a review'),
     async (_args, { json }) => {
-      const [{ Stage }, { tell }, { findTemporal }, { default: which }] = await Promise.all([
-        import('../../demo/stage'),
-        import('../../demo/story'),
-        import('../../service/temporal-binary'),
+      const [{ DemoSetup }, { runDemo }, { findTemporal }, { default: which }] = await Promise.all([
+        import('../demo/setup'),
+        import('../demo/story'),
+        import('../../daemon/server/binary'),
         import('which'),
       ]);
       const stopper = new AbortController();
@@ -19,10 +19,10 @@ export function register(program: Command): void {
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
         process.on(signal, () => stopper.abort(new Interrupted(signal)));
 
-      const stage = new Stage(await findTemporal());
+      const stage = new DemoSetup(await findTemporal());
       try {
         await stage.build();
-        const task = await tell(stage, json ? 2 : 1, stopper.signal);
+        const task = await runDemo(stage, json ? 2 : 1, stopper.signal);
         const layby = which.sync('layby', { nothrow: true }) ? 'layby' : `node ${shellQuote(CLI_PATH)}`;
         const next = `${layby} task add "Fix the failing test"`;
         const ending =

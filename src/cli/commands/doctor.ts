@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Reported } from '../../doctor';
 import { EXIT } from '../../domain/errors';
 import { refuseInsideTask } from '../../home/inside-task';
 import { action } from '../action';
+import type { Reported } from '../doctor';
 import { next, paint, table } from '../terminal';
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
@@ -23,7 +23,7 @@ export function register(program: Command): void {
       .option('--fix', 'do the fixes that can lose nothing'),
     async (_args, { fix = false }) => {
       if (fix) refuseInsideTask('doctor --fix');
-      const findings = await (await import('../../doctor')).examine(fix);
+      const findings = await (await import('../doctor')).examine(fix);
       const text = (): string => render(findings);
       const failed = findings.filter(({ status }) => status === 'fail');
       if (failed.length === 0) return { fields: { findings }, text };

@@ -2,10 +2,10 @@
 import type { Command } from 'commander';
 import { LaybyError } from '../../domain/errors';
 import type { SymptomName } from '../../domain/symptoms';
-import { SYMPTOMS } from '../../help/symptoms';
-import { AGENTS_PARAGRAPH, TEST_GUIDE } from '../../help/topics';
 import { isInsideTask } from '../../home/inside-task';
 import { action, type Reply } from '../action';
+import { SYMPTOMS } from '../help/symptoms';
+import { AGENTS_PARAGRAPH, TEST_GUIDE } from '../help/topics';
 import { buildProgram, commandAt } from '../main';
 import { next, paint, table } from '../terminal';
 import { commandName } from '../usage';
@@ -36,7 +36,7 @@ function symptom(name: string): Reply {
 async function listTools(): Promise<Reply> {
   const [{ tools }, { factsOf, renderTools }] = await Promise.all([
     import('../../operations/catalog'),
-    import('../../help/tools'),
+    import('../help/tools'),
   ]);
   const offered = isInsideTask() ? tools.filter(({ agent }) => agent) : tools;
   return { fields: { tools: offered.map(factsOf) }, text: () => renderTools(offered) };
@@ -59,7 +59,7 @@ async function commandOrTool(words: string[]): Promise<Reply> {
 
   const tool = (await import('../../operations/catalog')).findTool(topic);
   if (tool) {
-    const { factsOf, renderTool } = await import('../../help/tools');
+    const { factsOf, renderTool } = await import('../help/tools');
     const text = (): string => [usage, renderTool(tool)].filter(Boolean).join('\n\n');
     return { fields: { topic, text: usage, tool: factsOf(tool) }, text };
   }

@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { LaybyError, messageOf } from '../../domain/errors';
-import type { Env } from '../../home/environments';
-import { errorCode } from '../../home/files';
+import type { Env } from '../../domain/process';
+import { errorCode } from '../../system/files';
 import { action } from '../action';
 import { indent, next } from '../terminal';
 
@@ -27,8 +27,8 @@ export function register(program: Command): void {
       .description('draft layby.yaml from what this repository holds')
       .option('--dry-run', 'print the draft and write nothing'),
     async (_args, { dryRun }) => {
-      const { draft, inspect } = await import('../../init/draft');
-      const { rootOf } = await import('../../activities/git/checkout');
+      const { draft, inspect } = await import('../init/draft');
+      const { rootOf } = await import('../../adapters/git/checkout');
       const root = await rootOf(process.cwd(), process.env as Env);
       const found = await inspect(root);
       const [path, text] = [join(root, 'layby.yaml'), draft(found)];

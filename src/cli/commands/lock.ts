@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { call } from '../../client/call';
 import { lockCommand } from '../../domain/next-commands';
+import type { Env } from '../../domain/process';
 import { oneLine } from '../../domain/text';
 import { localTime } from '../../domain/time';
-import type { Env } from '../../home/environments';
 import type { LockReceipt } from '../../operations/locks';
 import { action, integer, type Reply, withReceiptLimit } from '../action';
 import { renderPools } from '../render/pools';

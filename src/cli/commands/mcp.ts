@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { callTool } from '../../client/call-tool';
 import { LaybyError, messageOf } from '../../domain/errors';
+import { setFields } from '../../domain/set-fields';
 import { DAY, parseDuration, SECOND } from '../../domain/time';
 import { refuseInsideTask } from '../../home/inside-task';
 import type { Installed } from '../../mcp/install';
@@ -78,7 +79,7 @@ export function register(program: Command): void {
       const fields = await waitFor(
         (how) => {
           const onProgress: typeof how.onProgress = (news) => {
-            Object.assign(begun, news);
+            setFields(begun, news);
             how.onProgress?.(news);
           };
           return callTool(tool, input, { ...how, onProgress });

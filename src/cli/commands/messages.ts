@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { call } from '../../client/call';
 import { messageOf } from '../../domain/errors';
+import { setFields } from '../../domain/set-fields';
 import { LONG_WAIT } from '../../domain/time';
 import { action } from '../action';
 import { next } from '../terminal';
@@ -46,7 +47,7 @@ export function register(program: Command): void {
       if (wait && asked.state === 'open') {
         const { awaitConditions } = await import('./wait');
         const { matched } = await awaitConditions({ conditions: [condition], timeout: LONG_WAIT });
-        Object.assign(asked, { state: 'answered', answer: matched[0]?.answer });
+        setFields(asked, { state: 'answered', answer: matched[0]?.answer as string });
       }
       const text = (): string => asked.answer ?? `Asked, as ${asked.request_id}.\n${next(`layby wait ${condition}`)}`;
       return { fields: asked, text };

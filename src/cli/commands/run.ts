@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { exitStatusIn } from '../../activities/process/exit-status';
 import { call } from '../../client/call';
 import { LaybyError } from '../../domain/errors';
 import type { Input } from '../../operations';
 import type { RunReceipt } from '../../operations/runs';
+import { exitStatusIn } from '../../system/processes/exit-status';
 import { action, Interrupted, integer, type Reply, withReceiptLimit } from '../action';
 import { followLog } from '../follow-log';
 import { giveUp } from '../give-up';

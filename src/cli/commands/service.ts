@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { definition, installService, manager, uninstallService } from '../../autostart';
-import { keepDaemon } from '../../autostart/keeper';
 import { call } from '../../client/call';
 import { liveDaemon } from '../../home/daemon-lock';
 import { refuseInsideTask } from '../../home/inside-task';
 import { action } from '../action';
+import { definition, installService, manager, uninstallService } from '../autostart';
+import { keepDaemon } from '../autostart/keeper';
 import { stopDaemon } from './daemon';
 
 export function register(program: Command): void {

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { type CallOptions, call } from '../../client/call';
 import { LaybyError } from '../../domain/errors';
+import type { Env } from '../../domain/process';
+import { setFields } from '../../domain/set-fields';
 import { oneLine } from '../../domain/text';
-import type { Env } from '../../home/environments';
 import type { Input } from '../../operations';
 import type { StackReceipt } from '../../operations/stacks';
 import { action, Interrupted, type Reply, withReceiptLimit } from '../action';
@@ -37,8 +38,8 @@ async function waitForStack<T>(
     const answer = await makeCall({
       ...how,
       onProgress(progress) {
-        const { lease_id = known.lease_id, turn = known.turn } = progress;
-        Object.assign(known, { lease_id, turn });
+        const { lease_id = known.lease_id, turn = known.turn } = progress as typeof known;
+        setFields(known, { lease_id, turn });
         how.onProgress?.(progress);
       },
     });

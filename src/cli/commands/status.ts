@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { type CallOptions, call } from '../../client/call';
-import { receiptOf, toJson } from '../../client/receipt';
+import { receiptOf } from '../../client/receipt';
 import { LaybyError } from '../../domain/errors';
-import { missingPart } from '../../home/build';
-import { homeOf } from '../../home/paths';
+import { toJson } from '../../domain/text';
+import { missingPart } from '../../system/build';
+import { homeOf } from '../../system/paths';
 import { action } from '../action';
 import { renderStatus, type Status } from '../render/status';
 import { isTerminal, print, showScreen, write } from '../terminal';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type CallOptions, call } from '../../client/call';
 import { EXIT, LaybyError } from '../../domain/errors';
-import type { Task } from '../../domain/task';
+import type { Task } from '../../domain/task/task';
 import { isInsideTask } from '../../home/inside-task';
 import { action, integer, type Reply, repeated } from '../action';
 import { nextFor, renderInbox, renderTask, renderTaskRows, standing } from '../render/tasks';

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { call } from '../../client/call';
 import { LaybyError } from '../../domain/errors';
-import { PACKAGE_ROOT } from '../../home/paths';
 import type { Input } from '../../operations';
 import type { WaitReceipt } from '../../operations/waits';
+import { PACKAGE_ROOT } from '../../system/paths';
 import { action, withReceiptLimit } from '../action';
 import { giveUp } from '../give-up';
 import { renderMatches, renderWaits } from '../render/waits';
@@ -34,7 +34,9 @@ export function awaitConditions(input: Input<'wait'>): Promise<WaitReceipt> {
 
 function conditionHelp(): string {
   // By its path, which keeps the daemon's half of the conditions out of the CLI's bundle.
-  const { conditions } = require(`${PACKAGE_ROOT}/dist/engine/conditions`) as typeof import('../../engine/conditions');
+  const { conditions } = require(
+    `${PACKAGE_ROOT}/dist/engine/waits/conditions`,
+  ) as typeof import('../../engine/waits/conditions');
   const rows = Object.values(conditions).map(({ usage, meaning }) => [usage, meaning]);
   return `\nConditions:\n${indent(table(rows))}\n\nExample:\n  layby wait event:type=deployed timer:duration=3h`;
 }

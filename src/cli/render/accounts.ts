@@ -1,4 +1,4 @@
-import type { Account } from '../../domain/account';
+import type { Account } from '../../domain/agent/account';
 import { localTime } from '../../domain/time';
 import { paint } from '../terminal';
 

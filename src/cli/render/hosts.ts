@@ -1,4 +1,4 @@
-import type { HostReport } from '../../domain/host';
+import type { HostReport } from '../../domain/fleet/host';
 import { localTime } from '../../domain/time';
 import { paint, table } from '../terminal';
 

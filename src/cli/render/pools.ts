@@ -1,4 +1,4 @@
-import type { HolderReport, PlaceReport, PoolReport } from '../../domain/pool-report';
+import type { HolderReport, PlaceReport, PoolReport } from '../../domain/pool/report';
 import { oneLine } from '../../domain/text';
 import { localTime } from '../../domain/time';
 import { indent, paint, table } from '../terminal';

@@ -1,4 +1,4 @@
-import { detailOf, nameOf } from '../../domain/lease-words';
+import { describeLease, leaseName } from '../../domain/lease/describe';
 import { stackUpCommand } from '../../domain/next-commands';
 import { oneLine, shellQuote } from '../../domain/text';
 import type { LeaseRow, StackReceipt } from '../../operations/stacks';
@@ -13,9 +13,9 @@ export function renderLeases(leases: LeaseRow[]): string {
   const hosts = new Set(leases.flatMap(({ host, origin = host }) => [host, origin])).size > 1;
   const rows = leases.map((lease) => [
     lease.lease_id,
-    hosts ? `${lease.host}:${nameOf(lease)}` : nameOf(lease),
+    hosts ? `${lease.host}:${leaseName(lease)}` : leaseName(lease),
     stateOf(lease),
-    [lease.task ? `task ${lease.task}` : oneLine(lease.owner), detailOf(lease)].filter(Boolean).join(' · '),
+    [lease.task ? `task ${lease.task}` : oneLine(lease.owner), describeLease(lease)].filter(Boolean).join(' · '),
   ]);
   return table(rows, ['LEASE', 'STACK', 'STATE', 'FOR']);
 }
@@ -41,10 +41,10 @@ export function warningsOf({ lease_id, outdated, unhealthy }: StackReceipt): str
 
 export function renderLease(receipt: StackReceipt, more: string[] = []): string {
   const { lease_id, state, connection = {}, expires_at, ended, ready_at, log } = receipt;
-  const detail = detailOf(receipt);
+  const detail = describeLease(receipt);
   const step = nextStep(receipt);
   return [
-    `${paint('bold', nameOf(receipt))} is ${stateOf(receipt)} ${receipt.origin && receipt.origin !== receipt.host ? `on ${receipt.host} ` : ''}(lease ${lease_id})${detail && `: ${detail}`}.`,
+    `${paint('bold', leaseName(receipt))} is ${stateOf(receipt)} ${receipt.origin && receipt.origin !== receipt.host ? `on ${receipt.host} ` : ''}(lease ${lease_id})${detail && `: ${detail}`}.`,
     state !== 'idle' &&
       indent(
         Object.entries(connection)

@@ -1,6 +1,6 @@
 import { describeProblem, describeRestarts, type Health } from '../../domain/health';
-import type { PoolReport } from '../../domain/pool-report';
-import type { TaskRow } from '../../domain/task';
+import type { PoolReport } from '../../domain/pool/report';
+import type { TaskRow } from '../../domain/task/task';
 import { oneLine } from '../../domain/text';
 import type { Output } from '../../operations';
 import { indent, next, paint, table } from '../terminal';

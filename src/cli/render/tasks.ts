@@ -1,6 +1,6 @@
-import { reviewText } from '../../domain/reviews';
-import { type Action, type InboxItem, isFinished, type Task, type TaskRow } from '../../domain/task';
-import { ASKS, eventText, standingOf } from '../../domain/task-words';
+import { ACTION_LABELS, describeTask, eventText } from '../../domain/task/describe';
+import { reviewText } from '../../domain/task/reviews';
+import { type Action, type InboxItem, isFinished, type Task, type TaskRow } from '../../domain/task/task';
 import { clip, oneLine, shellQuote } from '../../domain/text';
 import { localTime } from '../../domain/time';
 import { indent, next, paint, table } from '../terminal';
@@ -13,7 +13,7 @@ export function standing(task: TaskRow): string {
       : task.status === 'closed' || task.waiting
         ? 'dim'
         : 'cyan';
-  return paint(colour, standingOf(task));
+  return paint(colour, describeTask(task));
 }
 
 export const renderTaskRows = (tasks: TaskRow[]): string =>
@@ -28,7 +28,7 @@ const answerCommand = (id: string | undefined, { choices, request_id }: Action):
 export function renderAsked(item: InboxItem, reason: string): string {
   const { task_id, request_id = '', title, type, opened_at, until } = item;
   const times = `since ${localTime(opened_at)}${until ? `, its wait ends ${localTime(until)}` : ''}`;
-  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', ASKS[type])} ${times}  ${oneLine(title, 70)}`;
+  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', ACTION_LABELS[type])} ${times}  ${oneLine(title, 70)}`;
   return `${head}\n${indent(`${reason}\n${next(answerCommand(task_id, item))}`)}`;
 }
 

@@ -1,7 +1,7 @@
-import type { Tally } from '../../domain/task';
+import type { UsageTotals } from '../../domain/task/task';
+import { PHASES, type UsageReport } from '../../domain/task/usage-report';
 import { oneLine } from '../../domain/text';
 import { formatDuration } from '../../domain/time';
-import { PHASES, type UsageReport } from '../../domain/usage-report';
 import { paint, table } from '../terminal';
 
 const HEAD = ['RUNS', 'IN', 'OUT', 'COST', 'WORKING', 'WAITING', 'RETRYING', 'ON YOU'];
@@ -11,7 +11,7 @@ function tokens(count: number): string {
   return count >= 1e4 ? `${Math.round(count / 1e3)}k` : String(count);
 }
 
-const cells = ({ runs, input_tokens, output_tokens, cost_usd, ms }: Tally): string[] => [
+const cells = ({ runs, input_tokens, output_tokens, cost_usd, ms }: UsageTotals): string[] => [
   String(runs),
   tokens(input_tokens),
   tokens(output_tokens),

@@ -1,6 +1,6 @@
 import { oneLine } from '../../domain/text';
 import { localTime } from '../../domain/time';
-import type { WaitRow } from '../../domain/wait';
+import type { WaitRow } from '../../domain/wait/wait';
 import type { WaitReceipt } from '../../operations/waits';
 import { indent, paint, table } from '../terminal';
 

@@ -27,14 +27,18 @@ export function useNow(): number {
   return now();
 }
 
-export interface Answer<T> {
+export interface QueryState<T> {
   data?: T;
   failure?: Failure;
 }
 
 /** An operation's answer, asked for again when one of `topics` changes. While the daemon is away, the last one. */
-export function useQuery<N extends PageOperation>(operation: N, input: Input<N>, topics: string[]): Answer<Output<N>> {
-  const [answer, setAnswer] = useState<Answer<Output<N>>>({});
+export function useQuery<N extends PageOperation>(
+  operation: N,
+  input: Input<N>,
+  topics: string[],
+): QueryState<Output<N>> {
+  const [answer, setAnswer] = useState<QueryState<Output<N>>>({});
   useLayoutEffect(() => {
     const gone = new AbortController();
     let [busy, stale] = [false, false];
@@ -62,15 +66,15 @@ export function useQuery<N extends PageOperation>(operation: N, input: Input<N>,
   return answer;
 }
 
-export interface Attempt {
+export interface ActionState {
   busy: boolean;
   failure?: Failure;
   run(work: () => Promise<unknown>): Promise<void>;
 }
 
 /** For a control that calls an operation and shows a refusal beside itself, until `subject` changes. */
-export function useAttempt(subject?: unknown): Attempt {
-  const [state, setState] = useState<Omit<Attempt, 'run'>>({ busy: false });
+export function useAttempt(subject?: unknown): ActionState {
+  const [state, setState] = useState<Omit<ActionState, 'run'>>({ busy: false });
   useEffect(() => setState(({ busy }) => ({ busy })), [subject]);
   const run = async (work: () => Promise<unknown>): Promise<void> => {
     if (state.busy) return;

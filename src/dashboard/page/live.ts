@@ -1,7 +1,9 @@
 // The page's copy of the daemon's tasks, kept up by the feed.
+
 import type { Health } from '../../domain/health';
-import type { TaskRow } from '../../domain/task';
-import { HEARTBEAT_MS, type News, type Welcome } from '../wire';
+import { setFields } from '../../domain/set-fields';
+import type { TaskRow } from '../../domain/task/task';
+import { HEARTBEAT_MS, type PageUpdate, type Welcome } from '../wire';
 import { bearer } from './token';
 
 const RETRY_MS = 500;
@@ -30,12 +32,12 @@ export function subscribe(listener: Listener): () => void {
   return () => void listeners.delete(listener);
 }
 
-function take({ welcome, tasks, gone, topics, health }: News): void {
+function take({ welcome, tasks, gone, topics, health }: PageUpdate): void {
   const healthChanged = JSON.stringify(health) !== JSON.stringify(live.health);
   live.health = health;
   if (welcome) {
     live.outdated ||= live.welcome !== undefined && live.welcome.build !== welcome.build;
-    Object.assign(live, { link: 'up', welcome, tasks: new Map() });
+    setFields(live, { link: 'up', welcome, tasks: new Map() });
     clockOffset = welcome.now - Date.now();
   }
   for (const task of tasks) live.tasks.set(task.id, task);

@@ -1,4 +1,4 @@
-import { isFinished, type Phase, type TaskRow } from '../../domain/task';
+import { isFinished, type Phase, type TaskRow } from '../../domain/task/task';
 
 /** The colour of a state, wherever it shows. */
 export type Tone = Phase | 'done' | 'closed';

@@ -1,5 +1,5 @@
 export type CheckResult = 'pending' | 'passed' | 'failed';
-export type Tally = Record<CheckResult, number>;
+export type CheckCounts = Record<CheckResult, number>;
 
 /** `none`: nothing reported in the time that CI gets to start. */
 export type ChecksVerdict = CheckResult | 'none';
@@ -34,7 +34,7 @@ export function resultOf(state: string): CheckResult {
   return FAILED.includes(state) ? 'failed' : 'pending';
 }
 
-export function tallyOf(checks: { result: CheckResult; count?: number }[]): Tally {
+export function countResults(checks: { result: CheckResult; count?: number }[]): CheckCounts {
   const tally = { pending: 0, passed: 0, failed: 0 };
   for (const { result, count = 1 } of checks) tally[result] += count;
   return tally;
@@ -46,7 +46,7 @@ export function latestRuns(checks: Check[]): Check[] {
   return [...new Map(oldestFirst.map((check) => [`${check.origin}\n${check.name}`, check])).values()];
 }
 
-export function judgeChecks(tally: Tally, unchangedFor: number, times: SettleTimes): ChecksVerdict {
+export function judgeChecks(tally: CheckCounts, unchangedFor: number, times: SettleTimes): ChecksVerdict {
   if (tally.pending > 0) return 'pending';
   if (tally.passed + tally.failed === 0) return unchangedFor >= times.ci_start ? 'none' : 'pending';
   if (unchangedFor < times.ci_quiet) return 'pending';

@@ -1,5 +1,5 @@
 // The rules of the way from an approved commit to a merged pull request.
-import type { Task } from '../task';
+import type { Task } from '../task/task';
 import { changeRequests, type PersonReview, type PullRequestReading, type Repository } from './readings';
 
 /** Where a task's branch goes; fixed at `task add`. */
@@ -11,52 +11,90 @@ export interface Destination {
   headOwner: string;
 }
 
+/** What CI has shown on the pull request. `absent` is kept so that a restarted poller does not reopen the matter. */
+type ChecksState =
+  { state: 'unknown' } | { state: 'reported' } | { state: 'absent'; head: string; reportedBefore: boolean };
+
+/** `consented`: a person said to merge this commit. */
+type MergeState =
+  { state: 'undecided' } | { state: 'consented'; head: string } | { state: 'queued'; head: string; consented: boolean };
+
+export interface OpenPull {
+  state: 'open';
+  number: number;
+  checks: ChecksState;
+  merge: MergeState;
+  /** The commit that it, its description and its review show; null if it has to be published again. */
+  publishedHead: string | null;
+  /** A head that GitHub showed and git did not have on the branch, because GitHub lags. */
+  laggingHead: string | null;
+  /** When the present wait for GitHub began. */
+  pendingSince: number | null;
+}
+
+/** `merged`: the last one was, and the base that holds it is not yet in the branch. */
+export type PullState = { state: 'none' } | { state: 'merged' } | OpenPull;
+
 export interface Delivery {
   to: Destination;
   /** Pull requests up to this number belong to the time before the task was reopened. */
   after: number;
-  /** An earlier pull request was merged, and the base that holds it is not yet in the branch. */
-  outdated?: boolean;
-  /** The pull request that is open. */
-  number?: number;
+  pull: PullState;
   /** The last commit known to be on the remote branch. */
-  pushed?: string;
-  /** The commit that the pull request, its description and its review now show. */
-  published?: string;
+  pushed: string | null;
+  /** The commit that was on GitHub when the base changed, which starts no new checks. */
+  retargetedHead: string | null;
   /** The developer's account of each commit that was published. */
   accounts: { head: string; text: string }[];
-  /** A head that GitHub showed and git did not have on the branch: GitHub lags. */
-  lagging?: string;
   /** People's reviews that the developer has been given. */
   answered: string[];
   ciRepairs: number;
   conflictRepairs: number;
-  hadChecks?: boolean;
-  /** The commit that was found to have no CI, so that a restarted poller does not reopen the matter. */
-  unchecked?: string;
-  /** The commit that was on GitHub when the base changed, which starts no new checks. */
-  retargeted?: string;
-  pendingSince?: number;
-  /** The commit that a person said to merge, and the one that went into the merge queue. */
-  consent?: string;
-  queued?: string;
 }
+
+export type OpenDelivery = Delivery & { pull: OpenPull };
+
+export const isOpen = (delivery: Delivery | undefined): delivery is OpenDelivery => delivery?.pull.state === 'open';
 
 export const newDelivery = (to: Destination, after = 0): Delivery => ({
   to,
   after,
+  pull: { state: 'none' },
+  pushed: null,
+  retargetedHead: null,
   accounts: [],
   answered: [],
   ciRepairs: 0,
   conflictRepairs: 0,
 });
 
+export const newOpenPull = (number: number): OpenPull => ({
+  state: 'open',
+  number,
+  checks: { state: 'unknown' },
+  merge: { state: 'undecided' },
+  publishedHead: null,
+  laggingHead: null,
+  pendingSince: null,
+});
+
+export const hasHadChecks = ({ checks }: OpenPull): boolean =>
+  checks.state === 'absent' ? checks.reportedBefore : checks.state === 'reported';
+
+export function recordChecks(pull: OpenPull, { ci, head }: PullRequestReading): void {
+  if (ci.reported) pull.checks = { state: 'reported' };
+  if (ci.verdict === 'none') pull.checks = { state: 'absent', head, reportedBefore: hasHadChecks(pull) };
+}
+
+export const hasConsent = ({ merge }: OpenPull, head: string): boolean =>
+  merge.state !== 'undecided' && merge.head === head && (merge.state === 'consented' || merge.consented);
+
 export function conflictMessage(what: string, files: string[]): { heading: string; text: string } {
   const text = `Merging ${what} has stopped at conflicts in this worktree. Resolve them so that the work of both sides is kept, and do not abort the merge. The files:`;
   return { heading: 'A merge conflicts', text: [text, ...files].join('\n- ') };
 }
 
-export type Step =
+export type DeliveryStep =
   | { do: 'follow_base'; base: string }
   | { do: 'take_commits'; head: string }
   | { do: 'answer_reviews'; reviews: PersonReview[] }
@@ -70,33 +108,34 @@ export type Step =
 /** What an open pull request's state asks of its task. Its base and head come first: all else is about what was reviewed. */
 export function nextStep(
   pull: PullRequestReading,
-  delivery: Delivery,
+  { pull: known, answered }: OpenDelivery,
   { head, base }: Pick<Task, 'head' | 'base'>,
-): Step {
+): DeliveryStep {
   if (pull.base && pull.base !== base) return { do: 'follow_base', base: pull.base };
-  if (pull.head === delivery.lagging && pull.head !== head) return { do: 'wait', on: 'GitHub to show the push' };
+  if (pull.head === known.laggingHead && pull.head !== head) return { do: 'wait', on: 'GitHub to show the push' };
   if (pull.head !== head) return { do: 'take_commits', head: pull.head };
   if (pull.queued) return { do: 'wait', on: 'the merge queue' };
   const objections = changeRequests(pull);
-  const reviews = objections.filter(({ id }) => !delivery.answered.includes(id));
+  const reviews = objections.filter(({ id }) => !answered.includes(id));
   if (reviews.length > 0) return { do: 'answer_reviews', reviews };
   // GitHub starts no checks on a pull request that conflicts.
   if (pull.mergeable === 'conflicting') return { do: 'merge_base' };
   if (pull.ci.verdict === 'failed') return { do: 'fix_checks', failed: pull.ci.failed };
-  const unchecked = pull.ci.verdict === 'none' || (!pull.ci.reported && delivery.unchecked === head);
+  const foundAbsent = known.checks.state === 'absent' && known.checks.head === head;
+  const unchecked = pull.ci.verdict === 'none' || (!pull.ci.reported && foundAbsent);
   if (pull.ci.verdict === 'pending' && !unchecked) return { do: 'wait', on: 'its checks' };
   if (pull.mergeable === 'unknown') return { do: 'wait', on: 'GitHub to test the merge' };
-  if (delivery.queued === head) return { do: 'left_queue' };
+  if (known.merge.state === 'queued' && known.merge.head === head) return { do: 'left_queue' };
   const approvers = pull.opinions.filter(({ state }) => state === 'approved').map(({ author }) => author);
   const objectors = objections.map(({ author }) => author);
   return { do: 'merge', unchecked, objectors, approvers };
 }
 
 /** Whether a later reading calls for another step than `step`. A question is not taken back for a trifle. */
-export function isOvertaken(
-  step: Step,
+export function isStepObsolete(
+  step: DeliveryStep,
   pull: PullRequestReading,
-  delivery: Delivery,
+  delivery: OpenDelivery,
   task: Pick<Task, 'head' | 'base' | 'action'>,
 ): boolean {
   const now = nextStep(pull, delivery, task);
@@ -106,3 +145,16 @@ export function isOvertaken(
   const ignored = task.action?.type === 'final_review' ? { approvers: [] } : {};
   return JSON.stringify({ ...now, ...ignored }) !== JSON.stringify({ ...step, ...ignored });
 }
+
+/** The branch after it has moved. Files in `conflicts` wait, with their markers, in the worktree. */
+export interface MovedBranch {
+  head: string;
+  /** Where the branch now leaves the base, so that the diff shows only the task's own work. */
+  base: string;
+  conflicts: string[];
+  /** The remote branch's commit, if it is now part of this one. */
+  contains?: string;
+}
+
+/** A pull request's new base, and the commit at which the branch leaves it. */
+export type Retarget = Pick<Task, 'base' | 'base_commit'>;

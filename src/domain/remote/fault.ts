@@ -5,7 +5,7 @@ export type Fault =
   | { kind: 'outage' | 'throttled'; message: string; until?: number }
   | { kind: 'refused'; message: string; fix: string; cause?: 'login' | 'missing' };
 
-export type Attempt<T> = { value: T } | { fault: Fault };
+export type RemoteResult<T> = { value: T } | { fault: Fault };
 
 export class RemoteFault extends Error {
   constructor(readonly fault: Fault) {
@@ -22,7 +22,7 @@ export const withoutCredentials = (text: string): string =>
   text.replace(/\/\/[^/\s@]+@/g, '//').replace(/(https?:\/\/[^\s?]+)\?[^\s"]+/g, '$1');
 
 /** Turns a fault into a value, so that a workflow can show it and choose how long to wait. */
-export async function attempt<T>(call: () => Promise<T>): Promise<Attempt<T>> {
+export async function tryRemote<T>(call: () => Promise<T>): Promise<RemoteResult<T>> {
   try {
     return { value: await call() };
   } catch (error) {
@@ -32,8 +32,8 @@ export async function attempt<T>(call: () => Promise<T>): Promise<Attempt<T>> {
 }
 
 /** For a command that a person is waiting on: a fault becomes its error. */
-export async function orRefuse<T>(call: () => Promise<T>): Promise<T> {
-  const result = await attempt(call);
+export async function remoteOrError<T>(call: () => Promise<T>): Promise<T> {
+  const result = await tryRemote(call);
   if ('value' in result) return result.value;
   const { fault } = result;
   if (fault.kind !== 'refused') {
@@ -46,8 +46,8 @@ export async function orRefuse<T>(call: () => Promise<T>): Promise<T> {
 }
 
 /** The call's value, or nothing during an outage or a rate limit. */
-export async function unlessPassing<T>(call: () => Promise<T>): Promise<T | undefined> {
-  const result = await attempt(call);
+export async function unlessOutage<T>(call: () => Promise<T>): Promise<T | undefined> {
+  const result = await tryRemote(call);
   if ('value' in result) return result.value;
   if (result.fault.kind === 'refused') throw new RemoteFault(result.fault);
   return undefined;

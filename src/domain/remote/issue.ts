@@ -17,7 +17,7 @@ export interface Issue extends IssueLink {
 }
 
 /** How far a task has come, in the terms that a tracker is told. */
-export type Progress = 'started' | 'in_review' | 'merged' | 'abandoned';
+export type IssueProgress = 'started' | 'in_review' | 'merged' | 'abandoned';
 
 const COMMENTS_AND_CODE = /<!--[\s\S]*?-->|^(```|~~~)[\s\S]*?^\1/gm;
 const HEADING = /^(?:#{1,6}\s+(.+?)|\*\*(.+?)\*\*:?|([A-Z][\w ]+):)\s*$/;

@@ -1,4 +1,4 @@
-import type { Progress } from './issue';
+import type { IssueProgress } from './issue';
 import { isSettledIssue } from './readings';
 
 export interface TeamState {
@@ -9,7 +9,7 @@ export interface TeamState {
 }
 
 /** The state to move an issue to, if any. Teams name their states freely, so the choice goes by category and order. */
-export function stateFor(progress: Progress, current: TeamState, states: TeamState[]): TeamState | undefined {
+export function stateFor(progress: IssueProgress, current: TeamState, states: TeamState[]): TeamState | undefined {
   // A person who finished or cancelled the issue has the last word.
   if (isSettledIssue(current.type)) return undefined;
   const ordered = states.toSorted((a, b) => a.position - b.position);

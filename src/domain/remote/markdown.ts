@@ -5,7 +5,7 @@ const OPENING = '<!-- layby -->';
 const CLOSING = '<!-- /layby -->';
 
 /** Markdown that shows `text` as it is, and that mentions nobody, closes no issue and loads no image. */
-export const inert = (text: string): string =>
+export const asPlainMarkdown = (text: string): string =>
   plain(text)
     .replace(/[\\`*_[\]|~#]/g, '\\$&')
     .replaceAll('&', '&amp;')

@@ -2,10 +2,10 @@ import type { Fault } from './fault';
 import { type Reading, type Repository, slugOf } from './readings';
 
 /** What one poller reads: a repository on GitHub, or a workspace on Linear. */
-export type Source = { service: 'github'; repository: Repository } | { service: 'linear'; workspace: string };
+export type PollSource = { service: 'github'; repository: Repository } | { service: 'linear'; workspace: string };
 
 /** The latest news of one target. */
-export interface Sighting {
+export interface PollResult {
   /** When the poll that brought it began. */
   seq: number;
   digest: string;
@@ -17,22 +17,22 @@ export interface Sighting {
 
 export interface Poller {
   host: string;
-  source: Source;
-  parts: Record<string, Sighting>;
+  source: PollSource;
+  parts: Record<string, PollResult>;
 }
 
 /** One thing to follow, and the saved environment whose login may read it. */
-export interface Subject {
-  source: Source;
+export interface PollTarget {
+  source: PollSource;
   target: string;
   env: string;
 }
 
-export const pollerId = (host: string, source: Source): string =>
+export const pollerId = (host: string, source: PollSource): string =>
   `${host}/${source.service === 'github' ? slugOf(source.repository) : `linear/${source.workspace}`}`;
 
 /** An issue's address is `https://linear.app/WORKSPACE/issue/KEY`. */
-export const linearSourceOf = (url: string): Source => ({ service: 'linear', workspace: url.split('/')[3] ?? '' });
+export const linearSourceOf = (url: string): PollSource => ({ service: 'linear', workspace: url.split('/')[3] ?? '' });
 
 /**
  * Each request earns a pause of one interval, which bounds the hourly cost however much is watched. The debt of a

@@ -1,14 +1,15 @@
-import { findingText } from '../reviews';
-import type { Task } from '../task';
+import { findingText } from '../task/reviews';
+import type { Task } from '../task/task';
 import { clip, oneLine } from '../text';
 import type { Delivery } from './delivery';
-import { inert } from './markdown';
+import { asPlainMarkdown } from './markdown';
 
 // GitHub takes 256 characters for a title and 65,536 for a text, part of which is left for people.
 const TITLE_LIMIT = 250;
 const TEXT_LIMIT = 50_000;
 
-const bullets = (items: string[]): string => items.map((item) => `- ${inert(oneLine(item, 2000))}`).join('\n');
+const bullets = (items: string[]): string =>
+  items.map((item) => `- ${asPlainMarkdown(oneLine(item, 2000))}`).join('\n');
 const paragraphs = (...parts: (string | false | null | undefined)[]): string =>
   clip(parts.filter(Boolean).join('\n\n'), TEXT_LIMIT);
 
@@ -18,8 +19,8 @@ export function pullRequestDescription(task: Task, accounts: Delivery['accounts'
   const { id, issue, body, accept, developer, reviewer } = task;
   const [first, ...later] = accounts.filter(({ text }) => text.trim());
   return paragraphs(
-    issue ? `Closes ${issue.tracker === 'github' ? issue.url : issue.key}` : inert(clip(body, 4000)),
-    first && `### What changed\n\n${inert(first.text)}`,
+    issue ? `Closes ${issue.tracker === 'github' ? issue.url : issue.key}` : asPlainMarkdown(clip(body, 4000)),
+    first && `### What changed\n\n${asPlainMarkdown(first.text)}`,
     later.length > 0 && `### Since then\n\n${bullets(later.map(({ text }) => text))}`,
     accept.length > 0 && `### Acceptance criteria\n\n${bullets(accept)}`,
     `<sub>layby task \`${id}\`, developed by \`${developer}\` and reviewed by \`${reviewer}\` at ${task.head}.</sub>`,
@@ -29,6 +30,6 @@ export function pullRequestDescription(task: Task, accounts: Delivery['accounts'
 export const reviewComment = ({ head, profile, summary, findings }: Task['reviews'][number]): string =>
   paragraphs(
     `**The reviewing agent \`${profile}\` approved ${head}.**`,
-    inert(summary),
+    asPlainMarkdown(summary),
     bullets(findings.map(findingText)),
   );

@@ -3,14 +3,15 @@ import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
 import { NativeConnection, type NativeConnectionOptions } from '@temporalio/worker';
 import type { TemporalSettings } from '../../config/cluster';
+import { settingPath } from '../../config/cluster';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { RELAY_ID } from '../../domain/relay';
+import { RELAY_ID } from '../../domain/fleet/relay';
 import { oneLine } from '../../domain/text';
 import { payloadKey } from '../../home/identity';
-import { installRuntime, keepHistories, type Link, linkOver } from '../link';
-import { log } from '../log';
-import { isDenied, isNotFound } from '../temporal-errors';
-import { connectionOptions, settingPath } from './credentials';
+import { log } from '../../system/log';
+import { installRuntime, raiseRetention, type TemporalConnection, wrapConnection } from '../temporal/connection';
+import { isDenied, isNotFound } from '../temporal/errors';
+import { connectionOptions } from './credentials';
 import { prepareNamespace } from './namespace';
 import { openRelay } from './relay-run';
 
@@ -48,15 +49,15 @@ async function dial(options: NativeConnectionOptions, address: string): Promise<
 }
 
 /** Connects to the cluster in config.yaml, and proves the payload key. Nothing has polled by the time this returns. */
-export async function connectToCluster(settings: TemporalSettings): Promise<Link> {
+export async function connectToCluster(settings: TemporalSettings): Promise<TemporalConnection> {
   const { address, namespace } = settings;
   const options = connectionOptions(settings);
   installRuntime();
   try {
     const connection = await dial(options, address);
     await prepareNamespace(connection, address, namespace);
-    const link = linkOver(connection, address, namespace, await keyFor(connection, settings));
-    await keepHistories(link).catch((error) =>
+    const link = wrapConnection(connection, address, namespace, await keyFor(connection, settings));
+    await raiseRetention(link).catch((error) =>
       log(`finished tasks stay only for the retention of "${namespace}", which layby could not raise`, error),
     );
     await proveKey(link, settingPath(settings.key_file));
@@ -84,7 +85,7 @@ async function keyFor(
 }
 
 /** A worker with the wrong key would read every workflow's state as nothing, and end it. */
-async function proveKey(link: Link, path: string): Promise<void> {
+async function proveKey(link: TemporalConnection, path: string): Promise<void> {
   if (await openRelay(link)) return;
   const message = `${path} is not the payload key of the namespace "${link.namespace}"; copy the file from one of its hosts, or use another namespace.`;
   throw new LaybyError('unauthenticated', message, { code: 'WRONG_KEY' });

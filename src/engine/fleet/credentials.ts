@@ -1,13 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import type { TemporalSettings } from '../../config/cluster';
+import { settingPath } from '../../config/cluster';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { inHome } from '../../home/paths';
-
-/** A path in config.yaml counts from the home. */
-export const settingPath = (path: string): string => resolve(inHome(), path.replace(/^~(?=\/)/, homedir));
 
 function readCredential(setting: string, path: string): Buffer {
   try {

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { temporal } from '@temporalio/proto';
+import { log } from '../../system/log';
 import type { Engine } from '../engine';
-import { log } from '../log';
-import { isPassing, persist } from '../temporal-errors';
+import { isTransient, retryUntilDone } from '../temporal/errors';
 
 type Task = temporal.api.workflowservice.v1.IPollWorkflowTaskQueueResponse;
 
@@ -43,14 +43,14 @@ export function serveDesk<Question>(engine: Engine, answer: (question: Question)
         const task = await service.pollWorkflowTaskQueue({ namespace, taskQueue: { name }, identity: name });
         if (task.taskToken?.length) void serve(task).catch((error) => log('could not answer another host', error));
       } catch (error) {
-        if (!isPassing(error)) log('could not listen for other hosts', error);
+        if (!isTransient(error)) log('could not listen for other hosts', error);
         await sleep(1000);
       }
     }
   }
 
   const options = { workflowId: name, taskQueue: name, staticSummary: "Takes other hosts' calls, as queries" };
-  void persist('open the desk', stopping, () =>
+  void retryUntilDone('open the desk', stopping, () =>
     client.workflow
       .start('desk', options)
       .catch((error) => error instanceof WorkflowExecutionAlreadyStartedError || Promise.reject(error)),

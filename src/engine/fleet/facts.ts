@@ -1,16 +1,16 @@
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { HAS_PROC, readProc } from '../../activities/process/identity';
 import { capacityOf, lastValidConfig } from '../../config/home-config';
-import type { HostFacts } from '../../domain/host';
-import { BUILD } from '../../home/build';
-import { inHome } from '../../home/paths';
+import type { HostFacts } from '../../domain/fleet/host';
+import { BUILD } from '../../system/build';
+import { inHome } from '../../system/paths';
+import { HAS_PROC, readProc } from '../../system/processes/identity';
 
 const machine = (): string =>
   HAS_PROC ? `${readProc('sys/kernel/random/boot_id').trim()} ${readlinkSync('/proc/self/ns/net')}` : hostname();
 
 /** What this daemon says of itself, from config.yaml as it is now. */
-export function factsOf(name: string, homeId: string, epoch: number): HostFacts {
+export function hostFacts(name: string, homeId: string, epoch: number): HostFacts {
   const config = lastValidConfig();
   const { address = null, silent_after, sustained_after, lock_expiry } = config.fleet;
   const pools = ['agents', 'stacks', ...Object.keys(config.pools)].map((pool) => [

@@ -1,8 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { inHome, PACKAGE_ROOT } from '../../home/paths';
-import { type Engine, every } from '../engine';
-import { log } from '../log';
+import { log } from '../../system/log';
+import { inHome, PACKAGE_ROOT } from '../../system/paths';
+import type { Engine } from '../engine';
+import { every } from '../reactor';
 
 const LOOK_EVERY_MS = 5000;
 /** A guard that has nothing to watch stays this long, so that a busy lock does not start one for each command. */

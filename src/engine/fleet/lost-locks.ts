@@ -1,10 +1,10 @@
-import { endProcesses, sweep } from '../../activities/process/sweep';
-import { FLEET, poolScopeOf } from '../../domain/pool-messages';
-import { HOST_LOST } from '../../domain/queue';
+import { FLEET, poolScopeOf } from '../../domain/pool/messages';
+import { HOST_LOST } from '../../domain/pool/queue';
 import { type FleetCommand, fleetCommands } from '../../home/fleet-locks';
-import type { Reactor } from '../engine';
-import { log } from '../log';
-import { persist } from '../temporal-errors';
+import { log } from '../../system/log';
+import { endMarkedProcesses, endProcesses } from '../../system/processes/marks';
+import type { Reactor } from '../reactor';
+import { retryUntilDone } from '../temporal/errors';
 import { keepGuard } from './guard-keeper';
 import { fleetPools } from './peers';
 
@@ -23,7 +23,7 @@ export const endLostCommands: Reactor = (engine) => {
     // Only the pool's own word is reason to kill.
     if (!(await pools.apply(pool)).get(ticket)) {
       log(`ending process ${process.pid}: its lock ${pool} was lost while this host was silent`);
-      await Promise.all([sweep(ticket), endProcesses([process])]);
+      await Promise.all([endMarkedProcesses(ticket), endProcesses([process])]);
       commands.delete(ticket);
       save();
     }
@@ -41,7 +41,7 @@ export const endLostCommands: Reactor = (engine) => {
       if ((line.whyGone(ticket) ?? HOST_LOST) !== HOST_LOST) commands.delete(ticket);
       else {
         ending.add(ticket);
-        void persist(`end the command of ${ticket}`, stopping, () => end(ticket, command));
+        void retryUntilDone(`end the command of ${ticket}`, stopping, () => end(ticket, command));
       }
     }
     if ([...commands.keys()].join() !== before) save();

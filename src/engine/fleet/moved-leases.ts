@@ -1,7 +1,7 @@
-import { poolScopeOf } from '../../domain/pool-messages';
+import { poolScopeOf } from '../../domain/pool/messages';
 import { workflowIdOf } from '../../domain/records';
-import type { Reactor } from '../engine';
-import { persist } from '../temporal-errors';
+import type { Reactor } from '../reactor';
+import { retryUntilDone } from '../temporal/errors';
 
 /** Gives up, in this host's pools, the places of leases that were moved away while it was silent. */
 export const dropMovedLeases: Reactor = (engine) => {
@@ -20,7 +20,7 @@ export const dropMovedLeases: Reactor = (engine) => {
       for (const { id, kind } of pools.line(pool).all()) {
         if (kind !== 'lease' || busy.has(id) || !hasLeft(pool, id)) continue;
         busy.add(id);
-        void persist(`drop the place of ${id}`, stopping, () => drop(pool, id)).then(() => busy.delete(id));
+        void retryUntilDone(`drop the place of ${id}`, stopping, () => drop(pool, id)).then(() => busy.delete(id));
       }
     }
   }

@@ -3,9 +3,9 @@ import { temporal } from '@temporalio/proto';
 import type { NativeConnection } from '@temporalio/worker';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { SEARCH_ATTRIBUTES } from '../../domain/records';
-import { LONG_RETENTION } from '../link';
-import { log } from '../log';
-import { grpcStatus, isDenied, isNotFound, isPassing } from '../temporal-errors';
+import { log } from '../../system/log';
+import { LONG_RETENTION } from '../temporal/connection';
+import { grpcStatus, isDenied, isNotFound, isTransient } from '../temporal/errors';
 
 const [INVALID_ARGUMENT, ALREADY_EXISTS] = [3, 6];
 const KEYWORD = temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD;
@@ -23,7 +23,7 @@ export async function prepareNamespace(
     request.then(
       () => log(`made ${what}`),
       (error) => {
-        if (grpcStatus(error) === ALREADY_EXISTS || isPassing(error)) return;
+        if (grpcStatus(error) === ALREADY_EXISTS || isTransient(error)) return;
         const message = `layby could not make ${what} (${messageOf(error)}); have the cluster's administrator do it.`;
         throw new LaybyError(isDenied(error) ? 'unauthenticated' : 'invalid', message, {
           code: 'NAMESPACE_NOT_READY',

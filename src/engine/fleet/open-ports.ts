@@ -4,10 +4,10 @@ import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { lastValidConfig } from '../../config/home-config';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { isEnding, type Lease } from '../../domain/lease';
-import { errorCode } from '../../home/files';
-import type { Reactor } from '../engine';
-import { log } from '../log';
+import { isEnding, type Lease } from '../../domain/lease/lease';
+import { errorCode } from '../../system/files';
+import { log } from '../../system/log';
+import type { Reactor } from '../reactor';
 
 const opened = new Map<string, { ready: Promise<unknown>; closer: AbortController }>();
 
@@ -28,7 +28,7 @@ async function passOn(host: string, port: number, signal: AbortSignal): Promise<
 }
 
 /** Opens or closes a lease's ports, as its state calls for. */
-export async function settlePorts(lease: Lease): Promise<void> {
+export async function syncOpenPorts(lease: Lease): Promise<void> {
   const { address } = lastValidConfig().fleet;
   const { id, origin, host, ready_at, ports } = lease;
   const close = (): void => {
@@ -54,7 +54,7 @@ export async function settlePorts(lease: Lease): Promise<void> {
 export const openPorts: Reactor = ({ view, host }) => {
   const look = ({ id }: { id: string }): void => {
     const lease = view.get('lease', id);
-    if (lease?.host === host) settlePorts(lease).catch((error) => log(`could not open the ports of ${id}`, error));
+    if (lease?.host === host) syncOpenPorts(lease).catch((error) => log(`could not open the ports of ${id}`, error));
   };
   view.on('lease', look);
   view.entries('lease').forEach(look);

@@ -1,12 +1,14 @@
 // What every live host does about the others.
-import type { Host } from '../../domain/host';
-import { FLEET, poolScopeOf } from '../../domain/pool-messages';
-import { HOST_LOST } from '../../domain/queue';
+import type { Host } from '../../domain/fleet/host';
+import { FLEET, poolScopeOf } from '../../domain/pool/messages';
+import { HOST_LOST } from '../../domain/pool/queue';
+import type { Ticket } from '../../domain/pool/ticket';
 import { workflowIdOf } from '../../domain/records';
-import type { Ticket } from '../../domain/ticket';
-import { type Engine, every, type Reactor } from '../engine';
-import { persist } from '../temporal-errors';
-import type { Entry } from '../view';
+import type { Engine } from '../engine';
+import type { Reactor } from '../reactor';
+import { every } from '../reactor';
+import { retryUntilDone } from '../temporal/errors';
+import type { ViewEntry } from '../view/view';
 
 const LOOK_EVERY_MS = 30_000;
 
@@ -20,7 +22,7 @@ function isForfeit({ view, host: self }: Engine, { host: name, kind, standing }:
 }
 
 /** Has the pools pass over silent and draining hosts, and takes back what is forfeit. */
-export async function settlePools(engine: Engine): Promise<void> {
+export async function reconcilePools(engine: Engine): Promise<void> {
   const { pools, loader } = engine;
   await pools.reconfigure();
   for (const id of fleetPools(engine)) {
@@ -40,10 +42,10 @@ const presenceOf = ({ state, epoch }: Host): string => `${state} ${epoch}`;
 export const followPeers: Reactor = (engine) => {
   const { view, loader, stopping } = engine;
   const presence = new Map(view.list('host').map((host) => [host.name, presenceOf(host)]));
-  const settle = (): void => void persist('settle the pools', stopping, () => settlePools(engine));
+  const settle = (): void => void retryUntilDone('settle the pools', stopping, () => reconcilePools(engine));
 
   // Nothing will ever move a forgotten host's open work, so it is not shown.
-  const hide = (entry: Entry | undefined): void => {
+  const hide = (entry: ViewEntry | undefined): void => {
     const host = entry?.open && 'host' in entry.value ? String(entry.value.host) : engine.host;
     if (entry && host !== engine.host && view.get('host', host)?.state === 'forgotten')
       view.remove(entry.kind, entry.id);
@@ -56,7 +58,7 @@ export const followPeers: Reactor = (engine) => {
     presence.set(id, presenceOf(host));
     view.entries().forEach(hide);
     // A daemon that crashed or was cut off may have stored changes without telling of them.
-    void persist('read the fleet afresh', stopping, () => loader.load());
+    void retryUntilDone('read the fleet afresh', stopping, () => loader.load());
   });
   view.on('*', ({ kind, id }) => kind === 'pool' || hide(view.entry(kind, id)));
   view.entries().forEach(hide);

@@ -3,11 +3,11 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { temporal } from '@temporalio/proto';
+import { RELAY_ID } from '../../domain/fleet/relay';
 import { SEARCH_ATTRIBUTES } from '../../domain/records';
-import { RELAY_ID } from '../../domain/relay';
-import type { Link } from '../link';
-import { isNotFound } from '../temporal-errors';
-import { WORKFLOW_TASK_TIMEOUT } from '../workflows';
+import type { TemporalConnection } from '../temporal/connection';
+import { isNotFound } from '../temporal/errors';
+import { WORKFLOW_TASK_TIMEOUT } from '../temporal/workflow-client';
 
 const { COMMAND_TYPE_CONTINUE_AS_NEW_WORKFLOW_EXECUTION: commandType } = temporal.api.enums.v1.CommandType;
 const POLL_MS = 5000;
@@ -16,7 +16,7 @@ const POLL_MS = 5000;
  * The id of the relay's current run, which is started if there is none. Its memo is sealed by whoever came first,
  * and reading that needs no worker: undefined means that this host has another key.
  */
-export async function openRelay({ client }: Pick<Link, 'client'>): Promise<string | undefined> {
+export async function openRelay({ client }: Pick<TemporalConnection, 'client'>): Promise<string | undefined> {
   for (;;) {
     const found = await client.workflow
       .getHandle(RELAY_ID)
@@ -39,7 +39,7 @@ export async function openRelay({ client }: Pick<Link, 'client'>): Promise<strin
 
 /** Takes the relay's waiting task, and continues the run `runId` as new if it is still the current one. */
 export async function renewRelay(
-  { client, namespace }: Pick<Link, 'client' | 'namespace'>,
+  { client, namespace }: Pick<TemporalConnection, 'client' | 'namespace'>,
   runId: string,
 ): Promise<void> {
   const { taskToken, workflowExecution, history } = await client.withDeadline(Date.now() + POLL_MS, () =>

@@ -2,19 +2,22 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
-import type { PoolStep } from '../../domain/pool-messages';
+import { RELAY_ID, RELAY_SIGNAL, type RelayBatch } from '../../domain/fleet/relay';
+import type { PoolStep } from '../../domain/pool/messages';
 import { splitWorkflowId, workflowIdOf } from '../../domain/records';
-import { NEWS, type News, RELAY_ID } from '../../domain/relay';
+import { Batcher } from '../../system/batcher';
+import { log } from '../../system/log';
 import type { Engine } from '../engine';
-import { log } from '../log';
-import { STEP_PATIENCE_MS } from '../pools';
-import { isNotFound, isPassing, persist } from '../temporal-errors';
+import { STEP_PATIENCE_MS } from '../pools/pools';
+import { isNotFound, isTransient, retryUntilDone } from '../temporal/errors';
 import { openRelay, renewRelay } from './relay-run';
 
 type Parts = Pick<Engine, 'host' | 'client' | 'codec' | 'namespace' | 'workflows' | 'pools' | 'loader' | 'stopping'>;
 
+type RelayItem = { workflowId: string; seq: number } | { pool: string; step: PoolStep };
+
 // These keep one signal far below the size of a payload.
-const [LARGEST_STEP, STEPS_A_SIGNAL] = [100, 10];
+const [LARGEST_STEP, LARGEST_SIGNAL] = [100, 1000];
 const LONG_POLL_MS = 70_000;
 // A host that starts reads the current run from its beginning.
 const LONG_RUN = 500;
@@ -29,14 +32,13 @@ function briefly(work: (signal: AbortSignal) => Promise<unknown>): Promise<unkno
 
 /** Tells the other hosts of the changes made here, and has the view read theirs. */
 export class Relay {
-  private readonly hints = new Map<string, number>();
-  private readonly steps: News['steps'] = [];
+  private readonly outbox = new Batcher<RelayItem, void>(LARGEST_SIGNAL, (items) => this.send(items));
   /** For each pool, the latest step that is known to be on its way to all. */
   private readonly passedOn = new Map<string, number>();
   /** The last event read. */
   private position = { runId: '', eventId: 0 };
   private readonly progress = new EventEmitter().setMaxListeners(0);
-  private sending?: Promise<void>;
+
   private renewing = false;
 
   constructor(private readonly engine: Parts) {
@@ -49,8 +51,7 @@ export class Relay {
     const { kind, id } = splitWorkflowId(workflowId);
     const tell = (): void => {
       this.engine.loader.hint(workflowId, seq);
-      this.hints.set(workflowId, seq);
-      this.sending ??= this.send();
+      void this.outbox.add([{ workflowId, seq }]);
     };
     if (kind === 'pool') setTimeout(() => (this.passedOn.get(id) ?? 0) < seq && tell(), STEP_PATIENCE_MS);
     else tell();
@@ -58,7 +59,7 @@ export class Relay {
 
   /** Settles once what has happened here so far can be read by all. */
   flush(): Promise<unknown> {
-    return briefly(async () => this.sending);
+    return briefly(() => this.outbox.settled());
   }
 
   /** Settles once the view shows all that the other hosts have told of so far. */
@@ -88,7 +89,7 @@ export class Relay {
         }
         run = await this.readRun(run);
       } catch (error) {
-        if (!isNotFound(error) && !isPassing(error)) log('could not read the relay', error);
+        if (!isNotFound(error) && !isTransient(error)) log('could not read the relay', error);
         run = undefined;
         await sleep(1000);
       }
@@ -117,12 +118,12 @@ export class Relay {
 
   private take({
     workflowExecutionSignaledEventAttributes: signal,
-  }: temporal.api.history.v1.IHistoryEvent): News | undefined {
+  }: temporal.api.history.v1.IHistoryEvent): RelayBatch | undefined {
     const { codec, pools, loader } = this.engine;
-    const sealed = signal?.signalName === NEWS ? signal.input?.payloads?.[0] : undefined;
+    const sealed = signal?.signalName === RELAY_SIGNAL ? signal.input?.payloads?.[0] : undefined;
     const payload = sealed && codec.open(sealed);
     if (!payload) return undefined;
-    const news = defaultPayloadConverter.fromPayload<News>(payload);
+    const news = defaultPayloadConverter.fromPayload<RelayBatch>(payload);
     for (const [id, step] of news.steps) {
       this.notePassedOn(id, step);
       if (!pools.learn(id, step)) setTimeout(() => loader.hint(workflowIdOf('pool', id), step.seq), STEP_PATIENCE_MS);
@@ -146,19 +147,15 @@ export class Relay {
   private passOn(id: string, step: PoolStep): void {
     if (step.changes.length > LARGEST_STEP) return;
     this.notePassedOn(id, step);
-    this.steps.push([id, step]);
-    this.sending ??= this.send();
+    void this.outbox.add([{ pool: id, step }], 1 + step.changes.length);
   }
 
-  /** One signal is in flight; what comes meanwhile shares the next. */
-  private async send(): Promise<void> {
+  private send(items: RelayItem[]): Promise<void> {
     const { workflows, stopping, host } = this.engine;
-    while (this.hints.size + this.steps.length > 0) {
-      const news: News = { from: host, hints: [...this.hints], steps: this.steps.splice(0, STEPS_A_SIGNAL) };
-      this.hints.clear();
-      // If the relay has ended, every reader is about to read everything afresh.
-      await persist('tell the other hosts', stopping, () => workflows.signal(RELAY_ID, NEWS, news));
-    }
-    this.sending = undefined;
+    const latest = new Map(items.flatMap((item) => ('seq' in item ? [[item.workflowId, item.seq] as const] : [])));
+    const steps = items.flatMap((item): RelayBatch['steps'] => ('step' in item ? [[item.pool, item.step]] : []));
+    const batch: RelayBatch = { from: host, hints: [...latest], steps };
+    // If the relay has ended, every reader is about to read everything afresh.
+    return retryUntilDone('tell the other hosts', stopping, () => workflows.signal(RELAY_ID, RELAY_SIGNAL, batch));
   }
 }

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { HOUR } from '../../domain/time';
-import { configFolder } from '../../home/paths';
+import { configFolder } from '../../system/paths';
 import { type Format, json, toml } from './formats';
 
 /** A program that can use MCP servers, and how its settings name one. */

@@ -1,5 +1,5 @@
-import { CLI_PATH, homeOf, isDefaultHome } from '../../home/paths';
-import { idFor } from '../../service/ids';
+import { shortHash } from '../../system/hash';
+import { CLI_PATH, homeOf, isDefaultHome } from '../../system/paths';
 import type { Client } from './clients';
 
 export interface Entry {
@@ -8,7 +8,7 @@ export interface Entry {
   env?: Record<string, string>;
 }
 
-const pinOf = ({ command, args }: Entry): string => idFor(`${command}\0${args?.[0]}`);
+const pinOf = ({ command, args }: Entry): string => shortHash(`${command}\0${args?.[0]}`);
 
 /** An entry carries a digest of the program that `install` named in it, so a user's change of program shows. */
 export const isPinnedByLayby = (entry: Entry): boolean => entry.env?.LAYBY_PIN === pinOf(entry);

@@ -1,9 +1,9 @@
 import { accessSync, chmodSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { worktreeOf } from '../../adapters/git/find-root';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { unlessMissing, writeWhole } from '../../home/files';
-import { worktreeOf } from '../../service/owner';
+import { unlessMissing, writeAtomic } from '../../system/files';
 import { type Client, clients } from './clients';
 import { type Entry, isPinnedByLayby, pinned } from './entry';
 
@@ -43,7 +43,7 @@ function plan(client: Client, path: string): Pick<Installed, 'result' | 'reason'
 function save(path: string, content: string): void {
   const real = unlessMissing(() => realpathSync(path));
   const mode = real ? statSync(real).mode : 0o644;
-  writeWhole(real ?? path, content);
+  writeAtomic(real ?? path, content);
   chmodSync(real ?? path, mode);
 }
 

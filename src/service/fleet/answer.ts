@@ -1,12 +1,13 @@
 import { EventEmitter, once } from 'node:events';
-import type { Progress } from '../../client/protocol';
 import { lastValidConfig } from '../../config/home-config';
+import type { Progress } from '../../domain/caller';
 import { toFailure } from '../../domain/errors';
+import type { Env } from '../../domain/process';
+import { setFields } from '../../domain/set-fields';
 import { serveDesk } from '../../engine/fleet/desk';
-import type { Env } from '../../home/environments';
 import type { Daemon } from '../context';
 import { invoke } from '../invoke';
-import type { Answer, Outcome, Question } from './calls';
+import type { ForwardedCall, ForwardedOutcome, ForwardedReply } from './calls';
 
 // Well inside the time after which the asker gives a query up.
 const HOLD_MS = 3000;
@@ -32,11 +33,11 @@ export function answerOtherHosts(daemon: Daemon): void {
     calls.delete(id);
   }
 
-  function begin({ call: id, operation, input, caller }: Question): Call {
+  function begin({ call: id, operation, input, caller }: ForwardedCall): Call {
     const { env, silent_after } = lastValidConfig().fleet;
     const interest = setTimeout(() => drop(id), silent_after + 2 * HOLD_MS);
     const call: Call = { seen: 0, news: new EventEmitter(), gone: new AbortController(), interest };
-    const report = (change: Partial<Call>): void => void Object.assign(call, change).news.emit('news');
+    const report = (change: Partial<Call>): void => void setFields(call, change).news.emit('news');
     void invoke(daemon, {
       operation,
       input,
@@ -45,8 +46,8 @@ export function answerOtherHosts(daemon: Daemon): void {
       progress: (progress) => report({ progress, seen: call.seen + 1 }),
     })
       .then(
-        (result): Outcome => ({ result }),
-        (error): Outcome => ({ failure: toFailure(error) }),
+        (result): ForwardedOutcome => ({ result }),
+        (error): ForwardedOutcome => ({ failure: toFailure(error) }),
       )
       // The next daemon is asked the same question, and gives a better answer.
       .then((outcome) => daemon.engine.stopping.aborted || report({ outcome: JSON.stringify(outcome) }));
@@ -54,7 +55,7 @@ export function answerOtherHosts(daemon: Daemon): void {
     return call;
   }
 
-  serveDesk<Question>(daemon.engine, async (question): Promise<Answer> => {
+  serveDesk<ForwardedCall>(daemon.engine, async (question): Promise<ForwardedReply> => {
     if (question.abort) {
       drop(question.call);
       return { seen: 0 };

@@ -1,8 +1,8 @@
 // An operation that one host runs for another, as a series of questions to its desk.
-import type { Caller, Progress } from '../../client/protocol';
+import type { Caller, Progress } from '../../domain/caller';
 import type { Failure } from '../../domain/errors';
 
-export interface Question {
+export interface ForwardedCall {
   /** Names the call. The first question with it starts the operation, and the rest ask after it. */
   call: string;
   operation: string;
@@ -16,9 +16,9 @@ export interface Question {
   abort?: boolean;
 }
 
-export type Outcome = { result: unknown } | { failure: Failure };
+export type ForwardedOutcome = { result: unknown } | { failure: Failure };
 
-export type Answer =
+export type ForwardedReply =
   | { seen: number; progress?: Progress }
   /** A piece of the outcome's JSON, which may be larger than one payload. */
   | { text: string; more: boolean };

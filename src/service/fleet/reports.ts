@@ -1,7 +1,7 @@
-import type { Host, HostReport } from '../../domain/host';
-import { isFinished } from '../../domain/task';
+import type { Host, HostReport } from '../../domain/fleet/host';
+import { isFinished } from '../../domain/task/task';
 import type { Engine } from '../../engine/engine';
-import { hostsOf } from '../../engine/hosts';
+import { hostsOf } from '../../engine/fleet/hosts';
 
 export function reportHost({ view, pools, host: self }: Engine, host: Host): HostReport {
   const { name, draining, address, version } = host;

@@ -1,4 +1,4 @@
-import { isSilent } from '../../engine/hosts';
+import { isSilent } from '../../engine/fleet/hosts';
 import type { OperationName } from '../../operations';
 import type { Context } from '../context';
 

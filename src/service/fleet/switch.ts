@@ -1,6 +1,6 @@
 import type { HomeConfig } from '../../config/home-config';
 import { LaybyError } from '../../domain/errors';
-import { log } from '../../engine/log';
+import { log } from '../../system/log';
 import type { Daemon } from '../context';
 
 /** Ends a daemon whose `temporal` settings have changed, so that the caller starts one that has the new ones. */

@@ -1,7 +1,7 @@
-import { isAlive } from '../../activities/process/identity';
-import { endProcesses, sweep } from '../../activities/process/sweep';
 import { LaybyError } from '../../domain/errors';
-import type { Ticket } from '../../domain/ticket';
+import type { Ticket } from '../../domain/pool/ticket';
+import { isAlive } from '../../system/processes/identity';
+import { endMarkedProcesses, endProcesses } from '../../system/processes/marks';
 import type { Context } from '../context';
 
 /** Why a holder may not be cleared, if there is a reason. */
@@ -31,7 +31,7 @@ export async function clearLock(
       throw new LaybyError('not_allowed', `"${name}" was not cleared: ${reason}.`, { code: 'HOLDER_ALIVE', recovery });
   }
   for (const { id, process: holder } of holders) {
-    const ended = await Promise.all([sweep(id), endProcesses(holder ? [holder] : [])]);
+    const ended = await Promise.all([endMarkedProcesses(id), endProcesses(holder ? [holder] : [])]);
     if (ended.includes(false))
       throw new LaybyError('not_allowed', `The holder of "${name}" (pid ${holder?.pid}) could not be ended.`);
   }

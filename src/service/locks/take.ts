@@ -1,20 +1,20 @@
 import type { z } from 'zod';
-import { identifyFor } from '../../activities/process/identity';
-import { mark } from '../../activities/process/sweep';
 import { LaybyError } from '../../domain/errors';
 import { lockCommand } from '../../domain/next-commands';
-import type { ProcessId } from '../../domain/process';
-import type { Ticket, TicketRequest } from '../../domain/ticket';
+import type { Ticket, TicketRequest } from '../../domain/pool/ticket';
+import type { Env, ProcessId } from '../../domain/process';
+import { setFields } from '../../domain/set-fields';
 import { formatDuration, iso } from '../../domain/time';
-import type { PlaceArgs } from '../../engine/conditions/place';
-import { holdsFor, untold } from '../../engine/reactors/liveness';
-import type { Env } from '../../home/environments';
+import { holdsFor, unacknowledgedGrants } from '../../engine/pools/liveness';
+import type { PlaceArgs } from '../../engine/waits/conditions/place';
 import type { LockReceipt, lockOperations } from '../../operations/locks';
+import { identifyFor } from '../../system/processes/identity';
+import { markEnv } from '../../system/processes/marks';
+import { blockedBy } from '../blocked-by';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
-import { park, queueFields, requireRoomFor, requireTicket } from '../park';
+import { queueFields, requireRoomFor, requireTicket, waitInLine } from '../pools/wait-in-line';
 import { dropTakenPlaces, yieldUntil } from '../waits/yield-place';
-import { withinOf } from '../within';
 
 /** `recovery`: the command that asks again, if that is not `lock run`. */
 type EnterInput = z.output<(typeof lockOperations)['lock enter']['input']> & { recovery?: string };
@@ -83,13 +83,13 @@ async function take(
   const owner = ownerOf(caller, input.owner);
   // Inside a task the place follows the task, which outlives its agent's commands.
   const waiter = own.unattended || inside ? undefined : identifyFor(caller, caller.pid);
-  const whose = { owner, host: engine.host, task: inside?.task, within: withinOf(context) };
+  const whose = { owner, host: engine.host, task: inside?.task, within: blockedBy(context) };
   const ticket = { id, ...whose, units, priority, purpose, holdMs, waiter, ...own };
   // An earlier call with this id may have been told of the grant.
   if (waiter && !engine.pools.line(pool).holders.has(id)) {
     const call = { pool, ticket, connected: !context.signal.aborted };
-    untold.set(id, call);
-    context.signal.addEventListener('abort', () => Object.assign(call, { connected: false }));
+    unacknowledgedGrants.set(id, call);
+    context.signal.addEventListener('abort', () => setFields(call, { connected: false }));
   }
   await engine.pools.apply(pool, ...holdsFor(pool, owner), { do: 'join', ticket, takeUp: true });
   await dropTakenPlaces(context, pool);
@@ -106,15 +106,15 @@ async function take(
     const queue = queueFields(context, pool, id);
     return yieldUntil(context, { kind: 'place', text: `the lock ${name}`, args }, deadline, { ...fields, ...queue });
   };
-  const grant = await park(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace });
-  untold.delete(id);
+  const grant = await waitInLine(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace });
+  unacknowledgedGrants.delete(id);
   return receiptOf(context, name, grant);
 }
 
 export async function enterLock(input: EnterInput, context: Context): Promise<LockReceipt & { env: Env }> {
   const receipt = await take(context, input, { kind: 'run', process: requireProcess(context, input.pid) });
   const tickets = new Set([...(context.caller.env.LAYBY_TICKET?.split(',') ?? []), receipt.ticket]);
-  const env = { LAYBY_TICKET: [...tickets].join(','), LAYBY_LANE: String(receipt.lane), ...mark(receipt.ticket) };
+  const env = { LAYBY_TICKET: [...tickets].join(','), LAYBY_LANE: String(receipt.lane), ...markEnv(receipt.ticket) };
   return { ...receipt, env };
 }
 
@@ -135,7 +135,7 @@ export async function acquireLock(input: AcquireInput, context: Context): Promis
   );
   if (!held) return take(context, input, { kind: 'acquire', unattended: !input.wait || undefined, ...follows });
   requireEnough(held, input, 'release it first');
-  untold.delete(held.id);
+  unacknowledgedGrants.delete(held.id);
   // A claim is the caller's from now on, however its wait ends.
   const set = { ...follows, kind: 'acquire' } as const;
   await engine.pools.apply(pool, { do: 'amend', id: held.id, set, unset: ['unattended', 'workflow'] });

@@ -1,22 +1,22 @@
 // What a recorded run will execute, where, and with which environment.
 import { statSync } from 'node:fs';
-import type { Launch } from '../../activities/process/detached';
-import { pidSpaceOf } from '../../activities/process/pid-space';
-import { mark } from '../../activities/process/sweep';
-import { frozenProfiles } from '../../activities/tasks/frozen-profiles';
-import { envName, reviewPath } from '../../activities/tasks/places';
-import { runEnv } from '../../activities/tasks/start-run';
+import { worktreeOf } from '../../adapters/git/find-root';
 import { readRepoConfig } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
+import type { Env } from '../../domain/process';
 import { workflowIdOf } from '../../domain/records';
-import { STATE_QUERY, type TaskState } from '../../domain/task-state';
+import { STATE_QUERY, type TaskState } from '../../domain/task/state';
 import { shellQuote } from '../../domain/text';
-import type { Env } from '../../home/environments';
-import { CLI_PATH, inHome } from '../../home/paths';
+import { frozenProfiles } from '../../engine/tasks/frozen-profiles';
+import { runEnv } from '../../engine/tasks/runs/start';
+import { reviewPath, taskEnvName } from '../../home/task-files';
+import { CLI_PATH, inHome } from '../../system/paths';
+import type { LaunchOptions } from '../../system/processes/detached';
+import { markEnv } from '../../system/processes/marks';
+import { pidSpaceOf } from '../../system/processes/pid-space';
 import type { Context } from '../context';
-import { worktreeOf } from '../owner';
 
-export interface RunAsked {
+export interface RunInput {
   /** Absent for `layby test`. */
   command?: string[];
   lock?: string;
@@ -25,7 +25,7 @@ export interface RunAsked {
   detach?: boolean;
 }
 
-export interface Plan extends Launch {
+export interface RunPlan extends LaunchOptions {
   /** The command line for people. */
   shown: string;
   /** The caller is in a sandbox, out of which the daemon must not carry this command. */
@@ -47,10 +47,10 @@ function ownEnv({ caller, inside }: Context, detach: boolean): Env {
   // A run that is left to itself may outlast the lock around its caller.
   const tied = detach ? /^LAYBY_(MARK_.*|ROLE|RESULT|TICKET|LANE)$/ : /^LAYBY_(MARK_.*|ROLE|RESULT)$/;
   const kept = Object.entries(caller.env).filter(([key]) => !tied.test(key));
-  return { ...Object.fromEntries(kept), ...(inside && mark(envName(inside.task))) };
+  return { ...Object.fromEntries(kept), ...(inside && markEnv(taskEnvName(inside.task))) };
 }
 
-function script(check: string | undefined, where: string): Pick<Plan, 'argv' | 'shown'> {
+function script(check: string | undefined, where: string): Pick<RunPlan, 'argv' | 'shown'> {
   if (check !== undefined) return { argv: ['/bin/sh', '-c', check], shown: check };
   throw new LaybyError('invalid', `There is no \`check\` in ${where}.`, {
     code: 'NO_CHECK',
@@ -58,7 +58,7 @@ function script(check: string | undefined, where: string): Pick<Plan, 'argv' | '
   });
 }
 
-async function bare(context: Context, { command, detach = false }: RunAsked): Promise<Plan> {
+async function bare(context: Context, { command, detach = false }: RunInput): Promise<RunPlan> {
   const { engine, caller, inside } = context;
   if (!command && inside) {
     // The task's frozen check, just as the task itself would run it.
@@ -84,7 +84,7 @@ function requireStack({ caller, inside }: Context, stack: string | true): void {
 }
 
 /** A lock and a stack are taken by `lock run` and `stack run` inside the recorded command, so they last just as long. */
-export async function planRun(context: Context, id: string, asked: RunAsked): Promise<Plan> {
+export async function planRun(context: Context, id: string, asked: RunInput): Promise<RunPlan> {
   const { lock, stack, owner } = asked;
   if (stack) requireStack(context, stack);
   const plan = await bare(context, asked);

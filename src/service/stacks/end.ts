@@ -1,11 +1,11 @@
 import { LaybyError } from '../../domain/errors';
-import { DEFAULT_LIMITS, isEnding, isUsedBy, type Lease } from '../../domain/lease';
+import { DEFAULT_LIMITS, isEnding, isUsedBy, type Lease } from '../../domain/lease/lease';
 import { formatDuration } from '../../domain/time';
-import { tellLease } from '../../engine/leases';
+import { signalLease } from '../../engine/leases/leases';
 import type { StackReceipt } from '../../operations/stacks';
 import type { Context } from '../context';
-import { leftoversText, receiptOf } from './receipts';
-import { hasRested, leaseWhen } from './take';
+import { leftoversText, stackReceipt } from './receipts';
+import { leaseWhen, teardownIsOver } from './take';
 
 /** The lease that a user means. With `own`, a call from inside a task finds only that task's. */
 export function findLease({ engine, inside }: Context, prefix: string, whose?: 'own'): Lease {
@@ -20,9 +20,9 @@ export async function awaitProof(
   ending: Lease,
   limitMs = DEFAULT_LIMITS.reap,
 ): Promise<StackReceipt> {
-  if (!hasRested(ending)) context.progress({ text: `Tearing down ${ending.stack} (lease ${ending.id}).` });
-  const lease = await leaseWhen(context, ending, hasRested, context.caller.startedAt + limitMs);
-  const receipt = receiptOf(context, lease);
+  if (!teardownIsOver(ending)) context.progress({ text: `Tearing down ${ending.stack} (lease ${ending.id}).` });
+  const lease = await leaseWhen(context, ending, teardownIsOver, context.caller.startedAt + limitMs);
+  const receipt = stackReceipt(context, lease);
   if (lease.state === 'reaped') return receipt;
   const problem =
     lease.state === 'reaping'
@@ -36,9 +36,9 @@ export async function awaitProof(
 }
 
 export async function finishLease(context: Context, prefix: string): Promise<StackReceipt> {
-  const { lease } = await tellLease(context.engine, findLease(context, prefix, 'own').id, 'done', {}, context.signed);
+  const { lease } = await signalLease(context.engine, findLease(context, prefix, 'own').id, 'done', {}, context.sender);
   // A place in line that is given up needs no teardown, so it is gone at once.
-  return isEnding(lease) && !lease.ready_at ? awaitProof(context, lease) : receiptOf(context, lease);
+  return isEnding(lease) && !lease.ready_at ? awaitProof(context, lease) : stackReceipt(context, lease);
 }
 
 export async function reapLease(
@@ -47,11 +47,11 @@ export async function reapLease(
   reapMs?: number,
   force = false,
 ): Promise<StackReceipt> {
-  const { engine, inside, signed } = context;
+  const { engine, inside, sender } = context;
   const found = findLease(context, prefix, 'own');
   if (inside && force) throw new LaybyError('not_allowed', '--force is for operators.', { code: 'OPERATOR_ONLY' });
   // The task still needs its own stack, and reaps it when it ends.
   if (inside && isUsedBy(found, 'task') && !isEnding(found)) return finishLease(context, found.id);
-  const { lease } = await tellLease(engine, found.id, 'cancel', { reapMs, force }, signed);
+  const { lease } = await signalLease(engine, found.id, 'cancel', { reapMs, force }, sender);
   return awaitProof(context, lease, reapMs);
 }

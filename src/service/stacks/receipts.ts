@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
-import { afarFile, connectionOf, upLog } from '../../activities/stacks/places';
 import { LaybyError } from '../../domain/errors';
-import type { Lease } from '../../domain/lease';
-import { endedText } from '../../domain/lease-rules';
+import type { Lease } from '../../domain/lease/lease';
+import { endedText } from '../../domain/lease/rules';
 import { stackUpCommand } from '../../domain/next-commands';
-import { refusalFor } from '../../domain/refused-place';
+import { refusalFor } from '../../domain/pool/refusals';
 import { plain } from '../../domain/text';
-import { staleMarkers } from '../../engine/hosts';
-import { readTail } from '../../home/files';
+import { staleMarkers } from '../../engine/fleet/hosts';
+import { connectionOf } from '../../engine/leases/connection';
+import { remoteConnectionFile, upLog } from '../../home/lease-files';
 import type { LeaseRow, StackReceipt } from '../../operations/stacks';
+import { readTail } from '../../system/files';
 import type { Context } from '../context';
-import { queueFields } from '../park';
+import { queueFields } from '../pools/wait-in-line';
 
 export function leaseRow(context: Context, lease: Lease): LeaseRow {
   const { id, request: _request, slot_key: _key, digest: _digest, pool_id: _pool, users, ...shown } = lease;
@@ -24,10 +25,10 @@ export function leaseRow(context: Context, lease: Lease): LeaseRow {
   };
 }
 
-export function receiptOf(context: Context, lease: Lease): StackReceipt {
+export function stackReceipt(context: Context, lease: Lease): StackReceipt {
   const { id, state, task } = lease;
   const { engine, inside } = context;
-  const known = lease.host === engine.host || existsSync(afarFile(id));
+  const known = lease.host === engine.host || existsSync(remoteConnectionFile(id));
   // A connection can hold passwords, and a task has no business with another's.
   const connects = known && (state === 'active' || state === 'idle') && (!inside || inside.task === task);
   return {
@@ -59,7 +60,7 @@ export function leaseFailed(context: Context, lease: Lease): LaybyError {
     message: message.filter(Boolean).join(''),
     code,
     recovery: state === 'reap_failed' ? `layby stack done ${id} --reap` : stackUpCommand(lease),
-    fields: { ...receiptOf(context, lease), log_tail },
+    fields: { ...stackReceipt(context, lease), log_tail },
     ...(ended?.cause === 'place_lost' && refusalFor(ended.reason)),
   });
 }

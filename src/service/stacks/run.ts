@@ -1,20 +1,20 @@
 // A command on a stack. Commands take turns at a slot through a lock of its own, which follows their process.
 import type { z } from 'zod';
-import { leaseIn, slotKeyOf } from '../../activities/stacks/claim';
-import { userEnvOf } from '../../activities/stacks/places';
 import { LaybyError } from '../../domain/errors';
-import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
-import { endedText, hasUser } from '../../domain/lease-rules';
-import { tellLease } from '../../engine/leases';
-import type { Env } from '../../home/environments';
+import { isEnding, type Lease, type LeaseUser } from '../../domain/lease/lease';
+import { endedText, hasUser } from '../../domain/lease/rules';
+import type { Env } from '../../domain/process';
+import { leaseInSlot, slotKeyOf } from '../../engine/leases/claim';
+import { stackUserEnv } from '../../engine/leases/connection';
+import { signalLease } from '../../engine/leases/leases';
 import type { StackReceipt, stackOperations } from '../../operations/stacks';
 import type { Context } from '../context';
-import { placeLease } from '../fleet/placement';
 import { enterLock } from '../locks/take';
 import { awaitProof, findLease } from './end';
-import { receiptOf } from './receipts';
+import { stackReceipt } from './receipts';
+import { placeLease } from './remote/placement';
+import { leaseRequestOf } from './request';
 import { commandFor } from './take';
-import { wishOf } from './wish';
 
 type InputOf<Name extends keyof typeof stackOperations> = z.output<(typeof stackOperations)[Name]['input']>;
 
@@ -35,16 +35,16 @@ export async function enterStack(
   context: Context,
 ): Promise<Partial<StackReceipt> & { env?: Env }> {
   const { engine, caller } = context;
-  const wish = wishOf(input, context);
-  const { stack, slot, owner } = wish;
-  const slot_key = slotKeyOf(wish);
+  const leaseRequest = leaseRequestOf(input, context);
+  const { stack, slot, owner } = leaseRequest;
+  const slot_key = slotKeyOf(leaseRequest);
   const turn = turnAt({ stack, slot_key });
   const own = runner(context, turn, caller.request);
   const tickets = [own.ticket, ...(caller.env.LAYBY_TICKET?.split(',') ?? [])];
   const busy = [...engine.pools.line(own.pool).holders.keys()].some((ticket) => !tickets.includes(ticket));
   if (busy && !input.wait) {
-    const lease = await leaseIn(engine, slot_key);
-    return { ...(lease ? receiptOf(context, lease) : { stack, slot }), outcome: 'queued' };
+    const lease = await leaseInSlot(engine, slot_key);
+    return { ...(lease ? stackReceipt(context, lease) : { stack, slot }), outcome: 'queued' };
   }
 
   context.progress({ turn });
@@ -56,47 +56,52 @@ export async function enterStack(
         queue_position,
       }),
   };
-  const recovery = commandFor(wish, own, input);
+  const recovery = commandFor(leaseRequest, own, input);
   const { env, ticket, nested } = await enterLock(
     { ...input, name: turn, owner, units: 1, pid, recovery },
     atSlot,
   ).catch(async (error) => {
     if (!(error instanceof LaybyError) || error.kind !== 'deadline') throw error;
-    const fields = { ...error.details.fields, lease_id: (await leaseIn(engine, slot_key))?.id, stack, slot };
+    const fields = { ...error.details.fields, lease_id: (await leaseInSlot(engine, slot_key))?.id, stack, slot };
     const message = error.message.replace(`"${turn}"`, `another command on "${stack}"`);
     throw new LaybyError('deadline', message, { ...error.details, fields });
   });
 
-  const receipt = await placeLease(context, input, wish, input.wait ? { ...own, ticket } : { kind: 'reserved' });
+  const receipt = await placeLease(
+    context,
+    input,
+    leaseRequest,
+    input.wait ? { ...own, ticket } : { kind: 'reserved' },
+  );
   if (receipt.outcome === 'queued') {
     if (!nested) await passTurn(context, own);
     return receipt;
   }
-  if (!input.wait) await placeLease(context, input, wish, { ...own, ticket });
+  if (!input.wait) await placeLease(context, input, leaseRequest, { ...own, ticket });
   // The lane of a lock around this command is the one that it wants to know.
   const { LAYBY_LANE: _lane, ...ofTurn } = env;
-  return { ...receipt, env: { ...ofTurn, ...userEnvOf(findLease(context, receipt.lease_id)) } };
+  return { ...receipt, env: { ...ofTurn, ...stackUserEnv(findLease(context, receipt.lease_id)) } };
 }
 
 export async function leaveStack(input: InputOf<'stack leave'>, context: Context): Promise<StackReceipt> {
-  const { engine, signed } = context;
+  const { engine, sender } = context;
   const found = findLease(context, input.id, 'own');
   // For a nested command this is no user at all, so the lease stays with the command around it.
   const user = runner(context, turnAt(found), input.ticket);
-  const { lease } = await tellLease(
+  const { lease } = await signalLease(
     engine,
     found.id,
     'release',
     { user, reap: input.reap, reapMs: input.reap_timeout },
-    signed,
+    sender,
   );
   await passTurn(context, user);
   const gone = isEnding(lease) || !engine.view.entry('lease', lease.id)?.open;
   if (gone && hasUser(lease, user)) {
-    const fields = { ...receiptOf(context, lease) };
+    const fields = { ...stackReceipt(context, lease) };
     throw new LaybyError('lease_lost', `${endedText(lease)} Its command was ended.`, { fields });
   }
-  return input.reap && gone ? awaitProof(context, lease, input.reap_timeout) : receiptOf(context, lease);
+  return input.reap && gone ? awaitProof(context, lease, input.reap_timeout) : stackReceipt(context, lease);
 }
 
 /** After Ctrl-C. A stack that has been up is left as it is, to be adopted or to expire. */
@@ -110,7 +115,7 @@ export async function withdraw(
   const wanted = lease?.users.some(
     (other) => other.kind === 'task' || (other.kind === 'run' && other.ticket !== ticket),
   );
-  if (lease && !lease.ready_at && !wanted) await tellLease(context.engine, lease.id, 'cancel', {}, context.signed);
+  if (lease && !lease.ready_at && !wanted) await signalLease(context.engine, lease.id, 'cancel', {}, context.sender);
   if (user.kind === 'run') await passTurn(context, user);
   return {};
 }

@@ -1,25 +1,26 @@
 // `stack up`, and the stack of `stack run`: the slot's earlier teardown, the line, then provisioning.
-import { claimLease, digestOf, type Wish } from '../../activities/stacks/claim';
-import { ailmentOf } from '../../activities/stacks/provision';
+
 import { LaybyError } from '../../domain/errors';
-import { ANY_HOST } from '../../domain/host';
-import { isEnding, type Lease, type LeaseUser } from '../../domain/lease';
-import { type OfStack, stackCommand } from '../../domain/next-commands';
+import { ANY_HOST } from '../../domain/fleet/host';
+import { isEnding, type Lease, type LeaseUser } from '../../domain/lease/lease';
+import { type StackOptions, stackCommand } from '../../domain/next-commands';
+import { lostItsPlace, placeGone } from '../../domain/pool/refusals';
 import { workflowIdOf } from '../../domain/records';
-import { lostItsPlace, placeGone } from '../../domain/refused-place';
 import { DAY } from '../../domain/time';
-import { nodeOf } from '../../domain/wait-nodes';
-import type { LeaseArgs } from '../../engine/conditions/lease';
-import { isSilent, requireLive } from '../../engine/hosts';
-import { log } from '../../engine/log';
+import { nodeId } from '../../domain/wait/node-ids';
+import { isSilent, requireLive } from '../../engine/fleet/hosts';
+import { claimLease, definitionDigest, type LeaseRequest } from '../../engine/leases/claim';
+import { healthProblem } from '../../engine/leases/provision';
+import type { LeaseArgs } from '../../engine/waits/conditions/lease';
 import type { StackReceipt } from '../../operations/stacks';
+import { log } from '../../system/log';
+import { blockedBy } from '../blocked-by';
 import type { Context } from '../context';
-import { learnOf } from '../fleet/deliver';
-import { park } from '../park';
+import { waitInLine } from '../pools/wait-in-line';
 import { dropYields, yieldUntil } from '../waits/yield-place';
-import { withinOf } from '../within';
-import { leaseFailed, leftoversText, receiptOf } from './receipts';
-import type { UpInput } from './wish';
+import { leaseFailed, leftoversText, stackReceipt } from './receipts';
+import { fetchRemoteConnection } from './remote/transfer';
+import type { UpInput } from './request';
 
 /** The lease once `test` holds for it or its workflow has ended; at the deadline, as it then is. */
 export async function leaseWhen(
@@ -37,16 +38,16 @@ export async function leaseWhen(
   return latest();
 }
 
-export const hasRested = ({ state }: Lease): boolean => state === 'reaped' || state === 'reap_failed';
+export const teardownIsOver = ({ state }: Lease): boolean => state === 'reaped' || state === 'reap_failed';
 
-export const commandFor = (wish: Wish, user: LeaseUser, asked: OfStack): string =>
-  stackCommand(user.kind === 'run' ? 'run' : 'up', wish, asked);
+export const commandFor = (leaseRequest: LeaseRequest, user: LeaseUser, asked: StackOptions): string =>
+  stackCommand(user.kind === 'run' ? 'run' : 'up', leaseRequest, asked);
 
 async function waitOutTeardown(context: Context, old: Lease, deadline: number, recovery: string): Promise<void> {
   context.progress({ text: `Waiting for the teardown of this slot's earlier lease ${old.id}.` });
-  const lease = await leaseWhen(context, old, hasRested, deadline);
+  const lease = await leaseWhen(context, old, teardownIsOver, deadline);
   if (lease.state === 'reaped' || !context.engine.view.entry('lease', lease.id)?.open) return;
-  const fields = { ...receiptOf(context, lease) };
+  const fields = { ...stackReceipt(context, lease) };
   const earlier = `The teardown of this slot's earlier lease ${lease.id}`;
   if (lease.state !== 'reap_failed') {
     const message = `${earlier} has outlasted the timeout, so no new lease was made.`;
@@ -69,16 +70,16 @@ const hasLeftLine = (before: Lease, now: Lease): boolean => now.state !== 'queue
 async function standInLine(
   context: Context,
   queued: Lease,
-  wish: Wish,
+  leaseRequest: LeaseRequest,
   input: UpInput,
   user: LeaseUser,
 ): Promise<boolean> {
-  const recovery = commandFor(wish, user, input);
+  const recovery = commandFor(leaseRequest, user, input);
   const { engine, caller, signal } = context;
   const { pools } = engine;
   const { id, stack, slot } = queued;
-  const { holdMs = 0 } = wish.joining;
-  const waiter = queued.host === engine.host ? wish.joining.waiter : undefined;
+  const { holdMs = 0 } = leaseRequest.joining;
+  const waiter = queued.host === engine.host ? leaseRequest.joining.waiter : undefined;
   const [pool, deadline] = [queued.pool_id, caller.startedAt + input.timeout];
   const standing = (): string | undefined => pools.line(pool).get(id)?.standing.state;
   const hasMoved = (): boolean => engine.view.get('lease', id)?.host !== queued.host;
@@ -91,8 +92,8 @@ async function standInLine(
   requireLive(engine, queued.host, true);
   if (standing() === undefined || standing() === 'granted') return false;
   // A command has its slot's turn while it waits.
-  const turn = user.kind === 'run' ? [nodeOf.holder(user.ticket)] : [];
-  const within = input.wait ? [...turn, ...withinOf(context)] : [];
+  const turn = user.kind === 'run' ? [nodeId.holder(user.ticket)] : [];
+  const within = input.wait ? [...turn, ...blockedBy(context)] : [];
   const follow = (): Promise<unknown> =>
     pools.apply(
       pool,
@@ -111,14 +112,14 @@ async function standInLine(
     const fields = { lease_id: id, state: 'queued', stack, slot };
     const yieldPlace = async (): Promise<never> => {
       // The command will be gone by the time the stack is up, and an idle stack would give way.
-      if (user.kind === 'run') await claimLease(engine, wish, { kind: 'reserved' }, context.signed);
+      if (user.kind === 'run') await claimLease(engine, leaseRequest, { kind: 'reserved' }, context.sender);
       await pools.apply(pool, { do: 'amend', id, unset: ['within'] });
       const args = { id, goal: 'active', next: `Run ${recovery} again now.` } satisfies LeaseArgs;
       return yieldUntil(
         context,
         { kind: 'lease', text: `the stack ${stack}`, args },
         deadline,
-        receiptOf(context, queued),
+        stackReceipt(context, queued),
       );
     };
     // A silent host's pool does not show that the lease has left it.
@@ -126,7 +127,7 @@ async function standInLine(
       if (hasMoved()) throw LaybyError.from(placeGone(queued.pool, 'its lease has moved'));
     };
     const alsoWatch = { topic: workflowIdOf('lease', id), check };
-    await park(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace, alsoWatch });
+    await waitInLine(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace, alsoWatch });
   } catch (error) {
     // The lease knows better why its place has gone.
     if (!(error instanceof LaybyError) || !lostItsPlace(error.details)) throw error;
@@ -141,16 +142,21 @@ async function standInLine(
 }
 
 /** Waits until the slot's stack is up for `user`. */
-export async function takeLease(context: Context, input: UpInput, wish: Wish, user: LeaseUser): Promise<StackReceipt> {
-  const { engine, caller, signed } = context;
-  const recovery = commandFor(wish, user, input);
+export async function takeLease(
+  context: Context,
+  input: UpInput,
+  leaseRequest: LeaseRequest,
+  user: LeaseUser,
+): Promise<StackReceipt> {
+  const { engine, caller, sender } = context;
+  const recovery = commandFor(leaseRequest, user, input);
   let deadline = caller.startedAt + input.timeout;
   for (;;) {
-    const { lease: claimed, inTheWay } = await claimLease(engine, wish, user, signed);
+    const { lease: claimed, inTheWay } = await claimLease(engine, leaseRequest, user, sender);
     if (inTheWay) {
       // An edit of layby.yaml costs no place in line.
       if (claimed.ended?.cause === 'redefined' && !claimed.ready_at)
-        wish.joining.since = Date.parse(claimed.created_at);
+        leaseRequest.joining.since = Date.parse(claimed.created_at);
       await waitOutTeardown(context, claimed, deadline, recovery);
       continue;
     }
@@ -158,14 +164,14 @@ export async function takeLease(context: Context, input: UpInput, wish: Wish, us
     context.progress({ lease_id });
     // With `--host any`, its place may move to another host's line.
     for (let queued = claimed; queued.state === 'queued' && engine.view.entry('lease', lease_id)?.open; ) {
-      if (await standInLine(context, queued, wish, input, user))
-        return { outcome: 'queued', ...receiptOf(context, queued) };
+      if (await standInLine(context, queued, leaseRequest, input, user))
+        return { outcome: 'queued', ...stackReceipt(context, queued) };
       queued = await leaseWhen(context, queued, hasLeftLine.bind(undefined, queued));
     }
 
     // The timeout is for the line. Provisioning has a limit of its own, which the lease keeps.
     const [adopting, granted] = [claimed.ready_at !== null, Date.now()];
-    const text = adopting ? undefined : `Bringing up ${wish.stack} (lease ${lease_id}).`;
+    const text = adopting ? undefined : `Bringing up ${leaseRequest.stack} (lease ${lease_id}).`;
     context.progress({ text, lease_id, patience_ms: DAY });
     const isStranded = (now: Lease): boolean => now.placement === ANY_HOST && isSilent(engine, now.host);
     const lease = await leaseWhen(
@@ -175,17 +181,18 @@ export async function takeLease(context: Context, input: UpInput, wish: Wish, us
     );
     if (isStranded(lease)) requireLive(engine, lease.host, true);
     if (lease.state === 'active') {
-      await learnOf(context, lease);
+      await fetchRemoteConnection(context, lease);
       await dropYields(context, ({ args }) => (args as Partial<LeaseArgs>).id === lease_id);
-      const [adopted, outdated] = [adopting && lease.adoptions > 0, lease.digest !== digestOf(wish)];
-      const unhealthy = claimed.state === 'active' && lease.host === engine.host ? await ailmentOf(lease) : undefined;
-      return { ...receiptOf(context, lease), adopted, outdated: outdated || undefined, unhealthy };
+      const [adopted, outdated] = [adopting && lease.adoptions > 0, lease.digest !== definitionDigest(leaseRequest)];
+      const unhealthy =
+        claimed.state === 'active' && lease.host === engine.host ? await healthProblem(lease) : undefined;
+      return { ...stackReceipt(context, lease), adopted, outdated: outdated || undefined, unhealthy };
     }
     deadline += Date.now() - granted;
     // It failed its health check, or someone was done with it before it was up.
     if (lease.state === 'idle' || (lease.ended?.cause === 'unhealthy' && !isEnding(claimed))) continue;
-    const rested = await leaseWhen(context, lease, hasRested);
-    await learnOf(context, rested).catch((error) => log(`could not fetch the log of ${lease_id}`, error));
+    const rested = await leaseWhen(context, lease, teardownIsOver);
+    await fetchRemoteConnection(context, rested).catch((error) => log(`could not fetch the log of ${lease_id}`, error));
     throw leaseFailed(context, rested);
   }
 }

@@ -1,10 +1,10 @@
-import { inTurn } from '../../activities/in-turn';
 import { LaybyError } from '../../domain/errors';
 import { acceptanceCriteria, type Issue } from '../../domain/remote/issue';
-import { type Task, TEXT_LIMITS } from '../../domain/task';
+import { type Task, TEXT_LIMITS } from '../../domain/task/task';
 import { clip, oneLine, plain } from '../../domain/text';
-import { madeBy } from '../../engine/own-id';
+import { madeBy } from '../../engine/temporal/own-id';
 import { inheritable } from '../../home/environments';
+import { inTurn } from '../../system/in-turn';
 import type { Context } from '../context';
 import { type AddInput, addTask, type NewTask, requireRoomInFamily, taskRequest } from './add';
 import { openTaskOf, readIssues, requireNoOpenTask } from './origins';

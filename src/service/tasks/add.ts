@@ -1,24 +1,24 @@
 import type { z } from 'zod';
-import { commitOf, inspectCheckout } from '../../activities/git/checkout';
-import { inTurn } from '../../activities/in-turn';
-import { flushDisks } from '../../activities/process/flush';
-import { freezeProfiles } from '../../activities/tasks/frozen-profiles';
-import { envName, worktreePath } from '../../activities/tasks/places';
-import { freezePrompts } from '../../activities/tasks/prompt';
-import { freezeStacks } from '../../activities/tasks/stacks';
-import { profilesFor, requireBin, requireProfile } from '../../config/profiles';
+import { profilesFor, requireBin, requireProfile } from '../../adapters/agents/profiles';
+import { commitOf, inspectCheckout } from '../../adapters/git/checkout';
 import { readRepoConfig } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
-import { refuseChildren } from '../../domain/lineage';
 import type { IssueLink } from '../../domain/remote/issue';
-import type { Task } from '../../domain/task';
-import { firstState, newTask } from '../../domain/task-start';
-import { requireUndrained } from '../../engine/hosts';
-import { type IdRequest, withOwnId } from '../../engine/own-id';
+import { refuseChildren } from '../../domain/task/lineage';
+import { firstState, newTask } from '../../domain/task/start';
+import type { Task } from '../../domain/task/task';
+import { requireUndrained } from '../../engine/fleet/hosts';
+import { freezeProfiles } from '../../engine/tasks/frozen-profiles';
+import { freezePrompts } from '../../engine/tasks/runs/prompt';
+import { freezeStacks } from '../../engine/tasks/stacks';
+import { type IdRequest, withOwnId } from '../../engine/temporal/own-id';
 import { inheritable, saveEnv } from '../../home/environments';
+import { taskEnvName, worktreePath } from '../../home/task-files';
 import type { taskOperations } from '../../operations/tasks';
+import { flushDisks } from '../../system/flush';
+import { inTurn } from '../../system/in-turn';
 import type { Context } from '../context';
-import { requireRoomFor } from '../park';
+import { requireRoomFor } from '../pools/wait-in-line';
 import { planDelivery } from './origins';
 import { startTask } from './start';
 
@@ -51,7 +51,7 @@ export function addTask(input: NewTask, context: Context): Promise<Task> {
 
 /** Checks everything first, so that a refused task leaves nothing behind. */
 async function makeTask(id: string, input: NewTask, context: Context): Promise<Task> {
-  const { engine, config, caller, signed, inside } = context;
+  const { engine, config, caller, sender, inside } = context;
   requireRoomInFamily(context, 1);
   requireUndrained(engine);
 
@@ -79,7 +79,7 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
 
   // The base may have been committed a moment ago, and git syncs no commit by default.
   await flushDisks(checkout.gitDir);
-  saveEnv(envName(id), env);
+  saveEnv(taskEnvName(id), env);
   freezeStacks(id, { definitions: stacks, usual: defaults.stack });
   freezePrompts(id, checkout.root);
   const { profiles, limits } = freezeProfiles(engine.host, id, [developer, reviewer]);
@@ -106,7 +106,7 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
       base_commit,
       worktree: worktreePath(id),
     },
-    signed.by,
+    sender.by,
   );
   await startTask(
     engine,

@@ -1,9 +1,9 @@
-import { trackerFor } from '../../activities/trackers';
-import { findDeadlock, type WaitGraph } from '../../domain/deadlock';
+import { trackerFor } from '../../adapters/trackers';
 import { LaybyError } from '../../domain/errors';
-import { attempt } from '../../domain/remote/fault';
+import type { Env } from '../../domain/process';
+import { tryRemote } from '../../domain/remote/fault';
 import type { Issue } from '../../domain/remote/issue';
-import type { Env } from '../../home/environments';
+import { findDeadlock, type WaitGraph } from '../../domain/wait/deadlock';
 
 const MOST_READS = 50;
 
@@ -15,7 +15,7 @@ export async function requireNoBlockingCycle(issues: Issue[], caller: { env: Env
     for (const key of blockers) {
       if (known.has(key) || ++reads > MOST_READS) continue;
       // One that cannot be read shows no cycle.
-      const read = await attempt(() => trackerFor(key).read(key, caller));
+      const read = await tryRemote(() => trackerFor(key).read(key, caller));
       known.set(key, 'value' in read ? read.value.blockers.map((blocker) => blocker.key) : []);
     }
   }

@@ -1,5 +1,5 @@
 import { LaybyError } from '../../domain/errors';
-import type { Task } from '../../domain/task';
+import type { Task } from '../../domain/task/task';
 import type { Engine } from '../../engine/engine';
 
 /** For what needs the task's files, which only its own host has. */

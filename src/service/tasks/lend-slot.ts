@@ -1,13 +1,14 @@
 // A `setup` or `check` cannot yield as an agent does. Whoever it waits for may need its agent slot, so it lends that.
-import { endingOf } from '../../activities/process/detached';
-import { runDir, runsOf } from '../../activities/tasks/places';
+
 import { workflowIdOf } from '../../domain/records';
-import type { Task } from '../../domain/task';
-import { AGENTS, slotRequest, slotTicket } from '../../domain/task-state';
+import { AGENTS, slotRequest, slotTicket } from '../../domain/task/state';
+import type { Task } from '../../domain/task/task';
 import { DAY, SECOND } from '../../domain/time';
-import { log } from '../../engine/log';
-import { hasSlot, scriptsInLine } from '../../engine/slot-lending';
+import { hasSlot, scriptsInLine } from '../../engine/tasks/agent-slot';
+import { runDir, runsOf } from '../../home/task-files';
 import type { OperationName } from '../../operations';
+import { log } from '../../system/log';
+import { endingOf } from '../../system/processes/detached';
 import type { Context } from '../context';
 
 /** The operations in which a caller waits for others. */

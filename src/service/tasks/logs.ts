@@ -1,10 +1,10 @@
-import { runtimes } from '../../activities/agents/runtimes';
-import { endingOf, stderrOf, stdoutOf, wasLaunched } from '../../activities/process/detached';
-import { runDir, runsOf } from '../../activities/tasks/places';
-import { factsOfRun } from '../../activities/tasks/runs';
+import { runtimes } from '../../adapters/agents/runtimes';
 import { LaybyError } from '../../domain/errors';
 import { clip, plain } from '../../domain/text';
-import { readRange, readTail } from '../../home/files';
+import { readRunFacts } from '../../engine/tasks/runs/runs';
+import { runDir, runsOf } from '../../home/task-files';
+import { readRange, readTail } from '../../system/files';
+import { endingOf, stderrOf, stdoutOf, wasLaunched } from '../../system/processes/detached';
 
 const PAGE_BYTES = 2 ** 20;
 const TAIL_BYTES = 2 ** 16;
@@ -63,7 +63,7 @@ export function readLogPage(id: string, { cursor, tail, max_bytes }: PageWanted)
   if (run === undefined) return { lines: [], next_cursor: from, more: false };
 
   const dir = runDir(id, run);
-  const facts = factsOfRun(dir);
+  const facts = readRunFacts(dir);
   const head = `── ${facts ? `${facts.kind}${facts.profile ? ` (${facts.profile})` : ''}, round ${facts.round}` : run} ──`;
   // Read before the output, so that an ended run's output is whole.
   const ending = endingOf(dir);

@@ -1,15 +1,15 @@
 // What `task add` has to ask GitHub or Linear: the issues that tasks come from, and where a pull request goes.
-import type { Checkout } from '../../activities/git/checkout';
-import { fetchBranch } from '../../activities/git/remote';
-import { findDestination } from '../../activities/github/destination';
-import { trackerFor } from '../../activities/trackers';
+import type { Checkout } from '../../adapters/git/checkout';
+import { fetchBranch } from '../../adapters/git/remote';
+import { findDestination } from '../../adapters/github/destination';
+import { trackerFor } from '../../adapters/trackers';
 import { LaybyError } from '../../domain/errors';
+import type { Env } from '../../domain/process';
 import { type Delivery, newDelivery } from '../../domain/remote/delivery';
-import { orRefuse } from '../../domain/remote/fault';
+import { remoteOrError } from '../../domain/remote/fault';
 import type { Issue, IssueLink } from '../../domain/remote/issue';
-import { isFinished, type Task } from '../../domain/task';
+import { isFinished, type Task } from '../../domain/task/task';
 import type { Engine } from '../../engine/engine';
-import type { Env } from '../../home/environments';
 import { requireNoBlockingCycle } from './blocked-issues';
 
 export const openTaskOf = ({ view }: Engine, { url }: IssueLink): Task | undefined =>
@@ -30,7 +30,7 @@ export async function readIssues(references: string[], caller: { env: Env; cwd: 
   const asked = references.map((reference) => ({ reference, tracker: trackerFor(reference) }));
   const unplaced = new Map<string, Issue>();
   for (const { reference, tracker } of asked) {
-    const issue = await orRefuse(() => tracker.read(reference, caller));
+    const issue = await remoteOrError(() => tracker.read(reference, caller));
     if (!issue.open) throw new LaybyError('not_allowed', `The issue ${issue.key} is closed; reopen it first.`);
     unplaced.set(issue.url, issue);
   }
@@ -53,7 +53,7 @@ export const planDelivery = (
   env: Env,
   wanted: string,
 ): Promise<{ delivery: Delivery; base: string; base_commit: string }> =>
-  orRefuse(async () => {
+  remoteOrError(async () => {
     const to = await findDestination(checkout.root, env);
     const base = wanted.startsWith(`${to.baseRemote}/`) ? wanted.slice(to.baseRemote.length + 1) : wanted;
     const base_commit = await fetchBranch(checkout.gitDir, env, to.baseRemote, base);

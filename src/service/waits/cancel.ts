@@ -1,6 +1,6 @@
 import { workflowIdOf } from '../../domain/records';
-import { WAIT, type Wait } from '../../domain/wait';
-import { requireLive } from '../../engine/hosts';
+import { WAIT, type Wait } from '../../domain/wait/wait';
+import { requireLive } from '../../engine/fleet/hosts';
 import type { Context } from '../context';
 import { mayYield, unyield } from './yield';
 
@@ -10,6 +10,6 @@ export async function cancelWait(context: Context, { id, task, host }: Wait, why
   const workflowId = workflowIdOf('wait', id);
   requireLive(engine, host);
   if (mayYield(context) && task === inside?.task) await unyield(context, id);
-  await engine.workflows.notify(workflowId, WAIT.cancelled, why);
+  await engine.workflows.signalIfOpen(workflowId, WAIT.cancelled, why);
   await engine.view.until([workflowId], () => !engine.view.entry('wait', id)?.open || undefined, { signal });
 }

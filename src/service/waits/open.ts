@@ -1,19 +1,19 @@
 // `layby wait`: finding or making the wait that a call means.
 import type { z } from 'zod';
 import { LaybyError } from '../../domain/errors';
+import { lostItsPlace } from '../../domain/pool/refusals';
 import { workflowIdOf } from '../../domain/records';
-import { lostItsPlace } from '../../domain/refused-place';
 import { formatDuration, iso } from '../../domain/time';
-import { DEFAULT_TIMEOUT_MS, SHORTEST_TIMEOUT_MS, WAIT, type Wait } from '../../domain/wait';
-import { deadlockIn, refusalOfWait } from '../../engine/deadlocks';
-import { withOwnId } from '../../engine/own-id';
-import { handedOver, waiters } from '../../engine/waits/attendance';
-import { holdingsOf, judge } from '../../engine/waits/judge';
+import { DEFAULT_TIMEOUT_MS, SHORTEST_TIMEOUT_MS, WAIT, type Wait } from '../../domain/wait/wait';
+import { withOwnId } from '../../engine/temporal/own-id';
+import { deadlockIn, refusalOfWait } from '../../engine/waits/deadlocks';
+import { evaluateWait, holdingsOf } from '../../engine/waits/evaluate';
+import { deliveredWaits, waiters } from '../../engine/waits/waiters';
 import { shortTimeoutReason, type WaitReceipt, type waitOperations } from '../../operations/waits';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
-import { keyOf, newWait, readCondition, requireKept, resolveAll, startOf, storeWait, waitRequest } from './arm';
-import { attend } from './attend';
+import { awaitWait } from './await';
+import { keyOf, newWait, readCondition, requireKept, resolveAll, startOf, storeWait, waitRequest } from './build';
 import { outcomeOf } from './receipt';
 import { mayYield } from './yield';
 
@@ -23,15 +23,15 @@ type WaitInput = z.output<(typeof waitOperations)['wait']['input']>;
 function isVoid(engine: Context['engine'], wait: Wait): boolean {
   const { ending, matched } = wait;
   if (ending && 'failure' in ending) return ending.state === 'cancelled' || lostItsPlace(ending.failure);
-  const won = holdingsOf(engine, wait).filter(({ scene }) => matched.some(({ index }) => index === scene.index));
-  return ending?.state === 'matched' && won.some(({ holding, scene }) => holding.lapsed?.(scene));
+  const won = holdingsOf(engine, wait).filter(({ context }) => matched.some(({ index }) => index === context.index));
+  return ending?.state === 'matched' && won.some(({ holding, context }) => holding.lapsed?.(context));
 }
 
 /** The oldest wait on the same terms that no process waits on, and whose result nobody has had. A task's is its own. */
 function leftBehind({ engine, inside }: Context, key: string, since: string | undefined): Wait | undefined {
   return engine.view
     .entries('wait')
-    .filter(({ open, id, value }) => open && value.key === key && !waiters.has(id) && !handedOver.has(id))
+    .filter(({ open, id, value }) => open && value.key === key && !waiters.has(id) && !deliveredWaits.has(id))
     .map(({ value }) => value)
     .filter((wait) => wait.host === engine.host && wait.task === inside?.task && wait.given_cursor === since)
     .filter((wait) => !isVoid(engine, wait))
@@ -56,7 +56,7 @@ export function openWait(input: WaitInput, context: Context): Promise<WaitReceip
   const { engine, caller } = context;
   return withOwnId(engine.view, waitRequest(context), (id, made) => {
     const again = made ?? engine.view.list('wait').find(({ requests }) => requests.includes(caller.request));
-    return again ? attend(context, again.id) : takeUpOrMake(id, input, context);
+    return again ? awaitWait(context, again.id) : takeUpOrMake(id, input, context);
   });
 }
 
@@ -69,10 +69,10 @@ async function takeUpOrMake(id: string, input: WaitInput, context: Context): Pro
   const left = leftBehind(context, key, input.since);
   if (left) {
     const workflowId = workflowIdOf('wait', left.id);
-    return attend(context, left.id, async () => {
-      await engine.workflows.notify(workflowId, WAIT.attached, caller.request);
+    return awaitWait(context, left.id, async () => {
+      await engine.workflows.signalIfOpen(workflowId, WAIT.attached, caller.request);
       if (input.heartbeat !== left.heartbeat)
-        await engine.workflows.notify(workflowId, WAIT.heartbeat, input.heartbeat);
+        await engine.workflows.signalIfOpen(workflowId, WAIT.heartbeat, input.heartbeat);
     });
   }
 
@@ -101,11 +101,11 @@ async function takeUpOrMake(id: string, input: WaitInput, context: Context): Pro
   });
 
   // What is true already needs no workflow.
-  const first = judge(engine, wait);
+  const first = evaluateWait(engine, wait);
   if (first.ending && first.ending.state !== 'timed_out') return outcomeOf(context, wait, first);
   // An agent should hear of it before it ends its turn.
   const deadlock = wait.yields ? deadlockIn(engine, wait) : undefined;
   if (deadlock && 'wait' in deadlock.victim && deadlock.victim.wait === id)
     throw LaybyError.from(refusalOfWait(deadlock));
-  return attend(context, wait.id, () => storeWait(context, wait));
+  return awaitWait(context, wait.id, () => storeWait(context, wait));
 }

@@ -1,13 +1,20 @@
 import { LaybyError } from '../../domain/errors';
 import { waitCommand } from '../../domain/next-commands';
 import { DAY } from '../../domain/time';
-import { describeWait, type Ending, formatCursor, type Judgement, reportMatches, type Wait } from '../../domain/wait';
-import { markersOf, pendingOf } from '../../engine/waits/judge';
-import { readTail } from '../../home/files';
+import {
+  describeWait,
+  formatCursor,
+  type Judgement,
+  reportMatches,
+  type Wait,
+  type WaitEnding,
+} from '../../domain/wait/wait';
+import { markersOf, pendingOf } from '../../engine/waits/evaluate';
 import type { WaitReceipt } from '../../operations/waits';
+import { readTail } from '../../system/files';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
-import { incidentOf } from '../park';
+import { incidentOf } from '../pools/wait-in-line';
 
 const WARN_AT_TIMEOUT = 3;
 
@@ -22,7 +29,7 @@ function warningFor({ engine }: Context, { id, key }: Wait): string | undefined 
 /** The receipt of a wait that matched; any other end is thrown. */
 export function outcomeOf(context: Context, wait: Wait, judgement: Judgement): WaitReceipt {
   const { engine, caller } = context;
-  const ending = judgement.ending as Ending;
+  const ending = judgement.ending as WaitEnding;
   const next_cursor = formatCursor(ending.cursor);
   const receipt: WaitReceipt = {
     wait_id: engine.view.entry('wait', wait.id)?.id,

@@ -1,12 +1,12 @@
 // An agent's place in a line passes to its task as a wait, and back to the agent when that asks again.
 import { iso } from '../../domain/time';
-import type { ArmedCondition } from '../../domain/wait';
-import type { PlaceArgs } from '../../engine/conditions/place';
-import { withOwnId } from '../../engine/own-id';
+import type { ResolvedCondition } from '../../domain/wait/wait';
+import { withOwnId } from '../../engine/temporal/own-id';
+import type { PlaceArgs } from '../../engine/waits/conditions/place';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
-import { newWait, startOf, storeWait, waitRequest } from './arm';
-import { armed } from './attend';
+import { untilHolding } from './await';
+import { newWait, startOf, storeWait, waitRequest } from './build';
 import { cancelWait } from './cancel';
 import { mayYield, yieldOnWait } from './yield';
 
@@ -16,7 +16,7 @@ const FROM_A_LINE = 'line';
 /** Ends the agent's call, and has its task wait for `condition` until `deadline`. */
 export async function yieldUntil(
   context: Context,
-  condition: ArmedCondition,
+  condition: ResolvedCondition,
   deadline: number,
   fields: object,
 ): Promise<never> {
@@ -32,13 +32,13 @@ export async function yieldUntil(
       deadline: iso(deadline),
     });
     await storeWait(context, wait);
-    return armed(context, id);
+    return untilHolding(context, id);
   });
   return yieldOnWait(context, wait, fields);
 }
 
 /** An agent has asked again for what it yielded on, so its task need not wait for the conditions that `taken` picks. */
-export async function dropYields(context: Context, taken: (condition: ArmedCondition) => boolean): Promise<void> {
+export async function dropYields(context: Context, taken: (condition: ResolvedCondition) => boolean): Promise<void> {
   if (!mayYield(context)) return;
   for (const { value: wait, open } of context.engine.view.entries('wait')) {
     if (open && wait.key === FROM_A_LINE && wait.task === context.inside?.task && wait.conditions.some(taken))

@@ -1,16 +1,16 @@
 // Passing an agent's call to its task, so that the agent can end its turn.
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
-import { describeWait, type Wait } from '../../domain/wait';
-import { END_YOUR_TURN, UNYIELDED, YIELDED, type Yield } from '../../domain/yield';
-import { markersOf, pendingOf } from '../../engine/waits/judge';
+import { describeWait, type Wait } from '../../domain/wait/wait';
+import { END_YOUR_TURN, UNYIELDED, YIELDED, type Yield } from '../../domain/wait/yield';
+import { markersOf, pendingOf } from '../../engine/waits/evaluate';
 import type { Context } from '../context';
 
 /** Whether the caller is a task's agent. Its `setup` and `check` have no turn to end. */
 export const mayYield = ({ inside }: Context): boolean => inside?.agent === true;
 
 const tellTask = ({ engine, inside }: Context, signal: string, payload: unknown): Promise<void> =>
-  engine.workflows.notify(workflowIdOf('task', inside?.task as string), signal, payload);
+  engine.workflows.signalIfOpen(workflowIdOf('task', inside?.task as string), signal, payload);
 
 /** Ends the call with exit 12, once the task is sure to wait. */
 export async function yieldOn(context: Context, what: Yield, said: string, fields: object): Promise<never> {

@@ -1,38 +1,40 @@
 // The way from "this role should run" to "this profile may start now".
-import type { Admission } from '../../activities/gates';
-import type { Role } from '../../domain/agent';
-import type { Waiting } from '../../domain/task';
-import { chainOf, type ProfileFacts, profileFor } from '../../domain/task-state';
+
+import type { Admission } from '../../domain/agent/account';
+import type { Role } from '../../domain/agent/agent';
+import { fallbackChain, type ProfileFacts, profileFor } from '../../domain/task/state';
+import type { Waiting } from '../../domain/task/task';
 import { formatDuration, iso } from '../../domain/time';
-import { quick } from '../kit/activities';
-import { replaysFirstRelease } from '../kit/released';
-import type { Job } from './job';
-import { ask } from './people';
-import { holdsAll, leaveGates, occupy, vacate } from './resources';
+import { upgradeAdmission } from '../../domain/upgrades';
+import { shortActivity } from '../common/activities';
+import { replaysFirstRelease } from '../common/first-release';
+import { askPerson } from './ask-person';
+import type { TaskContext } from './context';
+import { acquireSlotAndStack, holdsSlotAndStack, leaveGates, releaseSlotAndStack } from './resources';
 
 export type Admitted = Extract<Admission, { admitted: true }> & { profile: string; facts: ProfileFacts };
 
 /** Waits out a cap or a back-off on the task's budget, holding nothing. A wait beyond the budget goes to a person. */
-async function sitOut(
-  job: Job,
+async function waitWithinBudget(
+  context: TaskContext,
   waiting: Waiting & { until: string },
   ready: () => boolean,
   { end, generations }: { end?: number; generations?: Record<string, number> },
 ): Promise<void> {
-  const { state } = job;
-  await vacate(job);
+  const { state } = context;
+  await releaseSlotAndStack(context);
   const [from, until] = [Date.now(), Date.parse(waiting.until)];
   if (state.waitBudget <= Math.max(0, until - from)) {
     const budget = formatDuration(state.limits.wait_budget);
     const reason = `${waiting.detail} Waiting it out would pass this task's budget of ${budget}.`;
-    await ask(job, { type: 'policy_escalation', reason, until: waiting.until });
+    await askPerson(context, { type: 'policy_escalation', reason, until: waiting.until });
     // The person has seen this wait and chosen to go on.
     state.waitBudget += Math.max(0, until - Date.now());
     return;
   }
   try {
-    job.task.capGenerations = generations;
-    await job.wait(waiting, ready, end ?? from + state.waitBudget);
+    context.task.capGenerations = generations;
+    await context.wait(waiting, ready, end ?? from + state.waitBudget);
   } finally {
     // After the reset, it waited only for its turn.
     const waitedTo = replaysFirstRelease() ? Date.now() : Math.min(Date.now(), Math.max(from, until));
@@ -41,46 +43,55 @@ async function sitOut(
 }
 
 /** Waits for a back-off to run out. Says whether there was one. */
-export async function sitOutPause(job: Job): Promise<boolean> {
-  const { state } = job;
-  const { pause } = state;
-  if (!pause || pause.until <= Date.now()) return false;
-  await sitOut(job, { ...pause, until: iso(pause.until) }, () => state.pause === undefined, { end: pause.until });
+export async function waitOutBackoff(context: TaskContext): Promise<boolean> {
+  const { state } = context;
+  const { backoff } = state;
+  if (!backoff || backoff.until <= Date.now()) return false;
+  await waitWithinBudget(context, { ...backoff, until: iso(backoff.until) }, () => state.backoff === undefined, {
+    end: backoff.until,
+  });
   return true;
 }
 
-async function askGates(job: Job, accounts: string[], starting: boolean): Promise<Admission> {
-  const { force, forcedAt } = job.state;
-  const question = { task: job.task.id, accounts, starting, force, forcedAt };
-  return job.firstRelease.admission(accounts[0] ?? '') ?? quick('usage gate').askGates(question);
+async function askGates(context: TaskContext, accounts: string[], starting: boolean): Promise<Admission> {
+  const request = { task: context.task.id, accounts, starting, resumedAt: context.state.pendingResume?.at };
+  return (
+    context.firstRelease.admission(accounts[0] ?? '') ??
+    shortActivity('usage gate').askGates(request).then(upgradeAdmission)
+  );
 }
 
 /** One step towards a start. Gives the profile to run once its gate is open and the task has its slot. */
-export async function admit(job: Job, role: Role): Promise<Admitted | undefined> {
-  const { state, task } = job;
-  if (await sitOutPause(job)) return undefined;
+export async function admit(context: TaskContext, role: Role): Promise<Admitted | undefined> {
+  const { state, task } = context;
+  if (await waitOutBackoff(context)) return undefined;
 
   for (;;) {
-    const [seen, first, starting] = [job.nudges, profileFor(task, role), holdsAll(job)];
-    const chain = chainOf(state.profiles, first).map((profile) => ({
+    const [seen, first, starting] = [context.nudges, profileFor(task, role), holdsSlotAndStack(context)];
+    const chain = fallbackChain(state.profiles, first).map((profile) => ({
       profile,
       facts: state.profiles[profile] as ProfileFacts,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
-    const answer = await askGates(job, accounts, starting);
+    const answer = await askGates(context, accounts, starting);
     const passed = answer.admitted ? accounts.indexOf(answer.account) : accounts.length;
-    for (const account of accounts.slice(0, answer.admitted && answer.doubted ? passed + 1 : passed))
-      job.gates.add(account);
+    for (const account of accounts.slice(0, answer.admitted && answer.isProbe ? passed + 1 : passed))
+      context.gates.add(account);
 
     if (!answer.admitted) {
       const { until, reason } = answer.cap;
-      await sitOut(job, { reason: 'usage_cap', until, detail: reason }, () => job.nudges !== seen, answer);
+      await waitWithinBudget(
+        context,
+        { reason: 'usage_cap', until, detail: reason },
+        () => context.nudges !== seen,
+        answer,
+      );
       return undefined;
     }
-    await leaveGates(job, answer.account);
+    await leaveGates(context, answer.account);
     // The gate is looked at again after the slot's grant, and after a swap.
     if (starting && first === profileFor(task, role))
       return { ...answer, ...(chain[passed] as (typeof chain)[number]) };
-    await occupy(job);
+    await acquireSlotAndStack(context);
   }
 }

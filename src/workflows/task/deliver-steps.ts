@@ -1,160 +1,199 @@
 // What a task does about each state of its pull request. The choice is made in src/domain/remote/delivery.ts.
-import type { Moved, Retarget } from '../../activities/tasks/catch-up';
-import { conflictMessage, type Delivery, type Step } from '../../domain/remote/delivery';
-import { keepLatest } from '../../domain/task-ledger';
-import type { Message, Stage } from '../../domain/task-state';
+
+import type { MovedBranch, OpenDelivery, Retarget } from '../../domain/remote/delivery';
+import {
+  conflictMessage,
+  type Delivery,
+  type DeliveryStep,
+  hasConsent,
+  hasHadChecks,
+  isOpen,
+} from '../../domain/remote/delivery';
+import { setFields } from '../../domain/set-fields';
+import type { PromptSection, Stage } from '../../domain/task/state';
+import { keepLatest } from '../../domain/task/timeline';
 import { formatDuration } from '../../domain/time';
-import { attached } from '../kit/activities';
-import type { Job } from './job';
-import { askWhileOpen, backOff, remotely, unlessFault } from './remote';
+import { longActivity } from '../common/activities';
+import type { TaskContext } from './context';
+import { askUntilObsolete, awaitRemoteCall, backOff, unlessFault } from './remote';
 import { nextRound } from './stages';
 import { makeWorktree } from './workspace';
 
-export interface Situation {
-  job: Job;
-  delivery: Delivery;
+export interface DeliveryContext {
+  context: TaskContext;
+  delivery: OpenDelivery;
   /** Whether the pull request has changed so that it asks for another step. An open question is then taken back. */
-  moot(): boolean;
+  isObsolete(): boolean;
 }
 
-type Taking<Name extends Step['do']> = (situation: Situation, step: Extract<Step, { do: Name }>) => Promise<Stage>;
+type StepHandler<Name extends DeliveryStep['do']> = (
+  situation: DeliveryContext,
+  step: Extract<DeliveryStep, { do: Name }>,
+) => Promise<Stage>;
 
 /** A round that the reviewing agent did not ask for, so it leaves as many of its rounds as there were. */
-function repairRound(job: Job, message: Message): Stage {
-  job.task.max_rounds++;
-  job.state.convergeFrom = job.task.round + 1;
-  return nextRound(job, message);
+function repairRound(context: TaskContext, message: PromptSection): Stage {
+  context.task.max_rounds++;
+  context.state.convergeFrom = context.task.round + 1;
+  return nextRound(context, message);
 }
 
 /** A branch that has moved is checked and reviewed again, by way of the developer if it has conflicts. */
-export function afterMove(job: Job, { head, base, conflicts }: Moved, what: string): Stage {
-  Object.assign(job.task, { head, base_commit: base });
-  job.event(conflicts.length > 0 ? 'conflict' : 'caught_up', { head, reason: `merging ${what}` });
+export function afterMove(context: TaskContext, { head, base, conflicts }: MovedBranch, what: string): Stage {
+  setFields(context.task, { head, base_commit: base });
+  context.event({ type: conflicts.length > 0 ? 'conflict' : 'caught_up', head, reason: `merging ${what}` });
   if (conflicts.length === 0) return 'check';
-  return repairRound(job, conflictMessage(what, conflicts));
+  return repairRound(context, conflictMessage(what, conflicts));
 }
 
 /** Against another base, the pull request may hold commits that no review has seen. */
-export function afterRetarget(job: Job, delivery: Delivery, retarget: Retarget): Stage {
-  const sameWork = retarget.base_commit === job.task.base_commit;
-  job.event('base_changed', { from: job.task.base, to: retarget.base });
-  Object.assign(job.task, retarget);
-  Object.assign(delivery, { consent: undefined, queued: undefined, retargeted: delivery.pushed });
+export function afterRetarget(context: TaskContext, delivery: Delivery, retarget: Retarget): Stage {
+  const sameWork = retarget.base_commit === context.task.base_commit;
+  context.event({ type: 'base_changed', from: context.task.base, to: retarget.base });
+  setFields(context.task, retarget);
+  delivery.retargetedHead = delivery.pushed;
+  if (isOpen(delivery)) delivery.pull.merge = { state: 'undecided' };
   return sameWork ? 'deliver' : 'review';
 }
 
-export function endAs(job: Job, state: 'merged' | 'closed'): Stage {
-  const type = `pr_${state}`;
-  if (job.task.events.at(-1)?.type !== type) job.event(type, { pr: job.task.pr?.number });
+export function endAs(context: TaskContext, state: 'merged' | 'closed'): Stage {
+  const type = `pr_${state}` as const;
+  if (context.task.events.at(-1)?.type !== type) context.event({ type, pr: context.task.pr?.number });
   return state === 'merged' ? 'done' : 'closed';
 }
 
-const followBase: Taking<'follow_base'> = async ({ delivery }) => {
-  delivery.published = undefined;
+const followBase: StepHandler<'follow_base'> = async ({ delivery }) => {
+  delivery.pull.publishedHead = null;
   return 'deliver';
 };
 
-const takeCommits: Taking<'take_commits'> = async ({ delivery }, { head }) => {
-  Object.assign(delivery, { published: undefined, lagging: head });
+const takeCommits: StepHandler<'take_commits'> = async ({ delivery }, { head }) => {
+  setFields(delivery.pull, { publishedHead: null, laggingHead: head });
   return 'deliver';
 };
 
-const answerReviews: Taking<'answer_reviews'> = async ({ job, delivery, moot }, { reviews }) => {
+const answerReviews: StepHandler<'answer_reviews'> = async ({ context, delivery, isObsolete }, { reviews }) => {
   const ids = reviews.map(({ id }) => id);
-  const file = await remotely(job, attached("read people's reviews").saveReviews(job.task, delivery, ids), moot);
+  const file = await awaitRemoteCall(
+    context,
+    longActivity("read people's reviews").saveReviews(context.task, delivery, ids),
+    isObsolete,
+  );
   if (!file) return 'deliver';
   for (const id of ids) keepLatest(delivery.answered, id);
-  delivery.consent = undefined;
-  job.event('changes_requested', { by: reviews.map(({ author }) => author).join(', ') });
+  const { merge } = delivery.pull;
+  delivery.pull.merge = merge.state === 'queued' ? { ...merge, consented: false } : { state: 'undecided' };
+  context.event({ type: 'changes_requested', by: reviews.map(({ author }) => author).join(', ') });
   const text = 'These are their comments on the pull request. Address each, or say why not.';
-  return repairRound(job, { heading: 'A maintainer asks for changes', text, file, whole: true });
+  return repairRound(context, { heading: 'A maintainer asks for changes', text, file, whole: true });
 };
 
-async function mergeBase({ job, delivery, moot }: Situation): Promise<Stage> {
-  const { task } = job;
+async function mergeBase({ context, delivery, isObsolete }: DeliveryContext): Promise<Stage> {
+  const { task } = context;
   const mayRepair = delivery.conflictRepairs === 0;
-  await makeWorktree(job);
-  const moved = await remotely(job, attached(`merge ${task.base} in`).mergeBase(task, delivery, mayRepair), moot);
-  if (moved === null) backOff(job, { kind: 'outage', message: `GitHub does not yet see ${task.base} in the branch` });
+  await makeWorktree(context);
+  const moved = await awaitRemoteCall(
+    context,
+    longActivity(`merge ${task.base} in`).mergeBase(task, delivery, mayRepair),
+    isObsolete,
+  );
+  if (moved === null)
+    backOff(context, { kind: 'outage', message: `GitHub does not yet see ${task.base} in the branch` });
   if (!moved) return 'deliver';
   if (moved.conflicts.length > 0) delivery.conflictRepairs++;
-  if (moved.conflicts.length === 0 || mayRepair) return afterMove(job, moved, task.base);
+  if (moved.conflicts.length === 0 || mayRepair) return afterMove(context, moved, task.base);
   const reason = `${task.pr?.url} conflicts with ${task.base} again after a repair, in ${moved.conflicts.join(', ')}. Resolve it on the branch, or resume for another repair round.`;
-  if (await askWhileOpen(job, { type: 'policy_escalation', reason }, moot)) delivery.conflictRepairs = 0;
+  if (await askUntilObsolete(context, { type: 'policy_escalation', reason }, isObsolete)) delivery.conflictRepairs = 0;
   return 'deliver';
 }
 
-const wait: Taking<'wait'> = async ({ job, delivery, moot }, { on }) => {
-  const limit = job.state.limits.ci_pending;
-  delivery.pendingSince ??= Date.now();
-  const detail = `${job.task.pr?.url} waits for ${on}`;
-  if (await job.wait({ reason: 'ci', until: null, detail }, moot, delivery.pendingSince + limit)) return 'deliver';
+const wait: StepHandler<'wait'> = async ({ context, delivery, isObsolete }, { on }) => {
+  const limit = context.state.limits.ci_pending;
+  delivery.pull.pendingSince ??= Date.now();
+  const detail = `${context.task.pr?.url} waits for ${on}`;
+  if (await context.wait({ reason: 'ci', until: null, detail }, isObsolete, delivery.pull.pendingSince + limit))
+    return 'deliver';
   const reason = `${detail}, and has for ${formatDuration(limit)}. See to that on GitHub, or resume to wait as long again.`;
-  await askWhileOpen(job, { type: 'policy_escalation', reason }, moot);
-  Object.assign(delivery, { pendingSince: undefined, lagging: undefined });
+  await askUntilObsolete(context, { type: 'policy_escalation', reason }, isObsolete);
+  setFields(delivery.pull, { pendingSince: null, laggingHead: null });
   return 'deliver';
 };
 
-const fixChecks: Taking<'fix_checks'> = async ({ job, delivery, moot }, { failed }) => {
-  const { state, task } = job;
-  const file = await remotely(job, attached('read the failing logs').saveFailures(task, delivery), moot);
-  if (file === null) return wait({ job, delivery, moot }, { do: 'wait', on: 'its checks' });
+const fixChecks: StepHandler<'fix_checks'> = async ({ context, delivery, isObsolete }, { failed }) => {
+  const { state, task } = context;
+  const file = await awaitRemoteCall(
+    context,
+    longActivity('read the failing logs').saveFailures(task, delivery),
+    isObsolete,
+  );
+  if (file === null) return wait({ context, delivery, isObsolete }, { do: 'wait', on: 'its checks' });
   if (!file) return 'deliver';
   if (delivery.ciRepairs >= state.limits.ci_repairs) {
     const reason = `CI fails on ${task.pr?.url} (${failed.join(', ')}) after ${delivery.ciRepairs} repairs.`;
-    if (!(await askWhileOpen(job, { type: 'attempts_exhausted', reason, log: file }, moot))) return 'deliver';
+    if (!(await askUntilObsolete(context, { type: 'attempts_exhausted', reason, log: file }, isObsolete)))
+      return 'deliver';
     delivery.ciRepairs = 0;
   }
-  job.event('ci_failed', { head: task.head, repair: ++delivery.ciRepairs, reason: failed.join(', ') });
+  context.event({ type: 'ci_failed', head: task.head, repair: ++delivery.ciRepairs, reason: failed.join(', ') });
   const text = "The pull request's checks failed. Make them pass. What they printed:";
-  Object.assign(state, { repairs: 0, messages: [{ heading: 'CI failed', text, file, whole: true }] });
+  setFields(state, { repairs: 0, messages: [{ heading: 'CI failed', text, file, whole: true }] });
   return 'develop';
 };
 
-const leftQueue: Taking<'left_queue'> = async ({ job, delivery, moot }) => {
-  const reason = `${job.task.pr?.url} left the merge queue without being merged; its page says why. Resume to queue it again.`;
-  if (await askWhileOpen(job, { type: 'policy_escalation', reason }, moot)) delivery.queued = undefined;
+const leftQueue: StepHandler<'left_queue'> = async ({ context, delivery, isObsolete }) => {
+  const reason = `${context.task.pr?.url} left the merge queue without being merged; its page says why. Resume to queue it again.`;
+  const head = context.task.head as string;
+  if (await askUntilObsolete(context, { type: 'policy_escalation', reason }, isObsolete))
+    delivery.pull.merge = hasConsent(delivery.pull, head) ? { state: 'consented', head } : { state: 'undecided' };
   return 'deliver';
 };
 
-const merge: Taking<'merge'> = async (situation, { unchecked, objectors }) => {
-  const { job, delivery, moot } = situation;
-  const { task } = job;
+const merge: StepHandler<'merge'> = async (situation, { unchecked, objectors }) => {
+  const { context, delivery, isObsolete } = situation;
+  const { task } = context;
   const head = task.head as string;
-  if (delivery.consent !== head) {
+  const consented = hasConsent(delivery.pull, head);
+  if (!consented) {
     const expected =
       unchecked &&
-      (delivery.hadChecks || (await remotely(job, attached('look for CI').usuallyHasChecks(task, delivery), moot)));
+      (hasHadChecks(delivery.pull) ||
+        (await awaitRemoteCall(context, longActivity('look for CI').usuallyHasChecks(task, delivery), isObsolete)));
     if (expected === undefined) return 'deliver';
     const doubts = [
       ...(expected ? ['No check ran on it, though this repository has CI.'] : []),
-      ...(delivery.retargeted === head ? [`Its base was changed to ${task.base} after this commit was pushed.`] : []),
+      ...(delivery.retargetedHead === head
+        ? [`Its base was changed to ${task.base} after this commit was pushed.`]
+        : []),
       ...objectors.map((name) => `The request for changes by ${name} still stands.`),
     ];
     if (!task.auto_merge || doubts.length > 0) {
       const ready = `${task.pr?.url} is approved at ${head.slice(0, 10)}${unchecked ? '' : ', and its checks passed'}.`;
-      const answer = await askWhileOpen(job, { type: 'final_review', reason: [ready, ...doubts].join(' ') }, moot);
+      const answer = await askUntilObsolete(
+        context,
+        { type: 'final_review', reason: [ready, ...doubts].join(' ') },
+        isObsolete,
+      );
       if (answer?.choice === 'repair')
-        return repairRound(job, { heading: 'Repair before the merge', text: answer.note });
-      if (answer) delivery.consent = head;
+        return repairRound(context, { heading: 'Repair before the merge', text: answer.note });
+      if (answer) delivery.pull.merge = { state: 'consented', head };
       // The pull request is read afresh before anything is merged.
       return 'deliver';
     }
   }
 
-  job.publish();
+  context.publish();
   // Not to be interrupted: a task must not close while its merge goes through.
-  const result = await attached('merge').mergePullRequest(task, delivery, delivery.consent !== head);
-  const outcome = await unlessFault(job, result, moot);
-  if (outcome === 'merged' || outcome === 'closed') return endAs(job, outcome);
+  const result = await longActivity('merge').mergePullRequest(task, delivery, !consented);
+  const outcome = await unlessFault(context, result, isObsolete);
+  if (outcome === 'merged' || outcome === 'closed') return endAs(context, outcome);
   if (outcome === 'behind') return mergeBase(situation);
-  if (outcome === 'queued') delivery.queued = head;
+  if (outcome === 'queued') delivery.pull.merge = { state: 'queued', head, consented };
   // GitHub knows of a push, a base or a review that the poll has yet to show.
   else if (outcome) return wait(situation, { do: 'wait', on: 'GitHub to show its latest state' });
   return 'deliver';
 };
 
-const STEPS: { [Name in Step['do']]: Taking<Name> } = {
+const STEPS: { [Name in DeliveryStep['do']]: StepHandler<Name> } = {
   follow_base: followBase,
   take_commits: takeCommits,
   answer_reviews: answerReviews,
@@ -165,7 +204,7 @@ const STEPS: { [Name in Step['do']]: Taking<Name> } = {
   merge,
 };
 
-export function takeStep(situation: Situation, step: Step): Promise<Stage> {
-  if (step.do !== 'wait') situation.delivery.pendingSince = undefined;
-  return (STEPS[step.do] as Taking<Step['do']>)(situation, step);
+export function takeStep(situation: DeliveryContext, step: DeliveryStep): Promise<Stage> {
+  if (step.do !== 'wait') situation.delivery.pull.pendingSince = null;
+  return (STEPS[step.do] as StepHandler<DeliveryStep['do']>)(situation, step);
 }

@@ -1,106 +1,118 @@
-import { type Delivery, isOvertaken, nextStep } from '../../domain/remote/delivery';
+import type { OpenDelivery } from '../../domain/remote/delivery';
+import {
+  type Delivery,
+  isOpen,
+  isStepObsolete,
+  newOpenPull,
+  nextStep,
+  recordChecks,
+} from '../../domain/remote/delivery';
 import { pullRequestTarget } from '../../domain/remote/readings';
-import type { Stage } from '../../domain/task-state';
+import { setFields } from '../../domain/set-fields';
+import type { Stage } from '../../domain/task/state';
 import { clip } from '../../domain/text';
-import { attached } from '../kit/activities';
-import type { Following } from '../kit/following';
-import { sitOutPause } from './admission';
-import { afterMove, afterRetarget, endAs, type Situation, takeStep } from './deliver-steps';
-import { Interruption, type Job } from './job';
-import { askWhileOpen, follow, remotely, sitOutStale } from './remote';
-import { standStill } from './resources';
-import { tellTracker } from './tracker';
+import { longActivity } from '../common/activities';
+import type { PollerWatch } from '../common/poller-watch';
+import { waitOutBackoff } from './admission';
+import { Interruption, type TaskContext } from './context';
+import { afterMove, afterRetarget, type DeliveryContext, endAs, takeStep } from './deliver-steps';
+import { askUntilObsolete, awaitRemoteCall, waitForPollerRecovery, watchRemote } from './remote';
+import { releaseEverything } from './resources';
+import { updateTracker } from './tracker';
 import { makeWorktree } from './workspace';
 
 const KEPT_ACCOUNTS = 10;
 
 /** Runs a stage while following the task's open pull request. Its merge or closing, by anyone, ends the task at once. */
-export async function withPullRequest(job: Job, stage: () => Promise<Stage>): Promise<Stage> {
-  const { delivery } = job.state;
-  if (!delivery?.number) return stage();
+export async function withPullRequest(context: TaskContext, stage: () => Promise<Stage>): Promise<Stage> {
+  const { delivery } = context.state;
+  if (!isOpen(delivery)) return stage();
   const byHand = new Interruption('close', 'GitHub');
   let ended: 'merged' | 'closed' | undefined;
   const source = { service: 'github', repository: delivery.to.repository } as const;
-  job.pullRequest = follow(job, source, pullRequestTarget(delivery.number), ({ reading }) => {
+  context.pullRequest = watchRemote(context, source, pullRequestTarget(delivery.pull.number), ({ reading }) => {
     if (reading?.kind !== 'pr' || reading.state === 'open') return;
     ended = reading.state;
-    if (job.interruption?.kind !== 'close') job.interruption = byHand;
+    if (context.interruption?.kind !== 'close') context.interruption = byHand;
   });
   const next = await stage();
-  job.pullRequest.stop();
-  job.pullRequest = undefined;
-  if (job.interruption === byHand) job.interruption = undefined;
-  return ended && next !== 'done' ? endAs(job, ended) : next;
+  context.pullRequest.stop();
+  context.pullRequest = undefined;
+  if (context.interruption === byHand) context.interruption = undefined;
+  return ended && next !== 'done' ? endAs(context, ended) : next;
 }
 
 /** One step on the way from an approved commit to a merged pull request. */
-export async function deliver(job: Job): Promise<Stage> {
-  const { state, task } = job;
+export async function deliver(context: TaskContext): Promise<Stage> {
+  const { state, task } = context;
   const delivery = state.delivery as Delivery;
-  await standStill(job);
-  if (await sitOutPause(job)) return 'deliver';
-  state.force = false;
-  if (delivery.published !== task.head || !job.pullRequest) return publish(job, delivery);
+  await releaseEverything(context);
+  if (await waitOutBackoff(context)) return 'deliver';
+  state.pendingResume = undefined;
+  if (!isOpen(delivery) || delivery.pull.publishedHead !== task.head || !context.pullRequest)
+    return publish(context, delivery);
 
-  await tellTracker(job, 'in_review');
-  return respond(job, delivery, job.pullRequest);
+  await updateTracker(context, 'in_review');
+  return respond(context, delivery, context.pullRequest);
 }
 
-async function publish(job: Job, delivery: Delivery): Promise<Stage> {
-  const { task } = job;
+async function publish(context: TaskContext, delivery: Delivery): Promise<Stage> {
+  const { task } = context;
   const head = task.head as string;
   const text = clip(task.summary, 4000);
   if (delivery.accounts.at(-1)?.text !== text) delivery.accounts.push({ head, text });
   // The first account is of the change as a whole, so it stays.
   delivery.accounts.splice(1, delivery.accounts.length - KEPT_ACCOUNTS);
-  job.publish();
-  await makeWorktree(job);
-  const result = await remotely(job, attached('push, and show the pull request').publishBranch(task, delivery));
+  context.publish();
+  await makeWorktree(context);
+  const result = await awaitRemoteCall(
+    context,
+    longActivity('push, and show the pull request').publishBranch(task, delivery),
+  );
   if (!result) return 'deliver';
-  if ('retarget' in result) return afterRetarget(job, delivery, result.retarget);
+  if ('retarget' in result) return afterRetarget(context, delivery, result.retarget);
   if ('moved' in result) {
     delivery.pushed = result.moved.contains ?? delivery.pushed;
-    return afterMove(job, result.moved, 'what others pushed');
+    return afterMove(context, result.moved, 'what others pushed');
   }
 
   const { number, url, state: standing } = result.pull;
   const opened = task.pr?.number !== number;
   task.pr = { number, url };
-  if (standing !== 'OPEN') return endAs(job, standing === 'MERGED' ? 'merged' : 'closed');
+  if (standing !== 'OPEN') return endAs(context, standing === 'MERGED' ? 'merged' : 'closed');
+  const pull = isOpen(delivery) ? delivery.pull : newOpenPull(number);
   if (delivery.pushed !== head || opened) {
-    job.event(opened ? 'pr_opened' : 'pr_updated', { pr: number, head });
-    delivery.pendingSince = undefined;
+    context.event({ type: opened ? 'pr_opened' : 'pr_updated', pr: number, head });
+    pull.pendingSince = null;
   }
-  Object.assign(delivery, { number, pushed: head, published: head });
+  setFields(delivery, { pushed: head, pull: { ...pull, number, publishedHead: head } });
   return 'deliver';
 }
 
 /** Does what the pull request's present state asks for. */
-async function respond(job: Job, delivery: Delivery, news: Following): Promise<Stage> {
-  const { task } = job;
-  await job.until(() => news.latest !== undefined);
-  const sighting = news.latest;
-  if (sighting?.stale) {
-    await sitOutStale(job, news, sighting);
+async function respond(context: TaskContext, delivery: OpenDelivery, news: PollerWatch): Promise<Stage> {
+  const { task } = context;
+  await context.until(() => news.latest !== undefined);
+  const polled = news.latest;
+  if (polled?.stale) {
+    await waitForPollerRecovery(context, news, polled);
     return 'deliver';
   }
-  if (sighting?.reading?.kind !== 'pr') {
+  if (polled?.reading?.kind !== 'pr') {
     const reason = `GitHub no longer has ${task.pr?.url}. Resume to open a new pull request.`;
-    await askWhileOpen(job, { type: 'policy_escalation', reason }, () => news.latest?.reading?.kind === 'pr');
-    delivery.published = undefined;
+    await askUntilObsolete(context, { type: 'policy_escalation', reason }, () => news.latest?.reading?.kind === 'pr');
+    delivery.pull.publishedHead = null;
     return 'deliver';
   }
 
-  const { ci, head } = sighting.reading;
-  delivery.hadChecks ||= ci.reported;
-  if (ci.verdict === 'none') delivery.unchecked = head;
-  const step = nextStep(sighting.reading, delivery, task);
-  const moot: Situation['moot'] = () => {
+  recordChecks(delivery.pull, polled.reading);
+  const step = nextStep(polled.reading, delivery, task);
+  const isObsolete: DeliveryContext['isObsolete'] = () => {
     const reading = news.latest?.reading;
-    if (news.latest === sighting) return false;
+    if (news.latest === polled) return false;
     // A question to a person stays open through an outage; a wait shows the outage.
     if (news.latest?.stale) return task.action === null;
-    return reading?.kind !== 'pr' || isOvertaken(step, reading, delivery, task);
+    return reading?.kind !== 'pr' || isStepObsolete(step, reading, delivery, task);
   };
-  return takeStep({ job, delivery, moot }, step);
+  return takeStep({ context, delivery, isObsolete }, step);
 }

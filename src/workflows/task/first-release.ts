@@ -1,9 +1,9 @@
 // Shortcuts that tasks of the first release took, which their histories need in order to replay.
 import { defineUpdate, patched, setHandler } from '@temporalio/workflow';
-import type { Admission } from '../../activities/gates';
-import type { RunReport } from '../../domain/agent';
-import type { TaskState } from '../../domain/task-state';
-import { replaysFirstRelease } from '../kit/released';
+import type { Admission } from '../../domain/agent/account';
+import type { RunReport } from '../../domain/agent/agent';
+import type { TaskState } from '../../domain/task/state';
+import { replaysFirstRelease } from '../common/first-release';
 
 /** Results carried the state of the gates. An account that is not listed had never been capped. */
 interface Gates {
@@ -39,7 +39,7 @@ export class FirstRelease {
     const gate = this.gates && (this.gates.gates.find((of) => of.account === account) ?? { generation: 0, open: true });
     this.forgetGates();
     const open = gate?.open && replaysFirstRelease();
-    return open ? { admitted: true, account, generation: gate.generation, doubted: false } : undefined;
+    return open ? { admitted: true, account, generation: gate.generation, isProbe: false } : undefined;
   }
 
   /** A report that came by update, ahead of its activity's result. */
@@ -49,7 +49,11 @@ export class FirstRelease {
 
   /** Whether the task joined the line for a slot while its worktree was made. */
   joinsEarly(): boolean {
-    const { frozen, started, force } = this.state;
-    return replaysFirstRelease() && !frozen.stack && (!started || (force && patched('resume joins early')));
+    const { frozen, started, pendingResume } = this.state;
+    return (
+      replaysFirstRelease() &&
+      !frozen.stack &&
+      (!started || (pendingResume !== undefined && patched('resume joins early')))
+    );
   }
 }

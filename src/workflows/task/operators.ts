@@ -1,10 +1,10 @@
-// What each operator's signal does to a task. The refusals are in src/domain/task-refusals.ts.
+// What each operator's signal does to a task. The refusals are in src/domain/task/refusals.ts.
+
 import { condition } from '@temporalio/workflow';
 import type { Failure } from '../../domain/errors';
-import { notAllowed, type Signed, TEMPORAL_OPERATOR } from '../../domain/requests';
-import { isFinished, type TaskText } from '../../domain/task';
-import { freshBudgets } from '../../domain/task-budgets';
-import { addEvent, addNote } from '../../domain/task-ledger';
+import { notAllowed, type RequestSender, TEMPORAL_OPERATOR } from '../../domain/requests';
+import { setFields } from '../../domain/set-fields';
+import { freshBudgets } from '../../domain/task/budgets';
 import {
   refuseEdit,
   refuseFinished,
@@ -12,18 +12,20 @@ import {
   refuseResolve,
   refuseResume,
   refuseSwap,
-} from '../../domain/task-refusals';
-import type { TaskRequests, TaskState } from '../../domain/task-state';
+} from '../../domain/task/refusals';
+import type { TaskRequests } from '../../domain/task/state';
+import { isFinished, type TaskText } from '../../domain/task/task';
+import { addEvent, addNote } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
-import { quick } from '../kit/activities';
-import { onCancelRequest } from '../kit/cancellation';
-import { replaysFirstRelease } from '../kit/released';
-import { acceptRequests } from '../kit/requests';
-import { Interruption, type Job } from './job';
+import { shortActivity } from '../common/activities';
+import { onCancelRequest } from '../common/cancellation';
+import { replaysFirstRelease } from '../common/first-release';
+import { acceptRequests } from '../common/requests';
+import { Interruption, type TaskContext } from './context';
 
 type Handler<Name extends keyof TaskRequests> = (
-  job: Job,
-  request: TaskRequests[Name] & Signed,
+  context: TaskContext,
+  request: TaskRequests[Name] & RequestSender,
 ) => Promise<Failure | undefined>;
 
 const TEXT_FIELDS = ['title', 'body', 'accept'] as const;
@@ -31,21 +33,21 @@ const TEXT_FIELDS = ['title', 'body', 'accept'] as const;
 const differing = (a: TaskText, b: TaskText): string[] =>
   TEXT_FIELDS.filter((field) => JSON.stringify(a[field]) !== JSON.stringify(b[field]));
 
-const cancel: Handler<'cancel'> = async (job, { by }) => {
-  job.interruption = new Interruption('close', by);
-  await condition(() => isFinished(job.task));
-  return job.task.status === 'closed' ? undefined : refuseFinished(job.task);
+const cancel: Handler<'cancel'> = async (context, { by }) => {
+  context.interruption = new Interruption('close', by);
+  await condition(() => isFinished(context.task));
+  return context.task.status === 'closed' ? undefined : refuseFinished(context.task);
 };
 
-const park: Handler<'park'> = async (job, { now, by, reason }) => {
-  const { task } = job;
+const park: Handler<'park'> = async (context, { now, by, reason }) => {
+  const { task } = context;
   const refusal = refusePark(task, now);
   if (refusal) return refusal;
-  if (job.interruption?.kind === 'close' && !replaysFirstRelease())
+  if (context.interruption?.kind === 'close' && !replaysFirstRelease())
     return notAllowed(`The task ${task.id} is closing.`);
   const { waiting } = task;
   const during = waiting ? ` while waiting (${waiting.reason})${waiting.detail ? `: ${waiting.detail}` : '.'}` : '.';
-  job.interruption = new Interruption('park', by, {
+  context.interruption = new Interruption('park', by, {
     reason: reason ?? `Parked by ${by}${during}`,
     until: waiting?.until ?? null,
   });
@@ -58,19 +60,19 @@ const edit: Handler<'edit'> = async ({ state, task }, request) => {
   if (refusal) return refusal;
   const before = { title: task.title, body: task.body, accept: task.accept };
   const { title = task.title, body = task.body, accept = task.accept, by } = request;
-  const fields = differing(before, Object.assign(task, { title, body, accept }));
+  const fields = differing(before, setFields(task, { title, body, accept }));
   if (fields.length === 0) return undefined;
-  state.unedited ??= before;
+  state.textBeforeEdit ??= before;
   state.awaitsCommit = false;
-  addEvent(task, 'edited', { by, fields });
+  addEvent(task, { type: 'edited', by, fields });
   return undefined;
 };
 
-const swap: Handler<'swap'> = async (job, request) => {
-  const { state, task } = job;
+const swap: Handler<'swap'> = async (context, request) => {
+  const { state, task } = context;
   const roles = (['developer', 'reviewer'] as const).filter((role) => (request[role] ?? task[role]) !== task[role]);
   if (refuseSwap(task) || roles.length === 0) return refuseSwap(task);
-  const { profiles } = await quick('freeze the new profiles').freezeProfiles(
+  const { profiles } = await shortActivity('freeze the new profiles').freezeProfiles(
     task.id,
     roles.map((role) => request[role] as string),
   );
@@ -78,82 +80,82 @@ const swap: Handler<'swap'> = async (job, request) => {
   if (refuseSwap(task)) return refuseSwap(task);
 
   const changes = roles.map((role) => ({ role, from: task[role], to: request[role] as string }));
-  Object.assign(state.profiles, profiles);
+  setFields(state.profiles, profiles);
   for (const { role, to } of changes) task[role] = to;
-  addEvent(task, 'reassigned', { by: request.by, ...changes[0], changes });
+  addEvent(task, { type: 'reassigned', by: request.by, ...changes[0], changes });
   if (roles.includes(state.stage === 'review' ? 'reviewer' : 'developer'))
-    Object.assign(state, { pause: undefined, strikes: 0 });
-  job.nudges++;
+    setFields(state, { backoff: undefined, backoffsInRow: 0 });
+  context.nudges++;
   return undefined;
 };
 
 /** Takes the edited text and the profiles as they are now, and gives every budget but the rounds afresh. */
-async function refreeze(job: Job): Promise<void> {
-  const { state, task } = job;
-  const { profiles, limits } = await quick('freeze the profiles').freezeProfiles(task.id, [
+async function refreeze(context: TaskContext): Promise<void> {
+  const { state, task } = context;
+  const { profiles, limits } = await shortActivity('freeze the profiles').freezeProfiles(task.id, [
     task.developer,
     task.reviewer,
   ]);
-  const edited = state.unedited ? differing(state.unedited, task) : [];
+  const edited = state.textBeforeEdit ? differing(state.textBeforeEdit, task) : [];
   const redefined = Object.entries(profiles).some(([name, { digest }]) => state.profiles[name]?.digest !== digest);
   const fields = redefined ? [...edited, 'profiles'] : edited;
-  if (fields.length > 0) addEvent(task, 'snapshot_refrozen', { fields });
+  if (fields.length > 0) addEvent(task, { type: 'snapshot_refrozen', fields });
   if (edited.length > 0) for (const conversation of Object.values(state.conversations)) conversation.briefed = false;
-  Object.assign(state, freshBudgets(limits), { profiles, limits: { ...state.limits, ...limits }, unedited: undefined });
+  setFields(state, {
+    ...freshBudgets(limits),
+    profiles,
+    limits: { ...state.limits, ...limits },
+    textBeforeEdit: undefined,
+  });
 }
 
-function force(state: TaskState): void {
-  state.force = true;
-  state.forcedAt = Date.now();
-}
-
-const resolve: Handler<'resolve'> = async (job, { choice, note, opened_at, ...signed }) => {
-  const { state, task } = job;
+const resolve: Handler<'resolve'> = async (context, { choice, note, opened_at, ...sender }) => {
+  const { state, task } = context;
   const { action } = task;
   const refusal = refuseResolve(task, choice, note, opened_at);
   if (refusal) return refusal;
-  if (choice === 'close') return cancel(job, signed);
+  if (choice === 'close') return cancel(context, sender);
   const resumes = choice === 'resume' || choice === 'retry';
-  if (resumes) await refreeze(job);
-  if (choice === 'resume') force(state);
+  if (resumes) await refreeze(context);
+  if (choice === 'resume') state.pendingResume = { at: Date.now() };
   const asked = choice === 'answer' ? `Asked "${clip(action?.reason ?? '', 500)}", they answered: ` : '';
   if (note && choice !== 'revise') addNote(state, asked + note);
-  addEvent(task, resumes ? 'resumed' : 'resolved', { by: signed.by, choice, note: note && clip(note, 200) });
+  addEvent(task, { type: resumes ? 'resumed' : 'resolved', by: sender.by, choice, note: note && clip(note, 200) });
   task.action = null;
-  job.answer = { choice, note, by: signed.by };
+  context.answer = { choice, note, by: sender.by };
   return undefined;
 };
 
-const resume: Handler<'resume'> = async (job, request) => {
-  const { state, task } = job;
+const resume: Handler<'resume'> = async (context, request) => {
+  const { state, task } = context;
   const refusal = refuseResume(task);
   if (refusal) return refusal;
-  if (task.action) return resolve(job, { ...request, choice: 'resume' });
-  await refreeze(job);
+  if (task.action) return resolve(context, { ...request, choice: 'resume' });
+  await refreeze(context);
   if (request.note) addNote(state, request.note);
-  addEvent(task, 'resumed', { by: request.by, note: request.note && clip(request.note, 200) });
-  force(state);
+  addEvent(task, { type: 'resumed', by: request.by, note: request.note && clip(request.note, 200) });
+  state.pendingResume = { at: Date.now() };
   task.waiting = null;
-  job.nudges++;
+  context.nudges++;
   return undefined;
 };
 
-export function acceptOperators(job: Job): void {
+export function acceptOperators(context: TaskContext): void {
   const bound =
     <Name extends keyof TaskRequests>(
       handler: Handler<Name>,
-    ): ((request: TaskRequests[Name] & Signed) => Promise<Failure | undefined>) =>
+    ): ((request: TaskRequests[Name] & RequestSender) => Promise<Failure | undefined>) =>
     async (request) => {
       try {
-        return refuseFinished(job.task) ?? (await handler(job, request));
+        return refuseFinished(context.task) ?? (await handler(context, request));
       } finally {
-        job.publish();
+        context.publish();
       }
     };
   onCancelRequest(() => {
-    job.interruption = new Interruption('close', TEMPORAL_OPERATOR);
+    context.interruption = new Interruption('close', TEMPORAL_OPERATOR);
   });
-  acceptRequests<TaskRequests>(job.state.verdicts, {
+  acceptRequests<TaskRequests>(context.state.verdicts, {
     cancel: bound<'cancel'>(cancel),
     park: bound<'park'>(park),
     edit: bound<'edit'>(edit),

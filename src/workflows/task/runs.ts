@@ -1,50 +1,53 @@
-import type { Ending } from '../../activities/process/detached';
-import type { RunningStep } from '../../domain/task';
-import { stepInput } from '../../domain/task-inputs';
-import { addEvent } from '../../domain/task-ledger';
-import { runNumber } from '../../domain/task-state';
+import type { ProcessEnding } from '../../domain/process';
+import { stepInput } from '../../domain/task/activity-inputs';
+import { runNumber } from '../../domain/task/state';
+import type { RunningStep } from '../../domain/task/task';
+import { addEvent } from '../../domain/task/timeline';
 import { formatDuration, iso } from '../../domain/time';
-import { attached, quick } from '../kit/activities';
-import type { Job } from './job';
-import { occupy } from './resources';
+import { longActivity, shortActivity } from '../common/activities';
+import type { TaskContext } from './context';
+import { acquireSlotAndStack } from './resources';
 import { lostStack } from './stack';
 
 /** Marks a run as begun. Its name comes from the stored state, so a repeat after a crash finds the same run. */
-export function beginRun<Step extends Pick<RunningStep, 'kind' | 'profile'>>(job: Job, what: Step): Step & RunningStep {
-  job.throwIfInterrupted();
-  const step = { ...what, run: `${runNumber(++job.state.runs)}-${what.kind}`, since: iso() };
-  job.state.started = true;
-  job.task.running = step;
+export function beginRun<Step extends Pick<RunningStep, 'kind' | 'profile'>>(
+  context: TaskContext,
+  what: Step,
+): Step & RunningStep {
+  context.throwIfInterrupted();
+  const step = { ...what, run: `${runNumber(++context.state.runs)}-${what.kind}`, since: iso() };
+  context.state.started = true;
+  context.task.running = step;
   return step;
 }
 
 export interface ScriptResult {
-  ending: Ending;
+  ending: ProcessEnding;
   log: string;
   /** What went wrong, if anything. */
   failure?: string;
 }
 
 /** Runs the repository's `setup` or `check`. Either takes an agent slot, since either can load the machine as much. */
-export async function runScript(job: Job, kind: 'setup' | 'check', script: string): Promise<ScriptResult> {
-  const { state, task } = job;
+export async function runScript(context: TaskContext, kind: 'setup' | 'check', script: string): Promise<ScriptResult> {
+  const { state, task } = context;
   // The stack's own commands may need what `setup` installs.
-  await occupy(job, kind === 'check');
-  const step = beginRun(job, { kind });
-  await job.interruptible(() => quick(`start ${kind}`).startScript(stepInput(state), step, script));
-  job.spendResume();
+  await acquireSlotAndStack(context, kind === 'check');
+  const step = beginRun(context, { kind });
+  await context.interruptible(() => shortActivity(`start ${kind}`).startScript(stepInput(state), step, script));
+  context.spendResume();
   state.countedRuns++;
-  job.publish();
+  context.publish();
   const limitMs = state.limits[kind];
   // `setup` may leave a helper running, such as a build daemon; that ends with the task.
-  const watching = attached(kind).watchScript({ task: task.id, run: step.run, limitMs }, kind === 'setup');
-  const { log, lentSlot, ...ending } = await job.unlessInterrupted(watching);
+  const watching = longActivity(kind).watchScript({ task: task.id, run: step.run, limitMs }, kind === 'setup');
+  const { log, lentSlot, ...ending } = await context.unlessInterrupted(watching);
   task.running = null;
-  if (lentSlot) job.slot = 'maybe';
+  if (lentSlot) context.slot = 'maybe';
 
   const passed = ending.ended === 'exited' && ending.code === 0;
   // A check that lost its stack says nothing of the work.
-  if (!passed && kind === 'check' && (await lostStack(job)))
+  if (!passed && kind === 'check' && (await lostStack(context)))
     return { ending: { ended: 'lost' }, log, failure: 'The stack was lost while `check` ran.' };
   const how = {
     exited: `exited with ${'code' in ending && ending.code}`,
@@ -52,20 +55,20 @@ export async function runScript(job: Job, kind: 'setup' | 'check', script: strin
     lost: 'was killed',
   };
   const failure = passed ? undefined : `\`${kind}\` ${how[ending.ended]}.`;
-  job.event(`${kind}_${passed ? 'passed' : 'failed'}`, { round: task.round, reason: failure });
+  context.event({ type: `${kind}_${passed ? 'passed' : 'failed'}`, round: task.round, reason: failure });
   return { ending, log, failure };
 }
 
 /** Ends whatever runs in the worktree. With `keep`, unfinished work goes onto the branch. */
-export async function haltWork(job: Job, keep: boolean): Promise<void> {
-  const { state, task } = job;
-  await quick('end running processes').stopRuns(task.id).catch(job.noteFailure('cleanup_failed'));
+export async function stopWork(context: TaskContext, keep: boolean): Promise<void> {
+  const { state, task } = context;
+  await shortActivity('end running processes').stopRuns(task.id).catch(context.noteFailure('cleanup_failed'));
   task.running = null;
   if (!keep || state.stage !== 'develop') return;
   // If this fails, the work is still in the worktree, which nothing deletes.
-  const snapshot = await quick('commit unfinished work')
+  const snapshot = await shortActivity('commit unfinished work')
     .commitWork(stepInput(state), true)
-    .catch(job.noteFailure('work_not_committed'));
-  if (snapshot?.problem) addEvent(task, 'work_not_committed', { reason: snapshot.problem });
+    .catch(context.noteFailure('work_not_committed'));
+  if (snapshot?.problem) addEvent(task, { type: 'work_not_committed', reason: snapshot.problem });
   if (snapshot?.changed) task.head = snapshot.head;
 }

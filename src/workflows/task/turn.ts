@@ -1,67 +1,76 @@
-import type { Continuity } from '../../activities/tasks/prompt';
-import type { GateCommand } from '../../domain/account';
-import type { Role, RunReport, Stop } from '../../domain/agent';
+import type { GateCommand } from '../../domain/agent/account';
+import type { Role, RunReport, Stop } from '../../domain/agent/agent';
+import { RESPONSE_TO } from '../../domain/agent/stop-policy';
 import { backoff } from '../../domain/backoff';
 import { EXIT } from '../../domain/errors';
-import { RESPONSE_TO } from '../../domain/stop-policy';
-import { promptInput } from '../../domain/task-inputs';
-import { addUsage } from '../../domain/task-ledger';
-import { type Conversation, profileFor } from '../../domain/task-state';
+import { setFields } from '../../domain/set-fields';
+import type { Continuity } from '../../domain/task/activity-inputs';
+import { promptInput } from '../../domain/task/activity-inputs';
+import { type Conversation, profileFor } from '../../domain/task/state';
+import { addUsage } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import { SECOND } from '../../domain/time';
-import { attached, quick } from '../kit/activities';
-import { replaysFirstRelease } from '../kit/released';
-import { settledFlag, waitUntil } from '../kit/signals';
+import { longActivity, shortActivity } from '../common/activities';
+import { replaysFirstRelease } from '../common/first-release';
+import { settledFlag, waitUntil } from '../common/signals';
 import { type Admitted, admit } from './admission';
-import type { Job } from './job';
-import { ask, countFailure } from './people';
+import { askPerson, countFailure } from './ask-person';
+import type { TaskContext } from './context';
 import { leaveGates } from './resources';
 import { beginRun } from './runs';
-import { sitOutYields } from './yields';
+import { waitForYields } from './yields';
 
 // How long a stopped run's report is waited for.
 const LAST_REPORT_MS = 15 * SECOND;
 
 /** One attempt to have an agent do its part. Gives its report if it finished; otherwise the stop has been dealt with. */
-export async function agentTurn(job: Job, role: Role): Promise<(RunReport & { profile: string }) | undefined> {
-  await sitOutYields(job);
-  const admitted = await admit(job, role);
+export async function agentTurn(
+  context: TaskContext,
+  role: Role,
+): Promise<(RunReport & { profile: string }) | undefined> {
+  await waitForYields(context);
+  const admitted = await admit(context, role);
   if (!admitted) return undefined;
-  const { state } = job;
+  const { state } = context;
   const known = state.conversations[role];
   const resumed = known?.login === admitted.facts.login ? known : undefined;
-  const report = await run(job, role, admitted, resumed);
-  await tellAccount(job, admitted, report);
+  const report = await run(context, role, admitted, resumed);
+  await reportToAccount(context, admitted, report);
 
   const response = RESPONSE_TO[report.stop];
   const reason = `The ${role} (${admitted.profile}) stopped, ${report.stop}: ${report.reason}`;
-  state.strikes = response === 'back_off' ? state.strikes + 1 : 0;
+  state.backoffsInRow = response === 'back_off' ? state.backoffsInRow + 1 : 0;
   // Caps and outages have a budget of their own.
   if (response !== 'back_off' && response !== 'wait_for_reset') state.countedRuns++;
   if (state.yields.length > 0 && (response === 'go_on' || report.stop === 'failed')) {
     if (state.yields.some(({ on }) => on === 'wait')) state.yieldsInRow++;
     // A script may well pass a yield's exit code on as its own.
     const failed = report.stop === 'failed' && report.exitCode !== EXIT.yielded;
-    if (failed && !replaysFirstRelease()) await countFailure(job, reason);
+    if (failed && !replaysFirstRelease()) await countFailure(context, reason);
     return undefined;
   }
   if (response === 'go_on') state.yieldsInRow = 0;
   if (response === 'go_on') return { ...report, profile: admitted.profile };
   if (response === 'back_off') {
     const until = Math.max(
-      Date.now() + backoff(state.limits, state.strikes),
+      Date.now() + backoff(state.limits, state.backoffsInRow),
       report.until ? Date.parse(report.until) : 0,
     );
-    state.pause = { reason: report.stop === 'throttled' ? 'throttled' : 'outage', until, detail: report.reason };
-  } else if (response === 'ask') await ask(job, { type: 'policy_escalation', reason });
+    state.backoff = { reason: report.stop === 'throttled' ? 'throttled' : 'outage', until, detail: report.reason };
+  } else if (response === 'ask') await askPerson(context, { type: 'policy_escalation', reason });
   else if (response === 'new_conversation' && resumed) delete state.conversations[role];
-  else if (response !== 'wait_for_reset') await countFailure(job, reason);
+  else if (response !== 'wait_for_reset') await countFailure(context, reason);
   return undefined;
 }
 
-async function run(job: Job, role: Role, admitted: Admitted, resumed: Conversation | undefined): Promise<RunReport> {
-  const { state, task } = job;
-  const { profile, facts, account, generation, doubted } = admitted;
+async function run(
+  context: TaskContext,
+  role: Role,
+  admitted: Admitted,
+  resumed: Conversation | undefined,
+): Promise<RunReport> {
+  const { state, task } = context;
+  const { profile, facts, account, generation, isProbe } = admitted;
   const takesOver = role === 'developer' && state.developed;
   const continuity: Continuity = resumed
     ? resumed.briefed
@@ -70,65 +79,71 @@ async function run(job: Job, role: Role, admitted: Admitted, resumed: Conversati
     : takesOver
       ? 'hand_over'
       : 'first';
-  const step = beginRun(job, { kind: role, profile });
-  await job.interruptible(() =>
-    quick(`start the ${role}`).startAgent(promptInput(state), step, continuity, resumed?.id),
+  const step = beginRun(context, { kind: role, profile });
+  await context.interruptible(() =>
+    shortActivity(`start the ${role}`).startAgent(promptInput(state), step, continuity, resumed?.id),
   );
-  Object.assign(state, { force: false, pause: undefined, developed: state.developed || role === 'developer' });
+  setFields(state, {
+    pendingResume: undefined,
+    backoff: undefined,
+    developed: state.developed || role === 'developer',
+  });
   const fallback_for = profile === profileFor(task, role) ? undefined : profileFor(task, role);
-  job.event('run_started', { role, profile, round: task.round, resumed: resumed && true, fallback_for });
+  context.event({ type: 'run_started', role, profile, round: task.round, resumed: resumed && true, fallback_for });
 
-  const watching = attached(`${role} ${profile}, round ${task.round}`).watchAgent({
+  const watching = longActivity(`${role} ${profile}, round ${task.round}`).watchAgent({
     task: task.id,
     run: step.run,
     limitMs: state.limits[role === 'reviewer' ? 'reviewer' : 'developer'],
-    lifts: doubted ? { account, generation } : undefined,
+    lifts: isProbe ? { account, generation } : undefined,
   });
-  const report = await job
-    .unlessInterrupted(watching, () => job.firstRelease.reportOf(step.run))
-    .catch((error) => (job.interruption ? stopForOperator(job, role, watching) : Promise.reject(error)));
+  const report = await context
+    .unlessInterrupted(watching, () => context.firstRelease.reportOf(step.run))
+    .catch((error) => (context.interruption ? stopForOperator(context, role, watching) : Promise.reject(error)));
 
   task.running = null;
   task.last_stop = report.stop;
   addUsage(task, profile, report, resumed?.totals);
   const id = report.conversation ?? resumed?.id;
   const yielded = state.yields.length > 0;
-  if (report.stop === 'finished' || (yielded && report.stop === 'failed')) state.results = [];
+  if (report.stop === 'finished' || (yielded && report.stop === 'failed')) state.yieldResults = [];
   const briefed = report.stop === 'finished' || (resumed?.briefed ?? false);
   // A review that was cut short goes on; each new one starts afresh.
   if (role === 'reviewer' && report.stop === 'finished' && !yielded) delete state.conversations.reviewer;
   else if (id)
     state.conversations[role] = { id, login: facts.login, briefed, totals: report.tokens ?? resumed?.totals };
   const { stop, until } = report;
-  job.event('run_ended', {
+  context.event({
+    type: 'run_ended',
     role,
     profile,
     stop,
     until: until ?? undefined,
     reason: stop === 'finished' ? undefined : clip(report.reason, 200),
   });
-  job.throwIfInterrupted();
+  context.throwIfInterrupted();
   return report;
 }
 
 /** A run that an operator stops still has a conversation to go on with, and tokens to count. */
-async function stopForOperator(job: Job, role: Role, watching: Promise<RunReport>): Promise<RunReport> {
-  await quick(`stop the ${role}`).stopRuns(job.task.id);
+async function stopForOperator(context: TaskContext, role: Role, watching: Promise<RunReport>): Promise<RunReport> {
+  await shortActivity(`stop the ${role}`).stopRuns(context.task.id);
   if (replaysFirstRelease()) return watching;
   const hasSettled = settledFlag(watching);
   if (!(await waitUntil(hasSettled, Date.now() + LAST_REPORT_MS, 'the report of the stopped run')))
-    job.throwIfInterrupted();
+    context.throwIfInterrupted();
   return watching;
 }
 
 /** Tells the account what the run showed. A cap closes the gate before the slot is freed, so nobody runs into it. */
-async function tellAccount(
-  job: Job,
-  { account, generation, doubted, facts }: Admitted,
+async function reportToAccount(
+  context: TaskContext,
+  { account, generation, isProbe, facts }: Admitted,
   report: RunReport,
 ): Promise<void> {
   const { windowUse: usage, overage } = report;
-  const tell = (command: GateCommand): Promise<void> => quick(`tell the account ${account}`).tellGate(account, command);
+  const tell = (command: GateCommand): Promise<void> =>
+    shortActivity(`tell the account ${account}`).tellGate(account, command);
   const spent = usage?.until && usage.percent >= (facts.pauseAt ?? Number.POSITIVE_INFINITY);
   let cap: Omit<Stop, 'stop'> | undefined;
   if (report.stop === 'usage_capped') cap = report;
@@ -142,8 +157,8 @@ async function tellAccount(
   if (usage) await tell({ do: 'measure', usage });
   if (cap) {
     const { until, window, reason } = cap;
-    job.firstRelease.forgetGates();
-    await tell({ do: 'close', generation, until, window, reason, limits: job.state.limits });
-  } else if (doubted && report.stop === 'finished') await tell({ do: 'lift', generation });
-  await leaveGates(job);
+    context.firstRelease.forgetGates();
+    await tell({ do: 'close', generation, until, window, reason, limits: context.state.limits });
+  } else if (isProbe && report.stop === 'finished') await tell({ do: 'lift', generation });
+  await leaveGates(context);
 }

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
-import { gitFault } from '../../../src/activities/git/remote';
-import { ghFault } from '../../../src/activities/github/faults';
-import { isOvertaken, newDelivery, nextStep } from '../../../src/domain/remote/delivery';
+import { gitFault } from '../../../src/adapters/git/remote';
+import { ghFault } from '../../../src/adapters/github/faults';
+import { isStepObsolete, newDelivery, newOpenPull, nextStep } from '../../../src/domain/remote/delivery';
 import { pauseAfter } from '../../../src/domain/remote/poller';
 
+const open = (pull = {}, more = {}) => ({ ...newDelivery({}), ...more, pull: { ...newOpenPull(1), ...pull } });
+const absentAt = (head) => ({ state: 'absent', head });
 const commit = fc.constantFrom('ours', 'other');
 const review = fc.record({
   id: fc.constantFrom('a', 'b'),
@@ -22,15 +24,12 @@ const pull = fc.record({
   ),
   opinions: fc.array(review, { maxLength: 2 }),
 });
-const memory = fc.record(
-  { answered: fc.subarray(['a', 'b']), lagging: commit, unchecked: commit },
-  { requiredKeys: [] },
-);
+const memory = fc.record({ laggingHead: commit, checks: commit.map(absentAt) }, { requiredKeys: [] });
 
 test("only the reviewed commit comes to a merge, green or known to have no CI, with writers' requests answered", () => {
   let merges = 0;
-  const property = fc.property(pull, memory, (reading, known) => {
-    const delivery = { ...newDelivery({}), ...known };
+  const property = fc.property(pull, memory, fc.subarray(['a', 'b']), (reading, known, answered) => {
+    const delivery = open(known, { answered });
     const step = nextStep(reading, delivery, { head: 'ours', base: 'main' });
     if (step.do === 'answer_reviews') expect(step.reviews.every(({ writer }) => writer)).toBe(true);
     if (step.do !== 'merge') return;
@@ -47,7 +46,7 @@ test("only the reviewed commit comes to a merge, green or known to have no CI, w
 
 test('a restarted poller does not take back the finding that a commit has no CI', () => {
   const reading = { head: 'ours', mergeable: 'mergeable', ci: { verdict: 'pending', reported: false }, opinions: [] };
-  const stepWith = (unchecked) => nextStep(reading, { ...newDelivery({}), unchecked }, { head: 'ours' }).do;
+  const stepWith = (head) => nextStep(reading, open({ checks: absentAt(head) }), { head: 'ours' }).do;
   expect([stepWith('ours'), stepWith('earlier')]).toEqual(['merge', 'wait']);
 });
 
@@ -59,8 +58,8 @@ test.each([
   ['a check that runs again', 'final_review', { ci: { verdict: 'pending', reported: true } }, true],
 ])('whether %s takes back a %s', (_, type, change, takenBack) => {
   const green = { head: 'ours', mergeable: 'mergeable', ci: { verdict: 'passed', reported: true }, opinions: [] };
-  const [delivery, task] = [newDelivery({}), { head: 'ours', action: { type } }];
-  expect(isOvertaken(nextStep(green, delivery, task), { ...green, ...change }, delivery, task)).toBe(takenBack);
+  const [delivery, task] = [open(), { head: 'ours', action: { type } }];
+  expect(isStepObsolete(nextStep(green, delivery, task), { ...green, ...change }, delivery, task)).toBe(takenBack);
 });
 
 test('every request of a poll is paid for with an interval, and no one pause is long', () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { judgeChecks } from '../../../src/domain/remote/checks';
 import { acceptanceCriteria } from '../../../src/domain/remote/issue';
 import { stateFor } from '../../../src/domain/remote/linear-states';
-import { inert, withSection } from '../../../src/domain/remote/markdown';
+import { asPlainMarkdown, withSection } from '../../../src/domain/remote/markdown';
 
 test('checks are green only when some passed, none failed or is pending, and they have been quiet', () => {
   const tally = fc.record({ pending: fc.nat(2), passed: fc.nat(2), failed: fc.nat(2) });
@@ -25,7 +25,9 @@ test.each([
 });
 
 test("an agent's text mentions nobody, closes nothing, loads nothing and cannot end layby's section", () => {
-  const text = inert('Fixes #1, closes: https://example.com/a/b/issues/2 @all ![](x) <img src=x> <!-- /layby -->');
+  const text = asPlainMarkdown(
+    'Fixes #1, closes: https://example.com/a/b/issues/2 @all ![](x) <img src=x> <!-- /layby -->',
+  );
   expect(text).not.toMatch(/(fixes|closes):? |@all|!\[|</i);
   const once = withSection('Mine', text);
   expect(withSection(once, text)).toBe(once);

@@ -1,18 +1,18 @@
 import { join } from 'node:path';
-import { findDestination } from '../../../src/activities/github/destination';
-import { describeFailures, describeReview } from '../../../src/activities/github/feedback';
-import type { Hub } from '../../../src/activities/github/gh';
-import { mergePullRequest } from '../../../src/activities/github/merge';
-import { RepositoryPoll } from '../../../src/activities/github/poll';
-import { commentOnce, ensurePullRequest } from '../../../src/activities/github/pull-request';
-import { findRepository } from '../../../src/activities/github/repository';
-import { githubIssues } from '../../../src/activities/trackers/github';
-import { attempt } from '../../../src/domain/remote/fault';
+import { findDestination } from '../../../src/adapters/github/destination';
+import { describeFailures, describeReview } from '../../../src/adapters/github/feedback';
+import type { GitHubAccess } from '../../../src/adapters/github/gh';
+import { mergePullRequest } from '../../../src/adapters/github/merge';
+import { RepositoryPoll } from '../../../src/adapters/github/poll';
+import { commentOnce, ensurePullRequest } from '../../../src/adapters/github/pull-request';
+import { findRepository } from '../../../src/adapters/github/repository';
+import { githubIssues } from '../../../src/adapters/trackers/github';
+import { tryRemote } from '../../../src/domain/remote/fault';
 import { GitHub, HOST } from '../support/github';
 
 const times = { ci_quiet: 30_000, ci_start: 120_000 };
 let github: GitHub;
-let hub: Hub;
+let hub: GitHubAccess;
 let cwd: string;
 let branches = 0;
 
@@ -124,7 +124,7 @@ describe('merging', () => {
 
   test("a protected branch is refused in gh's words", async () => {
     github.rules = { approval: true };
-    const { fault } = await attempt(() => merge(newPull()));
+    const { fault } = await tryRemote(() => merge(newPull()));
     expect(fault).toMatchObject({ kind: 'refused', fix: expect.stringContaining('approval') });
     expect(fault.message).toContain('the base branch policy prohibits the merge');
   });
@@ -223,7 +223,7 @@ describe('feedback', () => {
 });
 
 describe('faults', () => {
-  const faultOf = async (on = hub) => (await attempt(() => new RepositoryPoll().read(on, ['pr/1'], times))).fault;
+  const faultOf = async (on = hub) => (await tryRemote(() => new RepositoryPoll().read(on, ['pr/1'], times))).fault;
 
   test('a spent budget waits for its reset, and a secondary limit for as long as it says', async () => {
     const headers = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '4000000000' };

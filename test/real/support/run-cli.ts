@@ -12,9 +12,15 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { runtimes } from '../../../src/activities/agents/runtimes';
-import { launch, stderrOf, stdoutOf, terminate, watch } from '../../../src/activities/process/detached';
+import { runtimes } from '../../../src/adapters/agents/runtimes';
 import { profileSchema } from '../../../src/config/profile';
+import {
+  launchDetached,
+  stderrOf,
+  stdoutOf,
+  terminateDetached,
+  watchDetached,
+} from '../../../src/system/processes/detached';
 import { CLAUDE, CODEX } from './clis';
 import { claudeEnv, codexEnv, startMock } from './mock-model.mjs';
 
@@ -66,13 +72,13 @@ export async function workplace(runtime) {
       ...request,
     };
     const command = await runtimes[runtime].command(full);
-    await launch(dir, { argv: [...wrap, ...command.argv], cwd, env: command.env, input: 'Do the task.' });
+    await launchDetached(dir, { argv: [...wrap, ...command.argv], cwd, env: command.env, input: 'Do the task.' });
     return { dir, role: full.role, env: command.env };
   }
 
   async function run(script, options = {}) {
     const live = await start(script, options);
-    const { code } = await watch(live.dir);
+    const { code } = await watchDetached(live.dir);
     const saved = { stdout: stdoutOf(live.dir), stderr: stderrOf(live.dir), exitCode: code, now: Date.now(), live };
     return runtimes[runtime].report({ ...saved, zone: 'UTC' });
   }
@@ -89,7 +95,7 @@ export async function workplace(runtime) {
     requests: mock.requests,
     git: (...args) => execFileSync('git', args, { cwd, env: base, encoding: 'utf8' }).trim(),
     async close() {
-      await Promise.all(dirs.map(terminate));
+      await Promise.all(dirs.map(terminateDetached));
       await mock.close();
       rmSync(root, { recursive: true, force: true });
     },

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { runnerOf } from '../../../src/activities/process/detached';
+import { liveWrapperOf } from '../../../src/system/processes/detached';
 import { waitForFile } from '../../support/agents';
 import { lockOf } from '../../support/waits';
 import { isRunning, until, World } from '../../support/world';
@@ -40,7 +40,7 @@ test('the result outlives the caller, the daemon and the server, and the command
 test('a run ends for its caller even while the daemon is stopped', async () => {
   const run = world.start(['run', ...sh(`${waitForFile('after-stop')}; exit 4`)]);
   const id = await idOf(run);
-  await until(() => runnerOf(join(world.home, 'runs', id)));
+  await until(() => liveWrapperOf(join(world.home, 'runs', id)));
   await world.ok(['stop']);
   world.write('after-stop', '');
   expect(await run.done).toMatchObject({ code: 4, receipt: { run_id: id, state: 'failed' } });
@@ -55,7 +55,7 @@ test('a cut receipt keeps the end of the log', async () => {
 test('a runner that vanished is lost, and what it had started is ended', async () => {
   const run = world.start(['run', ...sleeper('lost')]);
   const [id, pid] = [await idOf(run), await pidOf('lost')];
-  process.kill(runnerOf(join(world.home, 'runs', id)).pid, 'SIGKILL');
+  process.kill(liveWrapperOf(join(world.home, 'runs', id)).pid, 'SIGKILL');
   expect(await run.done).toMatchObject({ code: 7, receipt: { code: 'RUN_LOST', run_id: id } });
   expect(await endOf(id)).toMatchObject({ state: 'lost', exit_code: null });
   expect(isRunning(pid)).toBe(false);

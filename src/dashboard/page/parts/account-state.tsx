@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Account } from '../../../domain/account';
+import type { Account } from '../../../domain/agent/account';
 import { Badge, Countdown, Meter } from './basics';
 
 export function AccountBadge({ account: { state, cap } }: { account: Account }): JSX.Element {

@@ -2,8 +2,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Failure, LaybyError } from '../../../domain/errors';
-import { isFinished, type Task } from '../../../domain/task';
-import { refuseEdit, refuseResume, refuseSwap } from '../../../domain/task-refusals';
+import { refuseEdit, refuseResume, refuseSwap } from '../../../domain/task/refusals';
+import { isFinished, type Task } from '../../../domain/task/task';
 import { call } from '../api';
 import { useAttempt } from '../hooks';
 import { Refusal } from './basics';

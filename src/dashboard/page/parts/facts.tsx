@@ -1,5 +1,5 @@
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
-import type { Tally, Task } from '../../../domain/task';
+import type { Task, UsageTotals } from '../../../domain/task/task';
 import { live } from '../live';
 import { compact, counted, lastPart, taskLink } from '../words';
 import { Section } from './basics';
@@ -19,7 +19,7 @@ const Pairs = ({ pairs }: { pairs: [string, ComponentChildren][] }): JSX.Element
   </dl>
 );
 
-function usageText({ runs, input_tokens, output_tokens }: Tally): string {
+function usageText({ runs, input_tokens, output_tokens }: UsageTotals): string {
   const tokens = input_tokens + output_tokens > 0 ? `\n${compact(input_tokens)} in, ${compact(output_tokens)} out` : '';
   return runs > 0 ? counted(runs, 'run') + tokens : '';
 }

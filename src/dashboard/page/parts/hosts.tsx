@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { HostReport } from '../../../domain/host';
+import type { HostReport } from '../../../domain/fleet/host';
 import { localTime } from '../../../domain/time';
 import { call } from '../api';
 import { useQuery } from '../hooks';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type Failure, toFailure } from '../../../domain/errors';
-import { isFinished, type Task } from '../../../domain/task';
+import { isFinished, type Task } from '../../../domain/task/task';
 import { AWAY, call, pause } from '../api';
 import { Command, Empty, Refusal } from './basics';
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Task } from '../../../domain/task';
+import type { Task } from '../../../domain/task/task';
 import { call } from '../api';
 import { live } from '../live';
 import { taskLink } from '../words';

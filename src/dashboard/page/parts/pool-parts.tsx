@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { PoolReport } from '../../../domain/pool-report';
+import type { PoolReport } from '../../../domain/pool/report';
 import { live } from '../live';
 import { lastPart, taskLink } from '../words';
 import { Meter } from './basics';

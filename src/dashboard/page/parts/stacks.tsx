@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { LeaseStatus } from '../../../domain/lease';
-import { detailOf, nameOf } from '../../../domain/lease-words';
+import { describeLease, leaseName } from '../../../domain/lease/describe';
+import type { LeaseStatus } from '../../../domain/lease/lease';
 import type { LeaseRow } from '../../../operations/stacks';
 import { call } from '../api';
 import { useQuery } from '../hooks';
@@ -28,14 +28,14 @@ function Row({ lease }: { lease: LeaseRow }): JSX.Element {
       : state === 'queued'
         ? ['Give up', 'Its place?']
         : ['Tear down', 'And its data?'];
-  const details = [detailOf(lease), ...Object.entries(ports).map(([name, port]) => `${name} ${port}`)];
+  const details = [describeLease(lease), ...Object.entries(ports).map(([name, port]) => `${name} ${port}`)];
   return (
     <tr>
       <td>
         <Badge tone={TONES[state]}>{label(state)}</Badge>
       </td>
       <td>
-        <strong>{nameOf(lease)}</strong> for <Who of={lease} />
+        <strong>{leaseName(lease)}</strong> for <Who of={lease} />
         <p class="muted">
           <code>{id}</code> · {details.filter(Boolean).join(' · ')}
         </p>

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Review } from '../../../domain/agent';
-import type { Task } from '../../../domain/task';
-import { eventText } from '../../../domain/task-words';
+import type { Review } from '../../../domain/agent/agent';
+import { eventText } from '../../../domain/task/describe';
+import type { Task } from '../../../domain/task/task';
 import { localTime } from '../../../domain/time';
 import { capital, label, type Tone } from '../words';
 import { Badge, Section } from './basics';

@@ -1,7 +1,7 @@
 // The fields that adding a task shares with editing and swapping.
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskText } from '../../../domain/task';
+import type { TaskText } from '../../../domain/task/task';
 import { useQuery } from '../hooks';
 import { label } from '../words';
 import { Field } from './dialog';

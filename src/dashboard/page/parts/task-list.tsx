@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskRow } from '../../../domain/task';
-import { standingOf } from '../../../domain/task-words';
+import { describeTask } from '../../../domain/task/describe';
+import type { TaskRow } from '../../../domain/task/task';
 import { live } from '../live';
 import { capital, lastPart, type Tone, taskLink, toneOf } from '../words';
 import { Countdown, Dot, Section, Since } from './basics';
@@ -21,7 +21,7 @@ function When({ task: { waiting, action, running, finished_at } }: { task: TaskR
 function Row({ task }: { task: TaskRow }): JSX.Element {
   const { id, title, repo, host, developer, reviewer, round, max_rounds } = task;
   const place = host === live.welcome?.host ? lastPart(repo) : `${lastPart(repo)} on ${host}`;
-  const standing = capital(standingOf(task));
+  const standing = capital(describeTask(task));
   return (
     <a class="row" href={taskLink(id)} data-item>
       <Dot tone={toneOf(task)} />

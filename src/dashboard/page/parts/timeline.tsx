@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { Phase, Span, Task } from '../../../domain/task';
+import type { Phase, Span, Task } from '../../../domain/task/task';
+import { PHASES } from '../../../domain/task/usage-report';
 import { localTime } from '../../../domain/time';
-import { PHASES } from '../../../domain/usage-report';
 import { useNow } from '../hooks';
 import { label } from '../words';
 import { Dot, span } from './basics';

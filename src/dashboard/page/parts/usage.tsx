@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { PHASES } from '../../../domain/usage-report';
+import { PHASES } from '../../../domain/task/usage-report';
 import { useQuery } from '../hooks';
 import { compact } from '../words';
 import { Section, span, Table } from './basics';

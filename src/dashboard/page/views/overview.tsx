@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Failure } from '../../../domain/errors';
-import type { InboxItem } from '../../../domain/task';
+import type { InboxItem } from '../../../domain/task/task';
 import { useQuery } from '../hooks';
 import { live } from '../live';
 import { AccountBadge, AccountMeter } from '../parts/account-state';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { PoolReport } from '../../../domain/pool-report';
-import type { Ticket } from '../../../domain/ticket';
+import type { PoolReport } from '../../../domain/pool/report';
+import type { Ticket } from '../../../domain/pool/ticket';
 import { localTime } from '../../../domain/time';
 import { call } from '../api';
 import { useQuery } from '../hooks';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { inboxOf } from '../../../domain/task';
-import { standingOf } from '../../../domain/task-words';
+import { describeTask } from '../../../domain/task/describe';
+import { inboxOf } from '../../../domain/task/task';
 import { shellQuote } from '../../../domain/text';
 import { useQuery } from '../hooks';
 import { live } from '../live';
@@ -31,7 +31,7 @@ export function TaskPage({ id: prefix, tab }: { id: string; tab: string }): JSX.
           </p>
           <h1>{task.title}</h1>
           <p class="state">
-            <Badge tone={toneOf(task)}>{capital(standingOf(task))}</Badge>
+            <Badge tone={toneOf(task)}>{capital(describeTask(task))}</Badge>
             {waiting?.until && <Countdown time={waiting.until} />}
             {waiting?.detail && <span class="muted">{waiting.detail}</span>}
           </p>

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { TaskRow } from '../../../domain/task';
-import { standingOf } from '../../../domain/task-words';
+import { describeTask } from '../../../domain/task/describe';
+import type { TaskRow } from '../../../domain/task/task';
 import { live } from '../live';
 import { Empty, Heading } from '../parts/basics';
 import { inGroup, TaskList } from '../parts/task-list';
@@ -17,7 +17,7 @@ const GROUPS: [string, Tone][] = [
 ];
 
 const textOf = (task: TaskRow): string =>
-  [task.id, task.title, lastPart(task.repo), task.host, task.developer, task.reviewer, standingOf(task)]
+  [task.id, task.title, lastPart(task.repo), task.host, task.developer, task.reviewer, describeTask(task)]
     .join(' ')
     .toLowerCase();
 

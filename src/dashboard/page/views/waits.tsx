@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { WaitRow } from '../../../domain/wait';
+import type { WaitRow } from '../../../domain/wait/wait';
 import { call } from '../api';
 import { useQuery } from '../hooks';
 import { Act, Badge, Countdown, Empty, Heading, Refusal, Table } from '../parts/basics';

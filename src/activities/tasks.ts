@@ -1,0 +1,56 @@
+import { cancellationSignal } from '@temporalio/activity';
+import type { CommitResult } from '../adapters/git/commit-worktree';
+import type { RunReport } from '../domain/agent/agent';
+import type { Continuity, PromptInput, StepInput, Workspace } from '../domain/task/activity-inputs';
+import type { RunningStep } from '../domain/task/task';
+import { SECOND } from '../domain/time';
+import { updateAccount } from '../engine/accounts/accounts';
+import type { Engine } from '../engine/engine';
+import { leaveSlot } from '../engine/tasks/agent-slot';
+import type { FrozenProfiles } from '../engine/tasks/frozen-profiles';
+import { freezeProfiles } from '../engine/tasks/frozen-profiles';
+import { stopRuns } from '../engine/tasks/runs/runs';
+import { type AgentStep, startAgent, startScript } from '../engine/tasks/runs/start';
+import type { ScriptEnding, WatchedRun } from '../engine/tasks/runs/watch';
+import { watchAgent, watchScript } from '../engine/tasks/runs/watch';
+import { branchHead, cleanUpTask, commitWork, prepareWorkspace } from '../engine/tasks/workspace/workspace';
+import { stoppable, stopSteps } from './stoppable';
+
+// An operator is waiting. Work that is not committed in time stays in the worktree.
+const SAVE_LIMIT_MS = 5 * SECOND;
+
+export interface TaskActivities {
+  prepareWorkspace(input: StepInput): Promise<Workspace>;
+  /** Commits what the developer left uncommitted. Gives nothing if there is no whole worktree. */
+  commitWork(input: StepInput, unfinished: boolean): Promise<CommitResult | undefined>;
+  branchHead(input: StepInput): Promise<string | undefined>;
+  clearAway(input: StepInput): Promise<void>;
+  startAgent(input: PromptInput, step: AgentStep, continuity: Continuity, resume?: string): Promise<void>;
+  startScript(input: StepInput, step: RunningStep, script: string): Promise<void>;
+  /** `lifts`: the cap that the model's first reply shows to be gone. */
+  watchAgent(watched: WatchedRun & { lifts?: { account: string; generation: number } }): Promise<RunReport>;
+  watchScript(watched: WatchedRun, keepChildren: boolean): Promise<ScriptEnding>;
+  /** Ends all that runs for a task: its agent or script, and layby's own steps. */
+  stopRuns(task: string): Promise<unknown>;
+  leaveSlot(task: string, knownRuns: number, asked: boolean): Promise<number>;
+  freezeProfiles(task: string, names: string[]): Promise<FrozenProfiles>;
+}
+
+export const taskActivities = (engine: Engine): TaskActivities => ({
+  prepareWorkspace: (input) => stoppable(input.task.id, () => prepareWorkspace(input)),
+  commitWork: (input, unfinished) =>
+    stoppable(input.task.id, () => commitWork(input, unfinished), unfinished ? SAVE_LIMIT_MS : undefined),
+  branchHead,
+  clearAway: cleanUpTask,
+  startAgent: (input, step, continuity, resume) =>
+    stoppable(input.task.id, (signal) => startAgent(input, step, { continuity, resume }, signal)),
+  startScript: (input, step, script) => stoppable(input.task.id, (signal) => startScript(input, step, script, signal)),
+  watchAgent({ lifts, ...watched }) {
+    const onReply = lifts && (() => updateAccount(engine, lifts.account, { do: 'lift', generation: lifts.generation }));
+    return watchAgent(watched, cancellationSignal(), onReply);
+  },
+  watchScript: (watched, keepChildren) => watchScript(engine, watched, keepChildren, cancellationSignal()),
+  stopRuns: (task) => Promise.all([stopSteps(task), stopRuns(task)]),
+  leaveSlot: (task, knownRuns, asked) => leaveSlot(engine, task, knownRuns, asked),
+  freezeProfiles: async (task, names) => freezeProfiles(engine.host, task, names),
+});

@@ -1,0 +1,44 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Profile } from '../../config/profile';
+import type { Env } from '../../domain/process';
+import type { RunRequest } from './runtime';
+
+/** How a CLI learns from its environment whom to sign in as. */
+export interface LoginVariables {
+  /** Names the folder that holds a login. */
+  dir: string;
+  /** Each of these would win over the login in that folder. */
+  tokens?: string[];
+  /** Each of these moves the CLI from a subscription to a bill. */
+  payPerUse?: RegExp;
+  /** The arguments with which the CLI says whether it is signed in, and those that sign it in. */
+  status: string[];
+  signIn: string[];
+}
+
+export const userHome = (env: Env): string => env.HOME || homedir();
+
+/** A path from a settings file. A relative one starts at the user's home, as a worktree is no fixed place. */
+export const userPath = (path: string, env: Env): string =>
+  resolve(userHome(env), /^~(?:\/|$)/.test(path) ? join('.', path.slice(1)) : path);
+
+export const loginDirEnv = (env: Env, profile: Profile | undefined, login: LoginVariables | undefined): Env =>
+  profile?.login_dir && login ? { [login.dir]: userPath(profile.login_dir, env) } : {};
+
+/** The caller's environment, signed in as the profile says. */
+export function loginEnv({ env, profile }: Pick<RunRequest, 'env' | 'profile'>, login: LoginVariables): Env {
+  const { tokens = [], payPerUse } = login;
+  const withheld = (name: string): boolean =>
+    (!profile.pay_per_use && payPerUse?.test(name)) || (profile.login_dir !== undefined && tokens.includes(name));
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld(name)));
+  return { ...kept, ...loginDirEnv(env, profile, login) };
+}
+
+/** For a run that could not sign in: the sentence for someone whose only login was a key that layby withheld. */
+export function withheldHint(env: Env, profile: Profile | undefined, login: LoginVariables | undefined): string {
+  if (!profile || profile.pay_per_use) return '';
+  const names = Object.keys(env).filter((name) => login?.payPerUse?.test(name) && !(name in profile.env));
+  if (names.length === 0) return '';
+  return ` (layby withheld ${names.join(' and ')}; to be billed by use, set \`pay_per_use: true\` on a profile in config.yaml.)`;
+}

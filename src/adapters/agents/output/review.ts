@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { word } from '../../../config/fields';
+import type { Finding, Review } from '../../../domain/agent/agent';
+import { clip } from '../../../domain/text';
+import { parseEvent } from './events';
+
+const VERDICTS = ['approved', 'changes_requested', 'needs_human'] as const;
+
+const LONGEST_SUMMARY = 20_000;
+const REVIEW_BYTES = 30_000;
+const LONGEST_REVIEW_SUMMARY = 4000;
+const LONGEST_FINDING = 2000;
+const LONGEST_PATH = 300;
+
+const closed = (properties: Record<string, unknown>): object => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties),
+  additionalProperties: false,
+});
+
+/** What a CLI holds its reviewer to. OpenAI's strict mode wants every field required, so the optional ones take null. */
+export const REVIEW_JSON_SCHEMA: string = JSON.stringify(
+  closed({
+    verdict: { type: 'string', enum: VERDICTS },
+    summary: { type: 'string' },
+    findings: {
+      type: 'array',
+      items: closed({
+        file: { type: ['string', 'null'] },
+        line: { type: ['integer', 'null'] },
+        blocking: { type: 'boolean' },
+        text: { type: 'string' },
+      }),
+    },
+  }),
+);
+
+const finding = z.object({
+  file: z.string().nullish(),
+  line: z.int().nullish().catch(null),
+  blocking: z.boolean().optional(),
+  text: z.string(),
+});
+const answer = z.object({
+  verdict: word(VERDICTS),
+  summary: z.string().nullish(),
+  findings: z.array(finding).nullish(),
+});
+
+export const summaryOf = (text: unknown): string =>
+  typeof text === 'string' ? clip(text.trim(), LONGEST_SUMMARY) : '';
+
+const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+
+/** A reviewer's answer, small enough for history; undefined unless it is valid. */
+export function reviewOf(value: unknown): Review | undefined {
+  const { data } = answer.safeParse(value);
+  if (!data) return undefined;
+  const all = (data.findings ?? []).map(
+    ({ file, line, blocking, text }): Finding => ({
+      ...(file ? { file: clip(file, LONGEST_PATH) } : {}),
+      ...(line ? { line } : {}),
+      blocking: blocking ?? data.verdict !== 'approved',
+      text: clip(text, LONGEST_FINDING),
+    }),
+  );
+  const blocking = all.filter((each) => each.blocking);
+  const verdict = data.verdict === 'approved' && blocking.length > 0 ? 'changes_requested' : data.verdict;
+  const summary = clip(data.summary ?? '', LONGEST_REVIEW_SUMMARY);
+
+  // Blocking findings get the room first.
+  const findings: Finding[] = [];
+  let room = REVIEW_BYTES - sizeOf(summary);
+  for (const each of [...blocking, ...all.filter((other) => !other.blocking)]) {
+    room -= sizeOf(each);
+    if (room < 0) break;
+    findings.push(each);
+  }
+  const dropped = all.length - findings.length;
+  return { verdict, summary: dropped > 0 ? `${summary}\n(${dropped} more findings did not fit.)` : summary, findings };
+}
+
+/** A review that is a whole message, or the code block that ends it. One quoted along the way is not the answer. */
+export function reviewInText(text: string): Review | undefined {
+  const message = text.trim();
+  const lastBlock = message.endsWith('```')
+    ? message
+        .slice(0, -3)
+        .split(/^```(?:json)?\s*$/im)
+        .at(-1)
+    : undefined;
+  return reviewOf(parseEvent(lastBlock ?? message));
+}

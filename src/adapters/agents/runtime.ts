@@ -1,0 +1,54 @@
+import type { Profile } from '../../config/profile';
+import type { Role, RunReport } from '../../domain/agent/agent';
+import type { Env } from '../../domain/process';
+import type { LoginVariables } from './login';
+
+export interface RunRequest {
+  role: Role;
+  profile: Profile;
+  /** The absolute path of the profile's program. */
+  bin: string;
+  cwd: string;
+  /** The run's private folder in the home, for any file that the CLI needs. */
+  dir: string;
+  /** The conversation to go on with; absent for a new one. */
+  resume?: string;
+  /** The caller's environment with layby's own variables. The profile's `env` is added after the runtime's changes. */
+  env: Env;
+  /** The repository's shared git folder. */
+  gitDir: string;
+  /** The paths that the agent must not read. */
+  secrets: string[];
+  /** Its files list the loopback ports of the task's stacks, which the agent's commands must reach. They come and go. */
+  portsDir: string;
+  /** How to start layby's MCP server for this agent, and the milliseconds to allow each call. */
+  mcp: { command: string; args: string[]; env: Env; timeout?: number };
+}
+
+/** A run's output as saved. The files may be huge, torn or missing. */
+export interface SavedRun {
+  stdout: string;
+  stderr?: string;
+  /** Null when unknown: the process was killed, or `agent explain` was not told. */
+  exitCode: number | null;
+  now: number;
+  /** The zone of times that name none. */
+  zone?: string;
+  /** Absent for `agent explain`. */
+  live?: { role: Role; dir: string; env: Env };
+}
+
+/** One agent CLI. The prompt always goes to its standard input. */
+export interface Runtime {
+  /** The program to look for on `PATH`. */
+  bin?: string;
+  login?: LoginVariables;
+  command(request: RunRequest): Promise<{ argv: string[]; env: Env }>;
+  report(run: SavedRun): Promise<RunReport>;
+  /** Removes what the CLI itself may have left in the worktree, before the work is committed. */
+  tidy?(cwd: string): void;
+  /** Whether this line of output shows that the model answered, which proves that the account is not capped. */
+  showsReply(line: string): boolean;
+  /** One line of output as steps that a person can read; none for a line of no interest. */
+  steps(line: string): string[];
+}

@@ -1,0 +1,204 @@
+// What `claude -p --output-format stream-json` prints, and what it means.
+import type { RunReport, Stop, StopKind, Tokens, WindowUsage } from '../../../domain/agent/agent';
+import { parseEvent, readEvents } from '../output/events';
+import { fromEpoch, resetTime } from '../output/reset-time';
+import { reviewInText, reviewOf, summaryOf } from '../output/review';
+import { messageSteps, problemStep, toolStep } from '../output/steps';
+import { FINISHED, overageStop, stopFromMessage, stopOf, stopWithoutResult } from '../output/stops';
+import type { SavedRun } from '../runtime';
+import { sandboxUnavailable } from '../sandbox/unavailable';
+
+interface WindowInfo {
+  utilization?: number;
+  resetsAt?: number;
+}
+
+interface LimitInfo extends WindowInfo {
+  status?: string;
+  rateLimitType?: string;
+  overageDisabledReason?: string;
+  errorCode?: string;
+  canUserPurchaseCredits?: boolean;
+  isUsingOverage?: boolean;
+  unifiedWindows?: Record<string, WindowInfo>;
+}
+
+interface Block {
+  type?: string;
+  text?: string;
+  name?: string;
+  input?: Record<string, unknown>;
+  is_error?: boolean;
+  content?: unknown;
+}
+
+interface ClaudeEvent {
+  type?: string;
+  subtype?: string;
+  session_id?: string;
+  parent_tool_use_id?: string | null;
+  message?: { model?: string; content?: Block[] | string };
+  rate_limit_info?: LimitInfo;
+  error?: string;
+  api_error?: string;
+  api_error_status?: number | null;
+  api_error_params?: { rate_limit_info?: LimitInfo };
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  terminal_reason?: string;
+  startup_failure_reason?: string;
+  structured_output?: unknown;
+  total_cost_usd?: number;
+  usage?: Record<string, number>;
+}
+
+/** The little of a transcript that decides its report. */
+interface Digest {
+  conversation?: string;
+  result?: ClaudeEvent;
+  /** The CLI's own message about the API's refusal, unless the model has answered since. */
+  refusal?: ClaudeEvent;
+  limit?: LimitInfo;
+  windowUse?: WindowUsage;
+  said?: string;
+}
+
+const ERRORS: Record<string, StopKind> = {
+  billing_error: 'billing',
+  authentication_failed: 'auth',
+  oauth_org_not_allowed: 'auth',
+  server_error: 'outage',
+  overloaded: 'outage',
+};
+
+const blocksOf = ({ message }: ClaudeEvent): Block[] => (Array.isArray(message?.content) ? message.content : []);
+const textOf = (event: ClaudeEvent): string =>
+  blocksOf(event)
+    .map((block) => block.text ?? '')
+    .join('');
+const isReply = (event: ClaudeEvent): boolean =>
+  event.type === 'assistant' && !event.error && event.message?.model !== '<synthetic>';
+const isRejected = (limit?: LimitInfo): limit is LimitInfo => !!limit?.status && !limit.status.startsWith('allowed');
+
+function fullestWindow(limit: LimitInfo): WindowUsage | undefined {
+  return [[limit.rateLimitType ?? null, limit] as const, ...Object.entries(limit.unifiedWindows ?? {})]
+    .flatMap(([window, { utilization, resetsAt }]) =>
+      typeof utilization === 'number'
+        ? [{ percent: Math.round(utilization * 100), until: fromEpoch(resetsAt), window }]
+        : [],
+    )
+    .sort((a, b) => b.percent - a.percent)[0];
+}
+
+async function digest(path: string): Promise<Digest> {
+  const seen: Digest = {};
+  for await (const event of readEvents<ClaudeEvent>(path)) {
+    if (event.type === 'result') seen.result = event;
+    else if (event.subtype === 'init') seen.conversation = event.session_id;
+    else if (event.type === 'rate_limit_event' && event.rate_limit_info) {
+      seen.limit = event.rate_limit_info;
+      seen.windowUse = fullestWindow(seen.limit) ?? seen.windowUse;
+    } else if (event.type === 'assistant' && !event.parent_tool_use_id) {
+      seen.refusal = event.error ? event : undefined;
+      if (!isReply(event)) continue;
+      // A turn that began after a result has yet to end, and a refusal before a reply has been got over.
+      seen.result = undefined;
+      if (isRejected(seen.limit) && !seen.limit.isUsingOverage) seen.limit = undefined;
+      seen.said = textOf(event) || seen.said;
+    }
+  }
+  return seen;
+}
+
+function stopFromLimit(limit: LimitInfo, text: string, run: SavedRun): Stop | undefined {
+  const window = limit.rateLimitType ?? null;
+  const noCredits = !window && limit.overageDisabledReason === 'out_of_credits';
+  if (noCredits || [limit.errorCode, limit.overageDisabledReason].includes('credits_required')) {
+    const remedy =
+      limit.canUserPurchaseCredits === false
+        ? 'This login cannot buy them; ask its administrator.'
+        : 'Buy some, or swap the profile.';
+    return stopOf('billing', `The account needs usage credits. ${remedy} ${text}`, null, window);
+  }
+  if (!window) return undefined;
+  if (!/^(?:five_hour|seven_day)/.test(window)) {
+    return stopOf(
+      'billing',
+      `claude was refused by a limit that layby does not know, "${window}". ${text}`,
+      null,
+      window,
+    );
+  }
+  return stopOf(
+    'usage_capped',
+    text || `The ${window} window is used up.`,
+    fromEpoch(limit.resetsAt) ?? resetTime(text, run, window),
+    window,
+  );
+}
+
+function stopFrom({ result, refusal, limit: lastLimit, conversation }: Digest, run: SavedRun): Stop {
+  if (result && !result.is_error && result.subtype === 'success') return FINISHED;
+  const text = result?.result || result?.errors?.join(' ') || (refusal ? textOf(refusal) : '');
+  if (result?.startup_failure_reason === 'resume_target_not_found') return stopOf('conversation_lost', text);
+  if (result?.startup_failure_reason === 'sandbox_required_unavailable')
+    return sandboxUnavailable(text.split(' · ')[0] ?? '');
+  if (/^error_max_(?:turns|budget)/.test(result?.subtype ?? '')) return stopOf('budget', text);
+  if (result?.terminal_reason?.startsWith('aborted')) return stopOf('interrupted', 'The agent was interrupted.');
+
+  // On paid overage the window is rejected all along, and is not why the run failed.
+  const limit = refusal?.api_error_params?.rate_limit_info ?? lastLimit;
+  const rejected = isRejected(limit) && !limit.isUsingOverage;
+  const limited = rejected ? stopFromLimit(limit, text, run) : undefined;
+  if (limited) return limited;
+  if (!result && !refusal) return stopWithoutResult(run, conversation !== undefined);
+
+  const named = ERRORS[refusal?.error ?? ''];
+  if (named) return stopOf(named, text);
+  const said = stopFromMessage(text || `claude ended with ${result?.subtype}.`, run);
+  if (said.stop !== 'failed') return said;
+  const status = (result ?? refusal)?.api_error_status ?? 0;
+  if ((result ?? refusal)?.api_error === 'usage_limit_reached')
+    return stopOf('usage_capped', text, resetTime(text, run));
+  if (rejected || status === 429) return stopOf('throttled', text);
+  return status >= 500 ? stopOf('outage', text) : said;
+}
+
+const tokensOf = ({ usage = {}, total_cost_usd = 0 }: ClaudeEvent): Tokens => ({
+  input_tokens:
+    (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0),
+  output_tokens: usage.output_tokens ?? 0,
+  cost_usd: total_cost_usd,
+});
+
+export async function report(run: SavedRun): Promise<RunReport> {
+  const seen = await digest(run.stdout);
+  const { result, limit } = seen;
+  const stop = stopFrom(seen, run);
+  const answer = stop.stop === 'finished' ? result : undefined;
+  return {
+    ...stop,
+    conversation: stop.stop === 'conversation_lost' ? undefined : seen.conversation,
+    summary: summaryOf(answer?.result || seen.said),
+    review: answer && (reviewOf(answer.structured_output) ?? reviewInText(answer.result ?? '')),
+    tokens: result && tokensOf(result),
+    cumulative: ['cost_usd'],
+    windowUse: seen.windowUse,
+    overage: limit?.isUsingOverage ? overageStop(fromEpoch(limit.resetsAt), limit.rateLimitType ?? null) : undefined,
+  };
+}
+
+export const showsReply = (line: string): boolean => isReply(parseEvent<ClaudeEvent>(line) ?? {});
+
+export function steps(line: string): string[] {
+  const event = parseEvent<ClaudeEvent>(line) ?? {};
+  if (event.subtype === 'api_retry') return [problemStep(`Retrying after ${event.error}`)];
+  if (event.type === 'result') return (event.errors ?? []).map(problemStep);
+  if (event.type === 'assistant' && event.error) return [problemStep(textOf(event))];
+  return blocksOf(event).flatMap((block) => {
+    if (block.type === 'tool_use') return [toolStep(block.name ?? 'tool', block.input)];
+    if (block.is_error && typeof block.content === 'string') return [problemStep(block.content)];
+    return event.type === 'assistant' ? messageSteps(block.text) : [];
+  });
+}

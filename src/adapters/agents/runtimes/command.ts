@@ -1,0 +1,70 @@
+// Any program as an agent: its exit code says how it went, and the file `$LAYBY_RESULT` may say more.
+import { join } from 'node:path';
+import { DateTime } from 'luxon';
+import { z } from 'zod';
+import { word } from '../../../config/fields';
+import { validate } from '../../../config/validate';
+import { type RunReport, STOP_KINDS, type Stop } from '../../../domain/agent/agent';
+import { describeProblems } from '../../../domain/errors';
+import { readRange, readTail } from '../../../system/files';
+import { parseEvent } from '../output/events';
+import { fromIso } from '../output/reset-time';
+import { reviewOf, summaryOf } from '../output/review';
+import { messageSteps } from '../output/steps';
+import { exitedWith, FINISHED, stopOf, wasSignalled } from '../output/stops';
+import type { Runtime, SavedRun } from '../runtime';
+
+const LARGEST_RESULT = 8 * 2 ** 20;
+
+const amount = z.number().min(0).default(0);
+const resultSchema = z.looseObject({
+  stop: word(STOP_KINDS).nullish(),
+  until: z
+    .string()
+    .refine((text) => DateTime.fromISO(text).isValid, 'give an ISO 8601 time')
+    .nullish(),
+  window: z.string().max(100).nullish(),
+  reason: z.string().nullish(),
+  summary: z.string().nullish(),
+  usage: z.object({ input_tokens: amount, output_tokens: amount, cost_usd: amount }).optional(),
+});
+type Result = z.output<typeof resultSchema>;
+
+/** The result, or what is wrong with it. `agent explain` is handed the result file itself. */
+function readResult({ live, stdout }: SavedRun): Result | string {
+  const text = readRange(live ? join(live.dir, 'result.json') : stdout, 0, LARGEST_RESULT).bytes.toString();
+  const value = parseEvent(text);
+  if (!value) return live && text.trim() ? 'it is not one JSON object of at most 8 MB' : {};
+  const result = validate(resultSchema, value);
+  return result.problems ? describeProblems(result.problems).slice(0, -1) : result.value;
+}
+
+function stopFrom({ stop, until, window, reason }: Result, run: SavedRun): Stop {
+  if (stop && stop !== 'finished') {
+    return stopOf(stop, reason ?? `The agent reported ${stop}.`, fromIso(until ?? '', run), window);
+  }
+  if (run.exitCode === 0 || (run.exitCode === null && !run.live)) return FINISHED;
+  if (run.exitCode === null || wasSignalled(run)) return stopOf('interrupted', 'The agent was killed.');
+  return stopOf('failed', exitedWith(run));
+}
+
+async function report(run: SavedRun): Promise<RunReport> {
+  const result = readResult(run);
+  if (typeof result === 'string')
+    return { ...stopOf('failed', `The agent's $LAYBY_RESULT is not valid: ${result}.`), summary: '' };
+  const stop = stopFrom(result, run);
+  return {
+    ...stop,
+    summary: summaryOf(result.summary ?? readTail(run.stdout, 20_000)),
+    review: stop.stop === 'finished' ? reviewOf(result) : undefined,
+    tokens: result.usage,
+  };
+}
+
+export const command: Runtime = {
+  command: async ({ bin, profile, env }) => ({ argv: [bin, ...profile.args], env }),
+  report,
+  // Output proves nothing here: a script may print before it finds itself capped.
+  showsReply: () => false,
+  steps: messageSteps,
+};

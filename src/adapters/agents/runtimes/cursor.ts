@@ -1,0 +1,89 @@
+// Written from Cursor's documentation of `cursor-agent`; unlike the other CLIs, it has never been run under layby.
+import type { RunReport, Stop } from '../../../domain/agent/agent';
+import { type LoginVariables, loginEnv } from '../login';
+import { parseEvent, readEvents } from '../output/events';
+import { reviewInText, summaryOf } from '../output/review';
+import { messageSteps, toolStep } from '../output/steps';
+import { FINISHED, stopFromMessage, stopWithoutResult } from '../output/stops';
+import type { RunRequest, Runtime, SavedRun } from '../runtime';
+import { sandboxRefused } from '../sandbox/unavailable';
+
+interface CursorEvent {
+  type?: string;
+  subtype?: string;
+  session_id?: string;
+  is_error?: boolean;
+  result?: string;
+  message?: { content?: { text?: string }[] };
+  tool_call?: Record<string, { args?: Record<string, unknown> }>;
+}
+
+// CURSOR_API_KEY signs in to the same plan as the browser does, so there is no key to withhold.
+const LOGIN: LoginVariables = {
+  dir: 'CURSOR_CONFIG_DIR',
+  tokens: ['CURSOR_API_KEY'],
+  status: ['status'],
+  signIn: ['login'],
+};
+
+const textOf = ({ message }: CursorEvent): string => (message?.content ?? []).map(({ text }) => text ?? '').join('');
+
+function roleFlags({ role, profile }: RunRequest): string[] {
+  if (role !== 'developer') return ['--mode', 'ask'];
+  return ['--force', '--sandbox', profile.sandbox ? 'enabled' : 'disabled'];
+}
+
+function stopFrom(result: CursorEvent | undefined, begun: boolean, run: SavedRun): Stop {
+  if (!result)
+    return sandboxRefused(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, begun);
+  return result.is_error ? stopFromMessage(result.result ?? 'The turn failed.', run) : FINISHED;
+}
+
+async function report(run: SavedRun): Promise<RunReport> {
+  let conversation: string | undefined;
+  let result: CursorEvent | undefined;
+  let said = '';
+  for await (const event of readEvents<CursorEvent>(run.stdout)) {
+    conversation = event.session_id ?? conversation;
+    if (event.type === 'result') result = event;
+    else if (event.type === 'assistant') said = textOf(event) || said;
+  }
+  const stop = stopFrom(result, conversation !== undefined, run);
+  // `result` joins every message of the turn; the last one alone is the answer.
+  const answer = said || (result?.result ?? '');
+  return {
+    ...stop,
+    conversation: stop.stop === 'conversation_lost' ? undefined : conversation,
+    summary: summaryOf(answer),
+    review: stop.stop === 'finished' ? reviewInText(answer) : undefined,
+  };
+}
+
+export const cursor: Runtime = {
+  bin: 'cursor-agent',
+  login: LOGIN,
+  async command(request) {
+    const { bin, profile, resume } = request;
+    return {
+      argv: [
+        bin,
+        ...['-p', '--output-format', 'stream-json', '--trust'],
+        ...roleFlags(request),
+        ...(profile.model ? ['--model', profile.model] : []),
+        ...(resume ? ['--resume', resume] : []),
+        ...profile.args,
+      ],
+      env: loginEnv(request, LOGIN),
+    };
+  },
+  report,
+  showsReply: (line) => ['assistant', 'tool_call'].includes(parseEvent<CursorEvent>(line)?.type ?? ''),
+  steps(line) {
+    const event = parseEvent<CursorEvent>(line) ?? {};
+    if (event.type === 'assistant') return messageSteps(textOf(event));
+    if (event.type !== 'tool_call' || event.subtype !== 'started') return [];
+    return Object.entries(event.tool_call ?? {}).map(([name, call]) =>
+      toolStep(name.replace(/ToolCall$/, ''), call?.args),
+    );
+  },
+};

@@ -1,0 +1,86 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { cpSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { LaybyError } from '../../domain/errors';
+import type { Env } from '../../domain/process';
+import { clip } from '../../domain/text';
+import { unlessMissing } from '../../system/files';
+import type { ExecOptions, ExecResult } from '../../system/processes/exec';
+import { endProcessGroup, exec } from '../../system/processes/exec';
+import { commandLine } from '../../system/processes/identity';
+import { markEnv, markedProcesses } from '../../system/processes/marks';
+
+const SETTINGS = [
+  // A hook may fail, prompt, or have been written by the agent whose work is being committed.
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'maintenance.auto=false',
+  // By default git gives a loose object or a ref its name before its content is on the disk. Git before 2.36 ignores this.
+  'core.fsync=all',
+  'core.fsyncMethod=batch',
+];
+
+/** Whom the git commands that some work starts belong to. Once `signal` has aborted, no more of them start. */
+export const gitOwner = new AsyncLocalStorage<{ label: string; signal: AbortSignal }>();
+
+/** Ends an owner's git commands, an earlier daemon's too. A key agent that one has started left its group, and stays. */
+export async function endGitOf(label: string): Promise<void> {
+  const leaders = markedProcesses(label).filter(({ pid }) => commandLine(pid).includes(label));
+  await Promise.all(leaders.map(({ pid }) => endProcessGroup(pid)));
+}
+
+/** Runs git with no hooks or prompts; the caller reads `code`. */
+export async function runGit(cwd: string, env: Env, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
+  const owner = gitOwner.getStore();
+  owner?.signal.throwIfAborted();
+  const settings = [...SETTINGS, ...(owner ? [`layby.owner=${owner.label}`] : [])].flatMap((each) => ['-c', each]);
+  const own = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(owner && markEnv(owner.label)) };
+  return exec('git', ['-C', cwd, ...settings, ...args], { ...options, cwd: '/', env: { ...env, ...own } });
+}
+
+export const tryGit = (cwd: string, env: Env, ...args: string[]): Promise<ExecResult> => runGit(cwd, env, args);
+
+export const gitSucceeds = async (cwd: string, env: Env, ...args: string[]): Promise<boolean> =>
+  (await runGit(cwd, env, args)).code === 0;
+
+/** A result's output without its last line feed; throws with git's own words if it failed. */
+export function outputOf({ code, stdout, stderr }: ExecResult, what: string): string {
+  if (code === 0) return stdout.replace(/\n$/, '');
+  const cause = code === 127 ? 'git is not on PATH' : clip(stderr.trim() || stdout.trim(), 1000);
+  throw new LaybyError('invalid', `${what} failed: ${cause}`, { code: 'GIT_FAILED' });
+}
+
+export const git = async (cwd: string, env: Env, ...args: string[]): Promise<string> =>
+  outputOf(await tryGit(cwd, env, ...args), `git ${args[0]}`);
+
+/** The paths that a command with `-z` lists. */
+export const gitPaths = async (cwd: string, env: Env, ...args: string[]): Promise<string[]> =>
+  (await git(cwd, env, ...args)).split('\0').filter(Boolean);
+
+/** `env`, in which a commit succeeds even for a user with no git identity. */
+export async function withIdentity(cwd: string, env: Env): Promise<Env> {
+  if (await gitSucceeds(cwd, env, 'var', 'GIT_COMMITTER_IDENT')) return env;
+  const [name, email] = ['layby', 'layby@localhost'];
+  return {
+    ...env,
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
+  };
+}
+
+/** Runs `work` with an index of its own, which starts as a copy of the file `from`, or else empty. */
+export async function withScratchIndex<T>(env: Env, work: (env: Env) => Promise<T>, from?: string): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'layby-index-'));
+  try {
+    const index = join(folder, 'index');
+    // Git compares the index's own time with those of its files.
+    if (from) unlessMissing(() => cpSync(from, index, { preserveTimestamps: true }));
+    return await work({ ...env, GIT_INDEX_FILE: index });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,81 @@
+// Finds the files of a worktree that a power cut has emptied or set back, and restores them.
+
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import type { Env } from '../../domain/process';
+import { isBlank } from '../../system/blank-files';
+import { unlessInaccessible } from '../../system/files';
+import { git, gitPaths } from './git';
+
+/** The time in which writes may have been lost. */
+export interface Period {
+  since: number;
+  until: number;
+}
+
+const PATHS_A_CALL = 500;
+
+async function forPaths(worktree: string, env: Env, args: string[], paths: string[]): Promise<string[]> {
+  const lines: string[] = [];
+  for (let at = 0; at < paths.length; at += PATHS_A_CALL) {
+    const some = paths.slice(at, at + PATHS_A_CALL);
+    lines.push(...(await git(worktree, { ...env, GIT_LITERAL_PATHSPECS: '1' }, ...args, '--', ...some)).split('\n'));
+  }
+  return lines;
+}
+
+export async function listFiles(worktree: string, env: Env, ...which: string[]): Promise<string[]> {
+  return [...new Set(await gitPaths(worktree, env, 'ls-files', '-z', '--exclude-standard', ...which))];
+}
+
+const statsOf = (path: string): Stats | undefined => unlessInaccessible(() => lstatSync(path));
+
+/** The files at or below these paths that changed in `period` and are blank. */
+export function blankFiles(worktree: string, paths: string[], period: Period): string[] {
+  return paths.flatMap((path) => {
+    const full = join(worktree, path);
+    const stats = statsOf(full);
+    if (!stats?.isDirectory())
+      return stats && stats.ctimeMs >= period.since && stats.ctimeMs <= period.until && isBlank(full) ? [path] : [];
+    // Git lists a submodule as one path, and its own files are not for this repository to restore.
+    if (!path.endsWith('/')) return [];
+    const entries = unlessInaccessible(() => readdirSync(full, { withFileTypes: true })) ?? [];
+    const within = entries.map((entry) => `${path}${entry.name}${entry.isDirectory() ? '/' : ''}`);
+    return blankFiles(worktree, within, period);
+  });
+}
+
+const ABSENT = 'absent';
+const RAW = ['--raw', '-z', '--no-renames', '--no-abbrev'];
+
+/** For each file that has been staged or committed since `commit`, the contents that it had before. */
+async function earlierVersions(worktree: string, env: Env, commit: string): Promise<Map<string, string[]>> {
+  const history = ['log', '--format=', '--first-parent', '-m', '--no-show-signature', ...RAW, `${commit}..HEAD`, '--'];
+  const changes = [
+    await git(worktree, env, ...history),
+    await git(worktree, env, 'diff-index', '--cached', ...RAW, 'HEAD', '--'),
+  ].join('');
+  const versions = new Map<string, string[]>();
+  for (const [, blob = '', path = ''] of changes.matchAll(/:\d+ \d+ (\w+) \w+ [^U]\0([^\0]+)\0/g))
+    versions.set(path, [...(versions.get(path) ?? []), /^0+$/.test(blob) ? ABSENT : blob]);
+  return versions;
+}
+
+/**
+ * Of `paths`, those that are as they were before a change that git has kept. The repository can be on another disk, or
+ * be ahead on the same one. Restoring them loses nothing, since what they hold is in the history.
+ */
+export async function revertedFiles(worktree: string, env: Env, paths: string[], commit: string): Promise<string[]> {
+  const versions = await earlierVersions(worktree, env, commit);
+  const changed = paths.filter((path) => versions.has(path));
+  const files = changed.filter((path) => statsOf(join(worktree, path))?.isFile());
+  const hashes = await forPaths(worktree, env, ['hash-object'], files);
+  const hashOf = new Map(files.map((path, index) => [path, hashes[index]]));
+  return changed.filter((path) =>
+    versions.get(path)?.includes(statsOf(join(worktree, path)) ? (hashOf.get(path) ?? '') : ABSENT),
+  );
+}
+
+/** Gives tracked files what the index has for them; a file with conflicts gets its markers again. */
+export const restoreFiles = (worktree: string, env: Env, paths: string[]): Promise<unknown> =>
+  forPaths(worktree, env, ['checkout', '-q', '--merge'], paths);

@@ -1,0 +1,60 @@
+import type { Env } from '../../domain/process';
+import { type Fault, RemoteFault, withoutCredentials } from '../../domain/remote/fault';
+import { oneLine } from '../../domain/text';
+import { inTurn } from '../../system/in-turn';
+import type { ExecResult } from '../../system/processes/exec';
+import { commitOf } from './checkout';
+import { gitSucceeds, tryGit } from './git';
+
+const NO_ACCESS =
+  /Permission denied|Permission to .* denied|Authentication failed|could not read (?:Username|Password)|Host key verification|Repository not found|returned error: 40[134]|does not appear to be a git repository|Authorization error|Git credentials for \S+ not found/i;
+const DECLINED = /GH0\d\d|hook declined|declined due to|refusing to allow|shallow update not allowed/;
+const LFS_REFUSED =
+  /LFS budget|data quota|LFS is disabled|missing or corrupt|\(missing\)|Unable to find source|locked files/i;
+
+/** Whatever is not a refusal is tried again, a push that lost a race with another included. */
+export function gitFault({ stderr }: Pick<ExecResult, 'stderr'>, what: string): Fault {
+  const message = `${what} failed: ${oneLine(withoutCredentials(stderr), 600)}`;
+  if (NO_ACCESS.test(stderr)) {
+    const fix = 'Give git access to the repository, with `gh auth setup-git` or an SSH key.';
+    return { kind: 'refused', cause: 'login', message, fix };
+  }
+  if (LFS_REFUSED.test(stderr)) {
+    return { kind: 'refused', message, fix: "Put that right, so that `git lfs push` works for the task's branch." };
+  }
+  if (!DECLINED.test(stderr)) return { kind: 'outage', message };
+  return {
+    kind: 'refused',
+    message,
+    fix: "Change the repository's rules, or what the branch holds, to allow the push.",
+  };
+}
+
+/** Fetches a remote's branch and gives its commit; nothing if the remote has no such branch. */
+export function fetchBranch(gitDir: string, env: Env, remote: string, branch: string): Promise<string | undefined> {
+  const copy = `refs/remotes/${remote}/${branch}`;
+  const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+  return inTurn(`${gitDir} ${copy}`, async () => {
+    const spec = `+refs/heads/${branch}:${copy}`;
+    const result = await tryGit(gitDir, { ...env, LC_ALL: 'C' }, 'fetch', ...flags, '--', remote, spec);
+    if (result.code === 0) return commitOf(gitDir, env, copy);
+    if (result.stderr.includes("couldn't find remote ref")) return undefined;
+    throw new RemoteFault(gitFault(result, 'git fetch'));
+  });
+}
+
+/** What Git LFS's own pre-push hook would do. Without that program, no file has become a pointer here. */
+async function pushLargeFiles(cwd: string, env: Env, remote: string, commit: string): Promise<void> {
+  if (!(await gitSucceeds(cwd, env, 'grep', '-q', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'))) return;
+  if (!(await gitSucceeds(cwd, env, 'lfs', 'version'))) return;
+  const { code, stdout, stderr } = await tryGit(cwd, { ...env, LC_ALL: 'C' }, 'lfs', 'push', remote, commit);
+  if (code !== 0) throw new RemoteFault(gitFault({ stderr: stdout + stderr }, 'git lfs push'));
+}
+
+/** Pushes exactly `commit`, after the large files that it points to, and never with force. */
+export async function pushCommit(cwd: string, env: Env, remote: string, commit: string, branch: string): Promise<void> {
+  await pushLargeFiles(cwd, env, remote, commit);
+  const args = ['--no-follow-tags', '--', remote, `${commit}:refs/heads/${branch}`];
+  const result = await tryGit(cwd, { ...env, LC_ALL: 'C' }, 'push', ...args);
+  if (result.code !== 0) throw new RemoteFault(gitFault(result, 'git push'));
+}

@@ -1,0 +1,69 @@
+import { existsSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import type { Env } from '../../domain/process';
+import { isTruncated } from '../../system/blank-files';
+import { makeDir, readText } from '../../system/files';
+import { inTurn } from '../../system/in-turn';
+import { exec } from '../../system/processes/exec';
+import { gitSucceeds, outputOf, tryGit } from './git';
+
+/** A linked worktree's own folder inside the repository's git folder. */
+export const adminDirOf = (worktree: string): string =>
+  resolve(worktree, (readText(join(worktree, '.git')) ?? '').replace(/^gitdir: /, '').trim());
+
+/** False too for a folder that its repository has struck off, as in a restored backup, or that has had `git init`. */
+export function hasWorktree(path: string): boolean {
+  const link = statSync(join(path, '.git'), { throwIfNoEntry: false });
+  if (!link?.isFile() || isTruncated(join(path, '.git'))) return false;
+  const admin = adminDirOf(path);
+  if (isTruncated(join(admin, 'gitdir'))) return false;
+  const back = readText(join(admin, 'gitdir'))?.trim();
+  // A repository that is missing altogether may be on a disk that comes back.
+  if (back === undefined) return !existsSync(resolve(admin, '../..'));
+  // Git gives the name of a worktree that it has struck off to the next one.
+  return statSync(resolve(admin, back), { throwIfNoEntry: false })?.ino === link.ino;
+}
+
+/** Tools such as Go leave folders that their owner may not write to, and so may not empty. */
+async function removeFolder(path: string): Promise<void> {
+  if (!existsSync(path)) return;
+  await exec('chmod', ['-R', 'u+rwX', path]);
+  await rm(path, { recursive: true, force: true });
+}
+
+// Twice forced: a deleted worktree is still registered, and one whose making was killed is still locked.
+const ADD = ['-c', 'checkout.workers=0', 'worktree', 'add', '-q', '-f', '-f'];
+
+/** Makes a worktree at `path`, in place of whatever is there: on `branch` if one is named, else detached. */
+export function addWorktree(gitDir: string, env: Env, path: string, commit: string, branch?: string): Promise<void> {
+  // Git reads every worktree's files while it adds one, and trips over one that is half made.
+  return inTurn(gitDir, async () => {
+    await removeFolder(path);
+    makeDir(dirname(path));
+    // The branch may be there from an earlier attempt, or from before the worktree was deleted.
+    if (branch && (await gitSucceeds(gitDir, env, ...ADD, '--no-track', '-b', branch, path, commit))) return;
+    const what = branch ? [path, branch] : ['--detach', path, commit];
+    outputOf(await tryGit(gitDir, env, ...ADD, ...what), 'Making a worktree');
+  });
+}
+
+const resetsTo = async (checkout: string, env: Env, commit: string): Promise<boolean> =>
+  (await gitSucceeds(checkout, env, 'checkout', '-q', '-f', '--detach', commit)) &&
+  (await gitSucceeds(checkout, env, 'clean', '-qffdx')) &&
+  gitSucceeds(checkout, env, 'diff', '--quiet');
+
+/** Makes `path` a clean, detached checkout of exactly `commit`. Nothing in it is anyone's work. */
+export function pinCheckout(gitDir: string, env: Env, path: string, commit: string): Promise<void> {
+  return inTurn(path, async () => {
+    if (!hasWorktree(path) || !(await resetsTo(path, env, commit))) await addWorktree(gitDir, env, path, commit);
+  });
+}
+
+export function removeCheckout(gitDir: string, env: Env, path: string): Promise<void> {
+  return inTurn(path, async () => {
+    if (!existsSync(path)) return;
+    await removeFolder(path);
+    await inTurn(gitDir, () => tryGit(gitDir, env, 'worktree', 'remove', '-f', '-f', path));
+  });
+}

@@ -1,0 +1,78 @@
+// What a developer is told after a red check or a person's review.
+import type { Check } from '../../domain/remote/checks';
+import { RemoteFault } from '../../domain/remote/fault';
+import { clip, oneLine, plain } from '../../domain/text';
+import { listChecks } from './checks';
+import { ghFault } from './faults';
+import { allPages, type GitHubAccess, graphql, PAGE_INFO, type Page, runGh } from './gh';
+
+const LOGS_READ = 5;
+const LOG_CHARACTERS = 6000;
+
+/** A job goes on to clean up after it fails, so the end that matters is at its last error. */
+function endOfLog(log: string): string {
+  const error = log.lastIndexOf('##[error]');
+  const end = error < 0 ? -1 : log.indexOf('\n', error);
+  const tail = (end < 0 ? log : log.slice(0, end)).slice(-4 * LOG_CHARACTERS);
+  return plain(tail.replace(/^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, ''))
+    .slice(-LOG_CHARACTERS)
+    .trim();
+}
+
+async function jobLog({ repository, env }: GitHubAccess, job: number): Promise<string> {
+  const { host, owner, name } = repository;
+  const args = ['api', `repos/${owner}/${name}/actions/jobs/${job}/logs`, '--hostname', host];
+  // A recent gh prints a coloured log only with this flag, which an older one does not know.
+  let result = await runGh(env, [...args, '--allow-escape-sequences']);
+  if (result.stderr.includes('unknown flag')) result = await runGh(env, args);
+  if (result.code === 0) return endOfLog(result.stdout);
+  const fault = ghFault(result);
+  // A log that has expired, is too large or may not be read must not hold up the repair.
+  if (fault.kind === 'refused' || result.code === -1) return `The log could not be read: ${fault.message}`;
+  throw new RemoteFault(fault);
+}
+
+async function describeCheck(
+  github: GitHubAccess,
+  { name, url, summary, job }: Check,
+  withLog: boolean,
+): Promise<string> {
+  const log = job !== undefined && withLog ? await jobLog(github, job) : '';
+  const heading = `Failed: ${oneLine(name)}${url ? ` (${url})` : ''}`;
+  return [heading, clip(plain(summary), withLog ? 2000 : 200), log].filter(Boolean).join('\n');
+}
+
+/** Each failed check of a commit with the end of its log; empty if none has failed. */
+export async function describeFailures(github: GitHubAccess, commit: string): Promise<string> {
+  const failed = (await listChecks(github, commit)).checks.filter(({ result }) => result === 'failed');
+  // One job's failure cancels the rest of its matrix, and their logs say nothing.
+  const telling = failed.toSorted((a, b) => Number(a.cancelled ?? false) - Number(b.cancelled ?? false));
+  const parts = telling.map((check, index) => describeCheck(github, check, index < LOGS_READ));
+  return (await Promise.all(parts)).join('\n\n');
+}
+
+interface Comment {
+  path: string;
+  line: number | null;
+  originalLine: number | null;
+  body: string;
+}
+
+const REVIEW = `query Review($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReview {
+  author { login } body comments(first: 100, after: $after) { nodes { path line originalLine body } ${PAGE_INFO} } } } }`;
+
+/** A review's text and its comments on lines. */
+export async function describeReview(github: GitHubAccess, id: string): Promise<string> {
+  type Review = { author: { login: string } | null; body: string; comments: Page<Comment> };
+  let opening = '';
+  const comments = await allPages(async (after) => {
+    const { node } = await graphql<{ node: Review }>(github, REVIEW, { id, after });
+    opening = `${node.author?.login ?? 'A reviewer'} requested changes:\n${node.body}`;
+    return node.comments;
+  });
+  const onLines = comments.map(({ path, line, originalLine, body }) => {
+    const place = [path, line ?? originalLine].filter(Boolean).join(':');
+    return `${place}: ${body}`;
+  });
+  return plain([opening.trim(), ...onLines].join('\n\n'));
+}

@@ -1,0 +1,148 @@
+import { type CheckCounts, countResults, judgeChecks, type SettleTimes } from '../../domain/remote/checks';
+import type { Ci, PersonReview, PullRequestReading, Reading, Readings } from '../../domain/remote/readings';
+import { oneLine } from '../../domain/text';
+import { COUNTED_COMMIT, type CountedCommit, changeTimes, countChecks, listChecks } from './checks';
+import { type GitHubAccess, queryRepository, type Selection } from './gh';
+
+// GitHub ends a query after ten seconds, so one is kept small.
+const TARGETS_PER_REQUEST = 25;
+const NAMED_FAILURES = 10;
+const PENDING: Ci = { verdict: 'pending', reported: false, failed: [] };
+
+interface ReviewNode {
+  id: string;
+  state: string;
+  author: { login: string } | null;
+  authorCanPushToRepository: boolean;
+  submittedAt: string;
+  url: string;
+}
+
+interface PullRequestNode {
+  url: string;
+  state: string;
+  createdAt: string;
+  baseRefName: string;
+  headRefOid: string;
+  headRef: { target: { oid: string } } | null;
+  mergeable: string;
+  isInMergeQueue: boolean;
+  commits: { nodes: { commit: CountedCommit }[] };
+  reviews: { nodes: ReviewNode[] };
+  latestOpinionatedReviews: { nodes: ReviewNode[] };
+}
+
+type Node = PullRequestNode | { target: CountedCommit } | null;
+
+const REVIEWS = 'nodes { id state author { login } authorCanPushToRepository submittedAt url }';
+const PULL_REQUEST = `url state createdAt baseRefName headRefOid headRef { target { oid } } mergeable isInMergeQueue
+  commits(last: 1) { nodes { commit { ${COUNTED_COMMIT} } } }
+  reviews(last: 10, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]) { ${REVIEWS} }
+  latestOpinionatedReviews(last: 100, writersOnly: true) { ${REVIEWS} }`;
+
+function select(targets: string[]): Selection {
+  const variables: Selection['variables'] = {};
+  const fields = targets.map((target, index) => {
+    const [, kind, name] = /^(\w+)\/(.*)$/.exec(target) ?? [];
+    variables[`t${index}`] = kind === 'pr' ? ['Int!', Number(name)] : ['String!', `refs/heads/${name}`];
+    return kind === 'pr'
+      ? `t${index}: pullRequest(number: $t${index}) { ${PULL_REQUEST} }`
+      : `t${index}: ref(qualifiedName: $t${index}) { target { ... on Commit { ${COUNTED_COMMIT} } } }`;
+  });
+  return { fields: fields.join('\n'), variables };
+}
+
+const toReview = (node: ReviewNode): PersonReview => ({
+  id: node.id,
+  author: node.author?.login ?? 'ghost',
+  state: node.state.toLowerCase() as PersonReview['state'],
+  writer: node.authorCanPushToRepository,
+  at: node.submittedAt,
+  url: node.url,
+});
+
+/** What a poll remembers of one target's checks, so that it can tell how long they have been unchanged. */
+interface Memory {
+  signature: string;
+  since: number;
+  confirmed?: { tally: CheckCounts; failed: string[] };
+}
+
+/** Reads many pull requests and branches of one repository at once. Losing it only delays a verdict. */
+export class RepositoryPoll {
+  /** How many requests it has made. */
+  requests = 0;
+  private readonly memory = new Map<string, Memory>();
+
+  async read(github: GitHubAccess, targets: string[], times: SettleTimes, now: number = Date.now()): Promise<Readings> {
+    const readings: Readings = {};
+    for (let start = 0; start < targets.length; start += TARGETS_PER_REQUEST) {
+      const some = targets.slice(start, start + TARGETS_PER_REQUEST);
+      this.requests++;
+      const nodes = await queryRepository<Record<string, Node>>(github, 'Poll', select(some));
+      for (const [index, target] of some.entries()) {
+        const judge = (commit: CountedCommit, opened: string[]): Promise<Ci> =>
+          this.judge(github, target, commit, { ...times, now, opened });
+        readings[target] = await toReading(nodes[`t${index}`] ?? null, judge);
+      }
+    }
+    return readings;
+  }
+
+  keepOnly(targets: string[]): void {
+    for (const target of this.memory.keys()) if (!targets.includes(target)) this.memory.delete(target);
+  }
+
+  private async judge(
+    github: GitHubAccess,
+    target: string,
+    commit: CountedCommit,
+    { now, opened, ...times }: SettleTimes & { now: number; opened: string[] },
+  ): Promise<Ci> {
+    const counted = countChecks(commit);
+    const changes = changeTimes(commit);
+    const lastChange = Math.max(...[...changes, ...opened].map(Date.parse));
+    const signature = JSON.stringify([commit.oid, counted, lastChange]);
+    let memory = this.memory.get(target);
+    if (memory?.signature !== signature) {
+      // At first sight, GitHub's own times spare a long-finished run the quiet period.
+      const dated = !memory && changes.length > 0 && counted.passed + counted.failed > 0;
+      memory = { signature, since: dated ? Math.min(now, lastChange) : now };
+      this.memory.set(target, memory);
+    }
+    const verdict = judgeChecks(counted, now - memory.since, times);
+    if (verdict !== 'failed') return { verdict, reported: Object.values(counted).some(Boolean), failed: [] };
+    if (!memory.confirmed) {
+      const { checks, requests } = await listChecks(github, commit.oid);
+      this.requests += requests;
+      const failed = checks.filter(({ result }) => result === 'failed').slice(0, NAMED_FAILURES);
+      memory.confirmed = { tally: countResults(checks), failed: failed.map(({ name }) => oneLine(name, 80)) };
+    }
+    const { tally, failed } = memory.confirmed;
+    return { verdict: judgeChecks(tally, now - memory.since, times), reported: true, failed };
+  }
+}
+
+async function toReading(
+  node: Node,
+  judge: (commit: CountedCommit, opened: string[]) => Promise<Ci>,
+): Promise<Reading> {
+  if (node === null) return { kind: 'missing' };
+  if ('target' in node) return { kind: 'branch', head: node.target.oid, ci: await judge(node.target, []) };
+  // Just after a push the pull request still shows the commit before, with that commit's checks.
+  const head = (node.state === 'OPEN' && node.headRef?.target.oid) || node.headRefOid;
+  const commit = node.commits.nodes[0]?.commit;
+  const current = commit?.oid === head;
+  return {
+    kind: 'pr',
+    url: node.url,
+    state: node.state.toLowerCase() as PullRequestReading['state'],
+    head,
+    base: node.baseRefName,
+    mergeable: current ? (node.mergeable.toLowerCase() as PullRequestReading['mergeable']) : 'unknown',
+    queued: node.isInMergeQueue,
+    ci: current ? await judge(commit, [node.createdAt]) : PENDING,
+    reviews: node.reviews.nodes.map(toReview),
+    opinions: node.latestOpinionatedReviews.nodes.map(toReview),
+  };
+}

@@ -1,0 +1,23 @@
+import { leaseLabel } from '../../../home/lease-files';
+import { acceptsConnections } from '../../../system/ports';
+import { markedProcesses } from '../../../system/processes/marks';
+import type { Provider } from '../provider';
+
+const shell = (script: string): string[] => ['/bin/sh', '-c', script];
+
+/** The user's own `up` and `down`. */
+export const command: Provider = {
+  ports: [],
+  files: () => [],
+  up: async ({ definition }) => shell(definition.up ?? ''),
+  down: async ({ definition }) => (definition.down ? shell(definition.down) : undefined),
+
+  async status({ lease, definition }) {
+    // `ready` knows better than any guess.
+    if (definition.ready) return { running: [] };
+    const running = markedProcesses(leaseLabel(lease.id)).length > 0 ? ['its processes'] : [];
+    for (const [name, port] of Object.entries(lease.ports))
+      if (await acceptsConnections(port)) running.push(`the port ${name}`);
+    return { running };
+  },
+};

@@ -1,0 +1,49 @@
+import type { TemporalSettings } from '../config/cluster';
+import { LaybyError } from '../domain/errors';
+import { ANY_HOST, hostQueue } from '../domain/fleet/host';
+import { FLEET } from '../domain/pool/messages';
+import { FLEET_QUEUE } from '../engine/engine';
+import { connectToCluster } from '../engine/fleet/connect';
+import { HeartbeatSender } from '../engine/fleet/heartbeats';
+import { endLostCommands } from '../engine/fleet/lost-locks';
+import { dropMovedLeases } from '../engine/fleet/moved-leases';
+import { openPorts } from '../engine/fleet/open-ports';
+import { followPeers } from '../engine/fleet/peers';
+import { Relay } from '../engine/fleet/relay';
+import { openRelay } from '../engine/fleet/relay-run';
+import { type HomeIdentity, saveHomeIdentity } from '../home/identity';
+import { reactors } from './reactors';
+import { assemble, type RunningEngine } from './start-engine';
+import { createWorker, runWorker } from './worker';
+
+/** `startEngine` for one of several hosts. The key and the name are proven before a worker polls. */
+export async function joinFleet(settings: TemporalSettings, home: HomeIdentity): Promise<RunningEngine> {
+  if ([FLEET, ANY_HOST].includes(home.host.toLowerCase()))
+    throw new LaybyError('invalid', `No host can be named "${home.host}"; set \`host\` in config.yaml.`);
+  const link = await connectToCluster(settings);
+  const { engine, stop } = assemble(link, home.host, FLEET_QUEUE);
+  const beacon = new HeartbeatSender(engine, home.id);
+  const relay = new Relay(engine);
+  engine.fleet = {
+    announce: () => beacon.announce(),
+    farewell: () => beacon.farewell(),
+    flush: () => relay.flush(),
+    catchUp: () => relay.catchUp(),
+    hint: (id, seq) => relay.hint(id, seq),
+  };
+  await beacon.claim();
+  saveHomeIdentity(home);
+  await beacon.announce();
+
+  const run = await openRelay(link);
+  const workers = await Promise.all([
+    createWorker(link, engine, hostQueue(home.host)),
+    // A host that freezes takes a task with each open poll, and stalls it until it times out; so few are open.
+    createWorker(link, engine, FLEET_QUEUE, { maxConcurrentWorkflowTaskPolls: 2, maxConcurrentActivityTaskPolls: 1 }),
+  ]);
+  const running = Promise.race([...workers.map(runWorker), beacon.keep()]);
+  await Promise.race([running, engine.loader.load()]);
+  void relay.follow(run);
+  for (const reactor of [followPeers, endLostCommands, dropMovedLeases, openPorts, ...reactors]) reactor(engine);
+  return { engine, running, stop };
+}

@@ -1,0 +1,44 @@
+import { wakeCappedTasks } from '../engine/accounts/wake-capped';
+import { endDeadTaskStacks } from '../engine/leases/dead-task-stacks';
+import { listStackPorts } from '../engine/leases/task-ports';
+import { tendLeases } from '../engine/leases/tend';
+import { notify } from '../engine/notify/notify';
+import { startPollers } from '../engine/polling/start-pollers';
+import { releaseDeadTickets } from '../engine/pools/liveness';
+import { refuseOversized } from '../engine/pools/shrunken';
+import type { Reactor } from '../engine/reactor';
+import { closeTerminated } from '../engine/upkeep/close-terminated';
+import { deleteContinuedRuns, tidyHistories } from '../engine/upkeep/janitor';
+import { keepAwake } from '../engine/upkeep/keep-awake';
+import { rotateLogs } from '../engine/upkeep/rotate-logs';
+import { keepRecords } from '../engine/view/kept-records';
+import { resync } from '../engine/view/resync';
+import { deliverWatches } from '../engine/view/watches';
+import { breakDeadlocks } from '../engine/waits/deadlocks/break';
+import { evaluateWaits } from '../engine/waits/follow';
+import { keepOwnersAlive } from '../engine/waits/heartbeats';
+import { withdrawQuestions } from '../engine/waits/questions';
+
+export const reactors: Reactor[] = [
+  // One a line.
+  releaseDeadTickets,
+  refuseOversized,
+  tendLeases,
+  endDeadTaskStacks,
+  listStackPorts,
+  keepRecords,
+  deliverWatches,
+  wakeCappedTasks,
+  closeTerminated,
+  evaluateWaits,
+  breakDeadlocks,
+  keepOwnersAlive,
+  withdrawQuestions,
+  startPollers,
+  resync,
+  tidyHistories,
+  deleteContinuedRuns,
+  notify,
+  keepAwake,
+  rotateLogs,
+];

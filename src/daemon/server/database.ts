@@ -1,0 +1,79 @@
+// The embedded server's SQLite file. The server makes an empty one without a word if it finds none.
+
+import { copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { unescape as decodePercents } from 'node:querystring';
+import { LaybyError } from '../../domain/errors';
+import { lastServer, SERVER_FILE } from '../../home/server-file';
+import { readRange, syncToDisk, writeAtomic } from '../../system/files';
+import { log } from '../../system/log';
+import { inHome } from '../../system/paths';
+
+/** Given to the server as it stands, relative to the home: the server puts it into a URI without escaping it. */
+export const DATABASE = 'temporal.db';
+/** Is there while the first start makes the tables, which it neither does in one step nor takes up again. */
+const UNFINISHED = `${DATABASE}.unfinished`;
+const HEADER = 'SQLite format 3\0';
+const LOGS = ['-wal', '-journal'];
+
+const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+const isDatabase = (path: string): boolean =>
+  statSync(path, { throwIfNoEntry: false })?.isFile() === true &&
+  readRange(path, 0, HEADER.length).bytes.toString() === HEADER;
+
+function remove(database: string): void {
+  for (const suffix of [...LOGS, '-shm', '']) rmSync(database + suffix, { force: true });
+}
+
+/** Where this home's last server really kept the database, if it was given a path with `#`, `?` or `%` in it. */
+function misplaced(): { meant: string; actual: string } | undefined {
+  const flags = lastServer()?.flags ?? [];
+  const meant = flags[flags.indexOf('--db-filename') + 1] ?? '';
+  const actual = decodePercents(meant.replace(/[#?].*/s, ''));
+  return actual !== meant && sizeOf(inHome(DATABASE)) === 0 && isDatabase(actual) ? { meant, actual } : undefined;
+}
+
+/** What is wrong, if a server has run in this home and its database is no longer there. */
+export function databaseLoss(): { problem: string; fix: string } | undefined {
+  const path = inHome(DATABASE);
+  if (!existsSync(inHome(SERVER_FILE)) || isDatabase(path) || misplaced()) return undefined;
+  const state = !existsSync(path) ? 'missing' : sizeOf(path) === 0 ? 'empty' : 'not a database';
+  return {
+    problem: `${path} is ${state}, and it held this home's tasks, locks and waits`,
+    fix: `restore it and ${DATABASE}-wal from a backup, or remove it and ${SERVER_FILE} beside it to start empty; branches and worktrees stay`,
+  };
+}
+
+/** The database gets its name last and the original goes after that, so a crash at any step loses nothing. */
+function carryOver({ meant, actual }: { meant: string; actual: string }): void {
+  const path = inHome(DATABASE);
+  remove(path);
+  for (const suffix of [...LOGS, ''].filter((each) => existsSync(actual + each))) {
+    copyFileSync(actual + suffix, `${path}.tmp`);
+    syncToDisk(`${path}.tmp`);
+    renameSync(`${path}.tmp`, path + suffix);
+    syncToDisk(inHome());
+  }
+  // In a copy of a home, the file is still the original's.
+  if (meant === path) remove(actual);
+  log(`carried the database over from ${actual}`);
+}
+
+/** Call while no server runs, before one is started. Throws if that one would start empty in a used home. */
+export function prepareDatabase(): void {
+  const stray = misplaced();
+  if (stray) carryOver(stray);
+  const loss = databaseLoss();
+  if (loss) throw new LaybyError('invalid', `${loss.problem}; ${loss.fix}.`, { code: 'DATABASE_MISSING' });
+  if (existsSync(inHome(SERVER_FILE))) return;
+  if (sizeOf(inHome(DATABASE)) > 0 && !existsSync(inHome(UNFINISHED))) return;
+  writeAtomic(inHome(UNFINISHED), '');
+  remove(inHome(DATABASE));
+}
+
+/** Call once the server listens, before it is given any work. */
+export function databaseIsMade(): void {
+  if (!existsSync(inHome(UNFINISHED))) return;
+  rmSync(inHome(UNFINISHED));
+  syncToDisk(inHome());
+}

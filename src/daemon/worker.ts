@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { InjectedSinks, WorkerOptions } from '@temporalio/worker';
+import { Worker } from '@temporalio/worker';
+import { createActivities } from '../activities';
+import { LaybyError, messageOf } from '../domain/errors';
+import type { Engine } from '../engine/engine';
+import type { TemporalConnection } from '../engine/temporal/connection';
+import { dataConverterWith } from '../engine/temporal/connection';
+import { PACKAGE_ROOT } from '../system/paths';
+import type { ViewSinks } from '../workflows';
+
+/** Rejects as soon as the worker stops taking work. The SDK itself first waits for every activity to end. */
+export async function runWorker(worker: Worker): Promise<never> {
+  let cause = 'see the lines before this one in `layby logs`';
+  worker.run().catch((error) => {
+    cause = messageOf(error);
+  });
+  do await sleep(2000);
+  while (worker.getState() === 'RUNNING');
+  throw new LaybyError('unreachable', `The worker has failed: ${cause}`, { code: 'WORKER_FAILED' });
+}
+
+export function createWorker(
+  { connection, namespace, codec }: TemporalConnection,
+  engine: Engine,
+  taskQueue: string,
+  tuning: Partial<WorkerOptions> = {},
+): Promise<Worker> {
+  const sinks: InjectedSinks<ViewSinks> = {
+    view: { changed: { fn: ({ workflowId }, seq) => (engine.fleet ?? engine.loader).hint(workflowId, seq) } },
+  };
+  return Worker.create({
+    connection,
+    namespace,
+    taskQueue,
+    dataConverter: dataConverterWith(codec),
+    sinks,
+    activities: createActivities(engine),
+    workflowBundle: { codePath: join(PACKAGE_ROOT, 'dist/workflow-bundle.js') },
+    // After a crash, work meant for the dead worker's cache goes to the next worker this soon.
+    stickyQueueScheduleToStartTimeout: '1s',
+    maxConcurrentActivityTaskExecutions: 2000,
+    maxCachedWorkflows: 2000,
+    maxHeartbeatThrottleInterval: '2s',
+    ...tuning,
+  });
+}

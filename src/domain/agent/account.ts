@@ -1,0 +1,170 @@
+// The gate of one agent login: who may start a run while its usage cap is, or may still be, in force.
+
+import { type Backoff, backoff } from '../backoff';
+import { setFields } from '../set-fields';
+import { iso } from '../time';
+import type { WindowUsage } from './agent';
+
+export interface Cap {
+  until: string;
+  window: string | null;
+  reason: string;
+  since: string;
+  /** The host whose run met it first. */
+  host?: string;
+}
+
+/** An account's record. */
+export interface Account {
+  name: string;
+  /** `probing`: the reset has passed, and no run has yet shown that the cap is gone. */
+  state: 'open' | 'capped' | 'probing';
+  cap: Cap | null;
+  /** Counts caps, so that an older run's success lifts no newer one. */
+  generation: number;
+  waiting: number;
+  usage: WindowUsage | null;
+}
+
+export interface Gate {
+  name: string;
+  cap: Cap | null;
+  generation: number;
+  /** Caps in a row whose reset had already passed. */
+  strikes: number;
+  /** Ids of the tasks that could probe, longest waiting first. */
+  waiters: string[];
+  probe: { task: string; expires: number; started: boolean } | null;
+  probeMs: number;
+  usage: WindowUsage | null;
+}
+
+export interface GateLimits extends Backoff {
+  unknown_reset: number;
+  probe: number;
+}
+
+export type GateCommand =
+  /** `starting`: the task has its slot and launches if let through. */
+  | { do: 'admit'; task: string; starting: boolean }
+  | { do: 'withdraw'; task: string }
+  | {
+      do: 'close';
+      generation: number;
+      host?: string;
+      until: string | null;
+      window: string | null;
+      reason: string;
+      limits: GateLimits;
+    }
+  /** Without a generation, an operator's `account clear`. */
+  | { do: 'lift'; generation?: number }
+  | { do: 'measure'; usage: WindowUsage };
+
+export const openGate = (name: string): Gate => ({
+  name,
+  cap: null,
+  generation: 0,
+  strikes: 0,
+  waiters: [],
+  probe: null,
+  probeMs: 0,
+  usage: null,
+});
+
+const resetOf = (gate: Gate): number => (gate.cap ? Date.parse(gate.cap.until) : 0);
+
+export function accountOf(gate: Gate, now: number): Account {
+  const { name, cap, generation, usage } = gate;
+  const state = !cap ? 'open' : now < resetOf(gate) ? 'capped' : 'probing';
+  return { name, state, cap, generation, usage, waiting: gate.waiters.length };
+}
+
+export const admits = (gate: Gate, task: string): boolean => !gate.cap || gate.probe?.task === task;
+
+/** When time alone next changes the gate. */
+export function nextChange(gate: Gate, now: number): number | undefined {
+  return gate.cap && now < resetOf(gate) ? resetOf(gate) : gate.probe?.expires;
+}
+
+/** Applies a command, or just the passing of time. Gives the task whose turn it has become to probe, if any. */
+export function advanceGate(gate: Gate, command: GateCommand | undefined, now: number): string | undefined {
+  if (gate.probe && gate.probe.expires <= now) gate.probe = null;
+  if (command) applyCommand(gate, command, now);
+  if (!gate.cap || now < resetOf(gate) || gate.probe) return undefined;
+  const task = gate.waiters.shift();
+  if (task !== undefined) gate.probe = { task, expires: now + gate.probeMs, started: false };
+  return task;
+}
+
+function applyCommand(gate: Gate, command: GateCommand, now: number): void {
+  const forget = (task: string): void => {
+    gate.waiters = gate.waiters.filter((waiter) => waiter !== task);
+  };
+  switch (command.do) {
+    case 'admit': {
+      const { task, starting } = command;
+      if (!gate.cap) return;
+      // A task that has its slot takes the probe over from one that is still in line for a slot.
+      const free = !gate.probe || gate.probe.task === task || (starting && !gate.probe.started);
+      if (now >= resetOf(gate) && free) {
+        forget(task);
+        gate.probe = { task, expires: now + gate.probeMs, started: starting };
+      } else if (!gate.waiters.includes(task)) gate.waiters.push(task);
+      return;
+    }
+    case 'withdraw':
+      forget(command.task);
+      if (gate.probe?.task === command.task) gate.probe = null;
+      return;
+    case 'close':
+      close(gate, command, now);
+      return;
+    case 'lift':
+      if (command.generation !== undefined && command.generation !== gate.generation) return;
+      setFields(gate, { cap: null, probe: null, strikes: 0, waiters: [] });
+      return;
+    case 'measure':
+      gate.usage = command.usage;
+  }
+}
+
+function close(gate: Gate, command: Extract<GateCommand, { do: 'close' }>, now: number): void {
+  const { window, reason, limits } = command;
+  const stated = command.until === null ? undefined : Date.parse(command.until);
+  const future = stated !== undefined && stated > now;
+  // A run from before the latest cap adds nothing unless it knows of a later reset.
+  if (command.generation < gate.generation && !(future && stated > resetOf(gate))) return;
+  gate.strikes = stated === undefined || future ? 0 : gate.strikes + 1;
+  const until = future ? stated : now + (stated === undefined ? limits.unknown_reset : backoff(limits, gate.strikes));
+  gate.cap = {
+    until: iso(until),
+    window,
+    reason,
+    since: gate.cap?.since ?? iso(now),
+    host: gate.cap?.host ?? command.host,
+  };
+  gate.generation++;
+  gate.probe = null;
+  gate.probeMs = limits.probe;
+}
+
+export interface GateAnswer {
+  account: Account;
+  admitted: boolean;
+}
+
+export interface AdmissionRequest {
+  task: string;
+  /** The accounts that would do, the preferred one first. */
+  accounts: string[];
+  starting: boolean;
+  /** When a person said to go on. A cap that came later still holds. */
+  resumedAt?: number;
+}
+
+export type Admission =
+  /** `isProbe`: the account is marked capped, and this run's first reply would lift the mark. */
+  | { admitted: true; account: string; generation: number; isProbe: boolean }
+  /** The cap that ends first, and the generation of each account's. */
+  | { admitted: false; cap: Cap; generations: Record<string, number> };

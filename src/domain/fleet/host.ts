@@ -1,0 +1,131 @@
+// A host of a fleet, and what its silence comes to mean as it lasts.
+
+import type { RequestVerdict } from '../requests';
+import { setFields } from '../set-fields';
+import { iso } from '../time';
+
+export const HEARTBEAT_SIGNAL = 'beat';
+/** In place of a host's name: whichever has room first. */
+export const ANY_HOST = 'any';
+
+/** The reason with which a new home terminates the workflows that were left under its name. */
+export const HOST_FORGOTTEN = 'its host was forgotten';
+
+export const hostQueue = (host: string): string => `host/${host}`;
+
+/** What a daemon says of itself at each beat. */
+export interface HostFacts {
+  name: string;
+  /** The home that owns the name: its random id and its folder. */
+  home: { id: string; path: string };
+  /** Counts the daemon's starts, so that the later of two is known without a clock. */
+  epoch: number;
+  version: string;
+  address: string | null;
+  /** Equal for hosts that share a loopback interface. */
+  machine: string;
+  pools: Record<string, { capacity: number; scope: 'host' | 'fleet' }>;
+  limits: { ageing: number; silent_after: number; sustained_after: number; lock_expiry: number };
+}
+
+export interface Heartbeat {
+  facts: HostFacts;
+  /** The daemon is ending, so nobody need wait to find that out. */
+  last?: boolean;
+}
+
+/** A host's record. */
+export interface Host extends HostFacts {
+  state: 'live' | 'silent' | 'forgotten';
+  draining: boolean;
+  /** Its last beat, while it is not live. */
+  stale_since: string | null;
+  sustained: boolean;
+  locks_expire_at: string | null;
+  locks_expired: boolean;
+}
+
+export interface HostLiveness {
+  host: Host;
+  heardAt: number;
+  /** When the silence was noticed. Its consequences count from here, so that an outage of the cluster has none. */
+  silentAt: number;
+}
+
+export interface HostRequests {
+  drain: { draining: boolean };
+  forget: object;
+}
+
+const LIVE = {
+  state: 'live',
+  stale_since: null,
+  sustained: false,
+  locks_expire_at: null,
+  locks_expired: false,
+} as const;
+
+export const newHost = (facts: HostFacts): Host => ({ ...facts, ...LIVE, draining: false });
+
+/** Whether another daemon has taken the name since the one with these facts did. */
+export const nameWasTaken = (host: Host, facts: HostFacts): boolean =>
+  host.home.id !== facts.home.id || host.epoch > facts.epoch;
+
+export function recordHeartbeat(beacon: HostLiveness, { facts, last }: Heartbeat, now: number): void {
+  if (nameWasTaken(beacon.host, facts) || beacon.host.state === 'forgotten') return;
+  setFields(beacon.host, { ...facts, ...LIVE });
+  beacon.heardAt = now;
+  if (last) fallSilent(beacon, now);
+}
+
+function fallSilent(beacon: HostLiveness, now: number): void {
+  const { host } = beacon;
+  beacon.silentAt = now;
+  host.state = 'silent';
+  host.stale_since = iso(beacon.heardAt);
+  host.locks_expire_at = iso(now + host.limits.lock_expiry);
+}
+
+/** Lets time pass, and gives the time at which it next changes the host. */
+export function advanceLiveness(beacon: HostLiveness, now: number): number | undefined {
+  const { host } = beacon;
+  const { silent_after, sustained_after, lock_expiry } = host.limits;
+  if (host.state === 'live') {
+    if (now < beacon.heardAt + silent_after) return beacon.heardAt + silent_after;
+    fallSilent(beacon, now);
+  }
+  const [sustainedAt, expiryAt] = [beacon.silentAt + sustained_after, beacon.silentAt + lock_expiry];
+  host.sustained = now >= sustainedAt;
+  host.locks_expired = now >= expiryAt;
+  return [sustainedAt, expiryAt].sort((a, b) => a - b).find((time) => time > now);
+}
+
+const LONGEST_NOTICE_MS = 10_000;
+
+/**
+ * When a host must end its commands if this beat is the last to be heard. The cluster hears it no sooner than it was
+ * sent, so counting from `sentAt` on the host's own clock is early enough.
+ */
+export function cutoffAfter({ facts: { limits }, last }: Heartbeat, sentAt: number): { endAt: number; killAt: number } {
+  const lasts = (last ? 0 : limits.silent_after) + limits.lock_expiry;
+  const notice = Math.min(LONGEST_NOTICE_MS, lasts / 4);
+  return { endAt: sentAt + lasts - notice, killAt: sentAt + lasts - notice / 2 };
+}
+
+/** A host as `host list` shows it. */
+export interface HostReport extends Pick<Host, 'name' | 'draining' | 'address' | 'version'> {
+  /** `draining` only while it is heard from. */
+  state: Host['state'] | 'draining';
+  self: boolean;
+  stale_since?: string;
+  locks_expire_at?: string;
+  pools: { name: string; capacity: number; used: number; queue_length: number }[];
+  open_tasks: number;
+}
+
+export interface HostState {
+  host: Host;
+  heardAt?: number;
+  silentAt?: number;
+  verdicts: RequestVerdict[];
+}

@@ -1,0 +1,153 @@
+// The one rule for who is next, shared by locks, stack units and agent slots.
+import type { Line } from './line';
+import {
+  type PoolChange,
+  type PoolCommand,
+  type PoolSettings,
+  PRIORITIES,
+  type Ticket,
+  type TicketRequest,
+  type TicketStanding,
+} from './ticket';
+
+export const MOST_PLACES = 20_000;
+/** Keeps a pool's state inside Temporal's 2 MB for a payload. */
+export const MOST_BYTES = 1_800_000;
+
+export const QUEUE_FULL = 'the queue is full';
+export const HOLD_ENDED = 'its hold ended';
+const EXPIRED = 'it was not renewed in time';
+export const HOST_LOST = 'its host was silent for too long';
+
+type Record = (change: PoolChange) => void;
+
+/** Applies commands to the line, lets time pass, grants what fits, and gives the changes made. */
+export function advance(line: Line, commands: PoolCommand[], now: number): PoolChange[] {
+  const changes: PoolChange[] = [];
+  const record: Record = (change) => {
+    line.apply(change);
+    changes.push(change);
+  };
+  for (const ticket of line.places.filter((place) => ticketExpiry(place) <= now))
+    record({ gone: ticket.id, why: HOLD_ENDED });
+  for (const command of commands) {
+    applyCommand(line, command, now, record);
+    // A newcomer gets a free unit before the next command of its batch can overtake it.
+    if (command.do === 'join' && line.places.length === 1) grant(line, now, record);
+  }
+  for (const ticket of [...line.holders.values()])
+    if (ticketExpiry(ticket) <= now) record({ gone: ticket.id, why: EXPIRED });
+  grant(line, now, record);
+  return changes;
+}
+
+/** When a ticket lapses by itself. */
+export function ticketExpiry({ standing }: Ticket): number {
+  if (standing.state === 'held') return standing.until;
+  return (standing.state === 'granted' ? standing.expires : undefined) ?? Number.POSITIVE_INFINITY;
+}
+
+function applyCommand(line: Line, command: PoolCommand, now: number, record: Record): void {
+  const ticket = line.get(command.do === 'join' ? command.ticket.id : command.id);
+  if (!ticket) {
+    if (command.do === 'join') join(line, command.ticket, command.takeUp ?? false, now, record);
+    // Remembered, so that a join that was overtaken by its own cancellation stays out.
+    else if (command.do === 'leave' && !line.whyGone(command.id)) record({ gone: command.id, why: command.why });
+    return;
+  }
+  const stand = (standing: TicketStanding): void => record({ put: { ...ticket, standing } });
+  switch (command.do) {
+    case 'join':
+    case 'resume':
+      if (ticket.standing.state === 'held') stand({ state: 'waiting' });
+      break;
+    case 'hold':
+      if (ticket.standing.state === 'waiting' || (ticket.standing.state === 'granted' && command.evenIfGranted))
+        stand({ state: 'held', until: now + command.forMs });
+      break;
+    case 'amend': {
+      const amended = { ...ticket, ...command.set };
+      for (const key of command.unset ?? []) delete amended[key];
+      record({ put: renewed(amended, now) });
+      break;
+    }
+    case 'leave':
+      record({ gone: ticket.id, why: command.why });
+  }
+}
+
+function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, record: Record): void {
+  // A late repeat must not bring a ticket back. A workflow reuses its ticket's id and is never late.
+  if (line.whyGone(request.id) && !request.workflow) return;
+  const left = takeUp ? placeLeftBy(line, request) : undefined;
+  if (left) {
+    const { since, rank, serial, priority } = left;
+    const keepsGrant = left.standing.state === 'granted' && request.units <= left.units;
+    const standing: TicketStanding = keepsGrant ? left.standing : { state: 'waiting' };
+    record({ gone: left.id, why: 'its owner took it up again' });
+    record({ put: renewed({ ...request, since, rank, serial, priority, standing }, now) });
+  } else if (line.places.length >= MOST_PLACES || line.bytes >= MOST_BYTES) {
+    record({ gone: request.id, why: QUEUE_FULL });
+  } else {
+    const since = request.since ?? now;
+    // A fixed head start is all the ageing needed: whoever has waited that long is ahead of any newcomer one level up.
+    const rank = since - (PRIORITIES.indexOf(request.priority) - 1) * line.settings.ageingMs;
+    record({ put: { ...request, since, rank, serial: line.serial + 1, standing: { state: 'waiting' } } });
+  }
+}
+
+/** The oldest lock ticket that this owner left behind; one already granted comes first. */
+function placeLeftBy(line: Line, { owner, host }: TicketRequest): Ticket | undefined {
+  const isLeft = (ticket: Ticket): boolean =>
+    ticket.owner === owner &&
+    ticket.host === host &&
+    (ticket.kind === 'run' || ticket.kind === 'acquire') &&
+    (ticket.standing.state === 'held' || ticket.unattended === true);
+  return [...line.holders.values()].find(isLeft) ?? line.places.filter(isLeft).sort((a, b) => a.serial - b.serial)[0];
+}
+
+function renewed(ticket: Ticket, now: number): Ticket {
+  if (ticket.standing.state !== 'granted') return ticket;
+  const { at, lane } = ticket.standing;
+  const aged = ticket.maxAgeMs !== undefined && !ticket.process;
+  return {
+    ...ticket,
+    standing: { state: 'granted', at, lane, ...(aged && { expires: now + (ticket.maxAgeMs ?? 0) }) },
+  };
+}
+
+const isPassedOver = ({ silent, draining }: PoolSettings, { host, kind }: Ticket): boolean =>
+  Boolean(silent?.includes(host) || (draining?.includes(host) && (kind === 'lease' || kind === 'agent')));
+
+function grant(line: Line, now: number, record: Record): void {
+  let free = line.settings.capacity - line.used;
+  if (free <= 0 || line.places.length === 0) return;
+  const taken = new Set(
+    [...line.holders.values()].map(({ standing }) => standing.state === 'granted' && standing.lane),
+  );
+  const next: Ticket[] = [];
+  let lowest = 1;
+  for (const ticket of line.places) {
+    if (free <= 0) break;
+    if (!isGrantable(ticket, line.settings) || (ticket.lane !== undefined && taken.has(ticket.lane))) continue;
+    // Nobody passes the first that does not fit, so a large request is not starved by small ones.
+    if (ticket.units > free) break;
+    free -= ticket.units;
+    while (taken.has(lowest)) lowest++;
+    const { lane = lowest } = ticket;
+    taken.add(lane);
+    next.push({ ...ticket, standing: { state: 'granted', at: now, lane } });
+  }
+  for (const ticket of next) record({ put: renewed(ticket, now) });
+}
+
+// A request that a shrunken pool can never meet must not block the rest.
+export const isGrantable = (ticket: Ticket, settings: PoolSettings): boolean =>
+  ticket.standing.state === 'waiting' && ticket.units <= settings.capacity && !isPassedOver(settings, ticket);
+
+/** The units that a newcomer would be granted at once. */
+export function freeUnits(line: Line): number {
+  const { capacity } = line.settings;
+  const blocked = line.places.some((ticket) => isGrantable(ticket, line.settings) && ticket.lane === undefined);
+  return blocked ? 0 : Math.max(0, capacity - line.used);
+}

@@ -1,0 +1,38 @@
+// What a task's activities are given. Each input is stored in history, so it leaves out what they do not read.
+
+import type { TaskState } from './state';
+import type { Task } from './task';
+
+type Facts = 'id' | 'host' | 'title' | 'round' | 'after' | 'created_at';
+type Places = 'repo' | 'git_dir' | 'worktree' | 'branch' | 'base_commit' | 'head';
+
+export interface StepInput extends Pick<TaskState, 'frozen' | 'startFrom' | 'lease'> {
+  task: Pick<Task, Facts | Places>;
+}
+
+export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'yieldResults' | 'notes'> {
+  task: StepInput['task'] & Pick<Task, 'body' | 'accept' | 'issue' | 'plan' | 'summary' | 'reviews'>;
+}
+
+export function stepInput({ task, frozen, startFrom, lease }: TaskState): StepInput {
+  const { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head } = task;
+  const facts = { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head };
+  return { task: facts, frozen, startFrom, lease };
+}
+
+export function promptInput(state: TaskState): PromptInput {
+  const { messages, yieldResults, notes } = state;
+  const { body, accept, issue, plan, summary, reviews } = state.task;
+  const input = stepInput(state);
+  const task = { ...input.task, body, accept, issue, plan, summary, reviews: reviews.slice(-1) };
+  return { ...input, task, messages, yieldResults, notes };
+}
+
+/** How a run stands to the ones before it. */
+export type Continuity = 'first' | 'hand_over' | 'unbriefed' | 'briefed';
+
+export interface Workspace {
+  /** Differs each time that `setup` is needed, so that it runs once for each. */
+  worktreeGeneration: string;
+  base: string;
+}

@@ -1,0 +1,19 @@
+import type { Limits } from './limits';
+import type { TaskState } from './state';
+
+/** Defaults that a task needs too, if it froze its limits before there were these. */
+export const LOOP_LIMITS = { runs: 100, yields: 20 };
+
+type Counter = 'retries' | 'repairs' | 'backoffsInRow' | 'countedRuns' | 'yieldsInRow' | 'branchMoves';
+
+/** Every budget but the rounds, untouched. */
+export const freshBudgets = (limits: Limits): Pick<TaskState, Counter | 'waitBudget' | 'backoff'> => ({
+  retries: 0,
+  repairs: 0,
+  backoffsInRow: 0,
+  countedRuns: 0,
+  yieldsInRow: 0,
+  branchMoves: 0,
+  waitBudget: limits.wait_budget,
+  backoff: undefined,
+});

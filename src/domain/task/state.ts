@@ -1,0 +1,164 @@
+// All that a task's workflow knows. It is the workflow's input and its result, so that starting, continuing as new
+// and reopening are one thing.
+
+import type { Role, Tokens } from '../agent/agent';
+import type { Failure } from '../errors';
+import type { Lease } from '../lease/lease';
+import type { TicketRequest } from '../pool/ticket';
+import { workflowIdOf } from '../records';
+import type { Delivery } from '../remote/delivery';
+import type { IssueLink, IssueProgress } from '../remote/issue';
+import type { RequestVerdict } from '../requests';
+import type { Yield } from '../wait/yield';
+import type { Limits } from './limits';
+import type { Choice, Task, TaskStatus, TaskText } from './task';
+
+export type Stage = 'plan' | 'develop' | 'check' | 'review' | 'deliver' | 'done' | 'closed';
+
+const STATUS_IN: Record<Stage, TaskStatus> = {
+  plan: 'planning',
+  develop: 'developing',
+  check: 'checking',
+  review: 'reviewing',
+  deliver: 'delivering',
+  done: 'done',
+  closed: 'closed',
+};
+
+/** What a workflow may know of a profile. */
+export interface ProfileFacts {
+  account: string;
+  /** Profiles with the same `login` can go on with each other's conversations. */
+  login: string;
+  fallback?: string;
+  pauseAt?: number;
+  payPerUse: boolean;
+  /** Changes when the definition does. */
+  digest: string;
+}
+
+/** Something for an agent to read. A log stays in its file until the prompt is written. */
+export interface PromptSection {
+  heading: string;
+  text?: string;
+  file?: string;
+  /** The file is given whole; otherwise only its end. */
+  whole?: boolean;
+}
+
+export interface Conversation {
+  id: string;
+  login: string;
+  /** It has had the whole task, as it now reads. */
+  briefed: boolean;
+  totals?: Tokens;
+}
+
+export interface TaskState {
+  /** See `upgradeTaskState`. */
+  version: number;
+  task: Task;
+  stage: Stage;
+  /** Whether anything has run yet. */
+  started: boolean;
+  /** Whether a developer has, so that a new conversation needs a hand-over note. */
+  developed: boolean;
+  /** From layby.yaml as it was at `task add`. */
+  frozen: { copy: string[]; setup?: string; check?: string; stack?: string; rounds: number };
+  limits: Limits;
+  profiles: Record<string, ProfileFacts>;
+  /** The text before an `edit` that no `resume` has frozen yet. */
+  textBeforeEdit?: TaskText;
+  /** The commits of the tasks that this one comes after; set once those have ended. */
+  startFrom?: string[];
+  /** Issues that block the task's own and have no task; and what the tracker was last told. */
+  blockers?: IssueLink[];
+  reportedProgress?: IssueProgress;
+  /** Set for a task that ends as a pull request. */
+  delivery?: Delivery;
+  /** The making of the worktree in which `setup` has run. */
+  setupGeneration?: string;
+  /** The lease of `task.stack`, while the task uses it. */
+  lease?: Pick<Lease, 'id' | 'ports' | 'project'>;
+  conversations: Partial<Record<Role, Conversation>>;
+  /** For the next planner or developer run, until one finishes. */
+  messages: PromptSection[];
+  /** What the agent's last turn left the task to wait on, and what came of it, until a run has read that. */
+  yields: Yield[];
+  yieldResults: PromptSection[];
+  /** What people have said; every prompt has them. */
+  notes: string[];
+  runs: number;
+  /** Reviews before this round no longer count as failing to converge: a person has seen them. */
+  convergeFrom: number;
+  /** Separate budgets: failed runs in a row, failed checks in this round, back-offs in a row. */
+  retries: number;
+  repairs: number;
+  backoffsInRow: number;
+  /** And: runs since a person last said to go on, turns in a row that yielded, moves of the branch since its last review. */
+  countedRuns: number;
+  yieldsInRow: number;
+  branchMoves: number;
+  /** What is left of the time that the task may wait on caps and outages. */
+  waitBudget: number;
+  /** A back-off that has not run out. */
+  backoff?: { reason: 'throttled' | 'outage'; until: number; detail: string };
+  /** A person's `resume` that no step has used up yet. It ends a wait on a condition, and passes the caps known `at` that time. */
+  pendingResume?: { at: number };
+  /** The developer has finished, so after a commit that failed only that is done again, unless a person says more. */
+  awaitsCommit?: boolean;
+  /** Set when the workflow is started only to close the task, in this name. */
+  closedBy?: string;
+  verdicts: RequestVerdict[];
+}
+
+export const STATE_QUERY = 'state';
+
+/** The operators' signals and what each carries. */
+export interface TaskRequests {
+  cancel: object;
+  park: { now: boolean; reason?: string };
+  edit: Partial<TaskText>;
+  swap: { developer?: string; reviewer?: string };
+  resume: { note?: string };
+  /** `opened_at` names the action that the operator saw. */
+  resolve: { choice: Choice; note?: string; opened_at?: string };
+}
+
+export const statusOf = ({ task, stage, started }: TaskState): TaskStatus =>
+  task.action ? 'needs_human' : started || stage === 'closed' ? STATUS_IN[stage] : 'queued';
+
+export const profileFor = ({ developer, reviewer }: Task, role: Role): string =>
+  role === 'reviewer' ? reviewer : developer;
+
+/** A profile and then its fallbacks, each once. */
+export function fallbackChain(profiles: Record<string, { fallback?: string }>, first: string): string[] {
+  const chain = new Set([first]);
+  for (const name of chain) chain.add(profiles[name]?.fallback ?? first);
+  return [...chain];
+}
+
+/** The pool of agent slots, and a task's ticket in it. */
+export const AGENTS = 'agents';
+export const slotTicket = (task: string): string => `slot-${task}`;
+
+export const slotRequest = ({ id, worktree, created_at }: Task): Omit<TicketRequest, 'host'> => ({
+  id: slotTicket(id),
+  kind: 'agent',
+  owner: worktree,
+  units: 1,
+  priority: 'normal',
+  task: id,
+  workflow: workflowIdOf('task', id),
+  // A task that comes back from a wait stands where its age puts it, so begun work is finished first.
+  since: Date.parse(created_at),
+});
+
+export const runNumber = (count: number): string => String(count).padStart(5, '0');
+
+/** A failure that making the worktree again will mend. */
+export const WORKTREE_GONE: Failure = {
+  kind: 'not_found',
+  code: 'WORKTREE_GONE',
+  message: 'The worktree was deleted.',
+};

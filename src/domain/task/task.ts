@@ -1,0 +1,175 @@
+// A task as users see it.
+
+import type { Review, Role, StopKind, Tokens } from '../agent/agent';
+import type { IssueLink } from '../remote/issue';
+import type { Question } from '../wait/question';
+import type { TaskEvent } from './events';
+
+export const TASK_STATUSES = [
+  'queued',
+  'planning',
+  'developing',
+  'checking',
+  'reviewing',
+  'delivering',
+  'needs_human',
+  'done',
+  'closed',
+] as const;
+export type TaskStatus = (typeof TASK_STATUSES)[number];
+
+export interface Waiting {
+  reason: 'agent_slot' | 'usage_cap' | 'throttled' | 'outage' | 'dependency' | 'stack' | 'ci' | 'condition';
+  until: string | null;
+  detail?: string;
+}
+
+export const CHOICES = {
+  policy_escalation: ['resume', 'close'],
+  attempts_exhausted: ['retry', 'close'],
+  question: ['answer', 'close'],
+  plan_review: ['approve', 'revise', 'close'],
+  final_review: ['merge', 'repair', 'close'],
+} as const;
+export type ActionType = keyof typeof CHOICES;
+export type Choice = (typeof CHOICES)[ActionType][number];
+
+/** What a person is asked. */
+export interface Action {
+  type: ActionType;
+  reason: string;
+  until: string | null;
+  choices: readonly Choice[];
+  opened_at: string;
+  /** The log that says more. */
+  log?: string;
+  /** The id for `layby answer`, if it came from `layby ask`. */
+  request_id?: string;
+}
+
+export type Phase = 'working' | 'waiting' | 'retrying' | 'human';
+
+/** A stretch of the timeline; it lasts until the next one starts, or the task ends. */
+export interface Span {
+  phase: Phase;
+  /** The status, the waiting reason or the action's type. */
+  label: string;
+  from: string;
+  profile?: string;
+}
+
+/** `ms` leaves out the span that is still open. */
+export interface UsageTotals extends Tokens {
+  runs: number;
+  ms: Record<Phase, number>;
+}
+
+export interface RunningStep {
+  /** The run's folder in the task's `runs`. */
+  run: string;
+  kind: Role | 'setup' | 'check';
+  profile?: string;
+  since: string;
+}
+
+export interface TaskText {
+  title: string;
+  body: string;
+  accept: string[];
+}
+
+export interface Task extends TaskText {
+  id: string;
+  /** The request that made it. */
+  request?: string;
+  /** The task from inside which it was added. */
+  parent?: string;
+  host: string;
+  status: TaskStatus;
+  waiting: Waiting | null;
+  /** While it waits on caps: the generation of each account's. Users do not see it. */
+  capGenerations?: Record<string, number>;
+  action: Action | null;
+  running: RunningStep | null;
+  round: number;
+  max_rounds: number;
+  developer: string;
+  reviewer: string;
+  /** The user's checkout. */
+  repo: string;
+  /** The git folder that the checkout and the task's worktree share. */
+  git_dir: string;
+  base: string;
+  /** Where the branch started; the diff is against this. */
+  base_commit: string;
+  branch: string;
+  worktree: string;
+  head: string | null;
+  after: string[];
+  deliver: 'branch' | 'pr';
+  auto_merge: boolean;
+  /** The issue that the title, the body and the criteria came from. */
+  issue: IssueLink | null;
+  pr: { number: number; url: string } | null;
+  plan: string | null;
+  /** The developer's last words. */
+  summary: string;
+  /** The latest reviews. */
+  reviews: (Review & { round: number; head: string; profile: string })[];
+  last_stop: StopKind | null;
+  usage: UsageTotals & { profiles: Record<string, UsageTotals> };
+  /** The latest events and spans. */
+  events: TaskEvent[];
+  spans: Span[];
+  created_at: string;
+  finished_at: string | null;
+}
+
+/** The limits on a task's text, in characters. */
+export const TEXT_LIMITS = { title: 1000, body: 200_000, criterion: 2000, criteria: 50, note: 20_000 } as const;
+
+export const isFinished = ({ status }: Pick<Task, 'status'>): boolean => status === 'done' || status === 'closed';
+
+export type TaskRow = Omit<Task, 'body' | 'accept' | 'plan' | 'summary' | 'reviews' | 'usage' | 'events' | 'spans'>;
+
+export function taskRow({ body, accept, plan, summary, reviews, usage, events, spans, ...row }: Task): TaskRow {
+  return row;
+}
+
+export interface InboxItem extends Action {
+  /** Absent for a question that no task has opened as its action; `request_id` then names it. */
+  task_id?: string;
+  title: string;
+}
+
+function itemOf({ id, text, task, owner, asked_at }: Question): InboxItem {
+  const title = task ? `The task ${task}` : owner;
+  return {
+    request_id: id,
+    title,
+    type: 'question',
+    reason: text,
+    until: null,
+    choices: ['answer'],
+    opened_at: asked_at,
+  };
+}
+
+/** What needs a person, longest waiting first. */
+export function inboxOf(tasks: Task[], questions: Question[] = []): InboxItem[] {
+  const actions: InboxItem[] = tasks.flatMap(({ id, title, action }) =>
+    action ? { task_id: id, title, ...action } : [],
+  );
+  const loose = questions.filter(
+    ({ id, state }) => state === 'open' && !actions.some(({ request_id }) => request_id === id),
+  );
+  return [...actions, ...loose.map(itemOf)].sort((a, b) => (a.opened_at < b.opened_at ? -1 : 1));
+}
+
+export const emptyTotals = (): UsageTotals => ({
+  runs: 0,
+  input_tokens: 0,
+  output_tokens: 0,
+  cost_usd: 0,
+  ms: { working: 0, waiting: 0, retrying: 0, human: 0 },
+});

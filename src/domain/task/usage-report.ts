@@ -1,0 +1,41 @@
+import { emptyTotals, type Phase, type Task, type UsageTotals } from './task';
+
+export interface UsageReport {
+  tasks: (Pick<Task, 'id' | 'title' | 'status' | 'round'> & UsageTotals)[];
+  profiles: ({ name: string; tasks: number } & UsageTotals)[];
+  total: UsageTotals;
+}
+
+export const PHASES: Phase[] = ['working', 'waiting', 'retrying', 'human'];
+
+function sum(tallies: UsageTotals[]): UsageTotals {
+  const total = emptyTotals();
+  for (const tally of tallies) {
+    for (const key of ['runs', 'input_tokens', 'output_tokens', 'cost_usd'] as const) total[key] += tally[key];
+    for (const phase of PHASES) total.ms[phase] += tally.ms[phase];
+  }
+  return total;
+}
+
+/** A task's tallies by profile, with the stretch that is still going on. */
+function sharesOf({ usage, spans, finished_at }: Task, now: number): [profile: string, UsageTotals][] {
+  const open = finished_at ? undefined : spans.at(-1);
+  if (!open?.profile) return Object.entries(usage.profiles);
+  const going = emptyTotals();
+  going.ms[open.phase] = Math.max(0, now - Date.parse(open.from));
+  return [...Object.entries(usage.profiles), [open.profile, going]];
+}
+
+/** What these tasks have used up to `now`, by task and by profile. */
+export function usageReport(tasks: Task[], now: number): UsageReport {
+  const shares = tasks.flatMap((task) => sharesOf(task, now).map(([name, tally]) => ({ id: task.id, name, tally })));
+  const rows = tasks.map((task) => {
+    const { id, title, status, round } = task;
+    return { id, title, status, round, ...sum(sharesOf(task, now).map(([, tally]) => tally)) };
+  });
+  const profiles = [...new Set(shares.map(({ name }) => name))].sort().map((name) => {
+    const own = shares.filter((share) => share.name === name);
+    return { name, tasks: new Set(own.map(({ id }) => id)).size, ...sum(own.map(({ tally }) => tally)) };
+  });
+  return { tasks: rows, profiles, total: sum(rows) };
+}

@@ -1,0 +1,87 @@
+// The one place where what an earlier release stored is brought up to date.
+
+import type { Admission } from './agent/account';
+import type { PoolCommand } from './pool/ticket';
+import type { Delivery, OpenPull, PullState } from './remote/delivery';
+import { newOpenPull } from './remote/delivery';
+import type { Workspace } from './task/activity-inputs';
+import { freshBudgets, LOOP_LIMITS } from './task/budgets';
+import type { TaskState } from './task/state';
+import type { Wait } from './wait/wait';
+
+/** `stored`, with each field that it has under an earlier name under its present one. */
+function renamed<T extends object>(stored: T, names: Record<string, keyof T & string>): T {
+  const present = (key: string): string => (Object.hasOwn(names, key) ? (names[key] as string) : key);
+  return Object.fromEntries(Object.entries(stored).map(([key, value]) => [present(key), value])) as T;
+}
+
+export const upgradeWait = <T extends Wait>(wait: T): T => renamed(wait, { rung: 'lastAlarmAt' });
+
+export const upgradeWorkspace = <T extends Workspace>(workspace: T): T =>
+  renamed(workspace, { making: 'worktreeGeneration' });
+
+export const upgradeAdmission = (admission: Admission): Admission =>
+  admission.admitted ? renamed(admission, { doubted: 'isProbe' }) : admission;
+
+export const upgradePoolCommand = (command: PoolCommand): PoolCommand =>
+  command.do === 'hold' ? renamed(command, { untold: 'evenIfGranted' }) : command;
+
+/** Version 0 kept the state of a pull request in these flags. */
+interface DeliveryFlags {
+  outdated?: boolean;
+  number?: number;
+  published?: string;
+  lagging?: string;
+  hadChecks?: boolean;
+  unchecked?: string;
+  pendingSince?: number;
+  consent?: string;
+  queued?: string;
+}
+
+function pullStateOf(flags: DeliveryFlags, head: string | null): PullState {
+  const { outdated, number, published = null, lagging = null, pendingSince = null } = flags;
+  if (!number) return { state: outdated ? 'merged' : 'none' };
+  const { hadChecks = false, unchecked, consent, queued } = flags;
+  const pull: OpenPull = { ...newOpenPull(number), publishedHead: published, laggingHead: lagging, pendingSince };
+  if (unchecked) pull.checks = { state: 'absent', head: unchecked, reportedBefore: hadChecks };
+  else if (hadChecks) pull.checks = { state: 'reported' };
+  if (queued && queued === head) pull.merge = { state: 'queued', head, consented: consent === head };
+  else if (consent) pull.merge = { state: 'consented', head: consent };
+  return pull;
+}
+
+function deliveryFromFlags(stored: Delivery & DeliveryFlags & { retargeted?: string }, head: string | null): Delivery {
+  const { to, after, accounts, answered, ciRepairs, conflictRepairs, pushed = null, retargeted = null } = stored;
+  const pull = pullStateOf(stored, head);
+  return { to, after, accounts, answered, ciRepairs, conflictRepairs, pushed, retargetedHead: retargeted, pull };
+}
+
+function fromVersion0({ force, ...stored }: TaskState & { force?: boolean }): TaskState {
+  const state = renamed(stored, {
+    setUpIn: 'setupGeneration',
+    told: 'reportedProgress',
+    strikes: 'backoffsInRow',
+    pause: 'backoff',
+    unedited: 'textBeforeEdit',
+    results: 'yieldResults',
+  });
+  return {
+    ...freshBudgets(state.limits),
+    ...state,
+    limits: { ...LOOP_LIMITS, ...state.limits },
+    pendingResume: force ? { at: Date.now() } : undefined,
+    delivery: state.delivery && deliveryFromFlags(state.delivery, state.task.head),
+  };
+}
+
+/** The step at each index takes a state from that version to the next. A state with no version is of version 0. */
+const STEPS: ((state: TaskState) => TaskState)[] = [fromVersion0];
+
+export const STATE_VERSION: number = STEPS.length;
+
+export function upgradeTaskState(stored: TaskState): TaskState {
+  const { version = 0 } = stored;
+  const state = STEPS.slice(version).reduce((older, step) => step(older), stored);
+  return { ...state, version: Math.max(version, STATE_VERSION) };
+}

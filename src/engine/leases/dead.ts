@@ -1,0 +1,50 @@
+// A lease stays `active` through a reboot, and its stack does not.
+import { uptime } from 'node:os';
+import { providers } from '../../adapters/stacks/providers';
+import type { Lease } from '../../domain/lease/lease';
+import { leaseLabel } from '../../home/lease-files';
+import { runDir } from '../../home/task-files';
+import { inTurn } from '../../system/in-turn';
+import { liveWrapperOf } from '../../system/processes/detached';
+import { isAlive } from '../../system/processes/identity';
+import { markedProcesses } from '../../system/processes/marks';
+import type { Engine } from '../engine';
+import { stackOf } from './connection';
+import { signalLease } from './leases';
+import { healthProblem, unhealthyEnd } from './provision';
+
+/** The leases from before this daemon's start that it has found healthy. */
+const survivors = new Set<string>();
+
+function isInUse({ pools, view, host }: Engine, { users, task }: Lease): boolean {
+  const step = task && view.get('task', task)?.running;
+  if (step && liveWrapperOf(runDir(task, step.run))) return true;
+  return users.some((user) => {
+    const ticket = user.kind === 'run' ? pools.line(user.pool).get(user.ticket) : undefined;
+    return ticket?.host === host && ticket.process !== undefined && isAlive(ticket.process);
+  });
+}
+
+/** Whether an ailing stack is past recovery: the machine has restarted under it, or nothing of it runs. */
+async function hasDied(lease: Lease): Promise<boolean> {
+  if (Date.parse(lease.since) < Date.now() - uptime() * 1000) return true;
+  if (markedProcesses(leaseLabel(lease.id)).length > 0) return false;
+  try {
+    return (await providers[lease.provider].status(stackOf(lease))).running.length === 0;
+  } catch {
+    // An engine that does not answer shows nothing.
+    return false;
+  }
+}
+
+/** Ends an active lease of this host whose stack has died while no daemon ran, so that the next claim rebuilds it. */
+export function endIfDead(engine: Engine, id: string): Promise<void> {
+  return inTurn(`examine ${id}`, async () => {
+    const lease = engine.view.get('lease', id);
+    if (lease?.state !== 'active' || lease.host !== engine.host || survivors.has(id)) return;
+    if (Date.parse(lease.since) >= performance.timeOrigin || isInUse(engine, lease)) return;
+    const problem = await healthProblem(lease);
+    if (!problem) survivors.add(id);
+    else if (await hasDied(lease)) await signalLease(engine, id, 'cancel', { end: unhealthyEnd(problem) });
+  });
+}

@@ -1,0 +1,136 @@
+// Bringing a stack up, and telling whether it still is.
+
+import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { requireEngine } from '../../adapters/stacks/docker';
+import type { Stack } from '../../adapters/stacks/provider';
+import { providers } from '../../adapters/stacks/providers';
+import { messageOf } from '../../domain/errors';
+import type { Lease, LeaseEnd } from '../../domain/lease/lease';
+import { formatDuration } from '../../domain/time';
+import { leaseFile, leaseLabel, providerEnvFile, runningPartsFile, upLog } from '../../home/lease-files';
+import { makeDir, readOrDiscard, writeJson } from '../../system/files';
+import { inTurn } from '../../system/in-turn';
+import { launchDetached, wasLaunched, watchDetached } from '../../system/processes/detached';
+import { exec } from '../../system/processes/exec';
+import { stackOf } from './connection';
+
+const LONGEST_CHECK_MS = 30_000;
+
+const endingFile = (id: string): string => leaseFile(id, 'ending');
+const underWay = new Map<string, AbortController>();
+
+/** Stops a provisioning that is under way, and any attempt at it that comes late. */
+export function stopProvisioning(id: string): void {
+  makeDir(leaseFile(id));
+  writeFileSync(endingFile(id), '');
+  underWay.get(id)?.abort();
+}
+
+/** Runs `work` alone and gives the fault that it finds or throws. */
+function attempt(
+  lease: Lease,
+  cause: LeaseEnd['cause'],
+  superseded: AbortSignal,
+  work: (stack: Stack) => Promise<LeaseEnd | undefined>,
+): Promise<LeaseEnd | undefined> {
+  // An earlier attempt may not have heard yet that its time is up.
+  underWay.get(lease.id)?.abort();
+  return inTurn(leaseLabel(lease.id), async () => {
+    if (existsSync(endingFile(lease.id))) return { cause: 'cancelled', reason: 'it was cancelled' };
+    const stopper = new AbortController();
+    underWay.set(lease.id, stopper);
+    superseded.addEventListener('abort', () => stopper.abort());
+    const fault = await (async () => work(stackOf(lease, stopper.signal)))().catch(
+      (error): LeaseEnd => ({ cause, reason: messageOf(error) }),
+    );
+    underWay.delete(lease.id);
+    // After a freeze a stale attempt can arrive last and stop the live one. That says nothing of the stack: try again.
+    stopper.signal.throwIfAborted();
+    return fault;
+  });
+}
+
+/** What `ready` printed if it failed; nothing if it passed, or if there is none. */
+export async function readyFailure(
+  { definition, cwd, env, signal }: Stack,
+  limitMs: number = LONGEST_CHECK_MS,
+): Promise<string | undefined> {
+  if (!definition.ready) return undefined;
+  const timeoutMs = Math.ceil(Math.max(1000, Math.min(limitMs, LONGEST_CHECK_MS)));
+  const { code, stdout, stderr } = await exec('/bin/sh', ['-c', definition.ready], { cwd, env, signal, timeoutMs });
+  return code === 0 ? undefined : stdout + stderr;
+}
+
+/** Waits until the provider and `ready` agree that the stack can be used. Gives what was missing if time ran out. */
+async function waitUntilReady(stack: Stack, limitMs: number): Promise<string | undefined> {
+  const { id, provider } = stack.lease;
+  // This clock stands still while the machine sleeps.
+  const deadline = performance.now() + limitMs;
+  // A container that is just exiting shows as running with no health, so one good look is not enough.
+  let confirmed = !providers[provider].label;
+  for (let pause = 20; ; pause = Math.min(pause * 1.5, 1000)) {
+    const { running, starting, broken } = await providers[provider].status(stack);
+    if (broken) throw new Error(broken);
+    const output = starting ? undefined : await readyFailure(stack, deadline - performance.now());
+    const good = !starting && output === undefined;
+    if (good && confirmed) return void writeJson(runningPartsFile(id), running);
+    confirmed ||= good;
+    if (!good && performance.now() >= deadline) {
+      appendFileSync(upLog(id), output ?? '');
+      return starting ?? '`ready` did not pass';
+    }
+    await sleep(pause, undefined, { signal: stack.signal });
+  }
+}
+
+/** Starts the stack, or attaches to its start, and waits until it is ready. Gives the fault, if any. */
+export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal): Promise<LeaseEnd | undefined> =>
+  attempt(lease, 'provision_failed', superseded, async (stack) => {
+    const provider = providers[lease.provider];
+    const [dir, began] = [leaseFile(lease.id, 'up'), performance.now()];
+    const late = (what: string): LeaseEnd => ({
+      cause: 'provision_timeout',
+      reason: `${what} within ${formatDuration(limitMs)}`,
+    });
+    if (!wasLaunched(dir)) {
+      if (stack.cwd !== lease.dir) return { cause: 'worktree_gone', reason: `${lease.dir} is gone` };
+      if (provider.label) await requireEngine(stack, provider.label);
+      const argv = await provider.up(stack);
+      stack.signal?.throwIfAborted();
+      await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
+    }
+    const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
+    if (ending.ended === 'timed_out') return late('`up` did not finish');
+    if (ending.ended === 'lost') throw new Error('`up` was killed');
+    if (ending.code !== 0) throw new Error(`\`up\` exited with ${ending.code}`);
+
+    if (provider.connection) writeJson(providerEnvFile(lease.id), await provider.connection(stack));
+    const missing = await waitUntilReady(stackOf(lease, stack.signal), limitMs - (performance.now() - began));
+    return missing === undefined ? undefined : late(missing);
+  });
+
+/** Why a stack that has been up is not healthy now, if it is not. */
+export async function healthProblem(lease: Lease, signal?: AbortSignal): Promise<string | undefined> {
+  try {
+    const stack = stackOf(lease, signal);
+    const { running, starting, broken } = await providers[lease.provider].status(stack);
+    const stopped = readOrDiscard<string[]>(runningPartsFile(lease.id))?.find((part) => !running.includes(part));
+    const seen = broken ?? starting ?? (stopped && `${stopped} had stopped`);
+    return seen ?? ((await readyFailure(stack)) === undefined ? undefined : '`ready` did not pass');
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export const unhealthyEnd = (problem: string): LeaseEnd => ({
+  cause: 'unhealthy',
+  reason: `it failed its health check (${problem})`,
+});
+
+/** The health check before an idle stack is adopted. Gives the fault, if any. */
+export const checkStack = (lease: Lease, superseded: AbortSignal): Promise<LeaseEnd | undefined> =>
+  attempt(lease, 'unhealthy', superseded, async ({ signal }) => {
+    const problem = await healthProblem(lease, signal);
+    return problem ? unhealthyEnd(problem) : undefined;
+  });

@@ -1,0 +1,140 @@
+// Ending a stack, and the proof that it has ended.
+
+import { existsSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { removeBuiltImages, removeLabelled } from '../../adapters/stacks/docker';
+import type { Stack } from '../../adapters/stacks/provider';
+import { providers } from '../../adapters/stacks/providers';
+import type { StackDefinition } from '../../config/stack-definition';
+import { messageOf } from '../../domain/errors';
+import type { Lease } from '../../domain/lease/lease';
+import { envToCleanUp, removeEnv } from '../../home/environments';
+import {
+  dataDir,
+  definitionFile,
+  leaseFile,
+  leaseLabel,
+  providerEnvFile,
+  readSlot,
+  remoteConnectionFile,
+  runningPartsFile,
+  slotFile,
+  unpackedDir,
+} from '../../home/lease-files';
+import { isDamage, readOrDiscard } from '../../system/files';
+import { inTurn } from '../../system/in-turn';
+import { log } from '../../system/log';
+import { isPortInUse } from '../../system/ports';
+import {
+  launchDetached,
+  liveWrapperOf,
+  stdoutOf,
+  terminateDetached,
+  wasLaunched,
+  watchDetached,
+} from '../../system/processes/detached';
+import { endMarkedProcesses, markedProcesses } from '../../system/processes/marks';
+import { stackOf } from './connection';
+import { readyFailure, stopProvisioning } from './provision';
+
+// A server may close its port a moment after the command that stops it has returned.
+const PORT_GRACE_MS = 1000;
+
+/** Runs the provider's `down`. Gives what went wrong, if anything. */
+async function runDown(stack: Stack, dir: string, limitMs: number): Promise<string | undefined> {
+  if (!wasLaunched(dir)) {
+    const argv = await providers[stack.lease.provider].down(stack);
+    if (!argv) return undefined;
+    await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
+  }
+  const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
+  if (ending.ended === 'exited' && ending.code === 0) return undefined;
+  return `\`down\` ${ending.ended === 'exited' ? `exited with ${ending.code}` : 'did not finish'} (see ${stdoutOf(dir)})`;
+}
+
+/** Whether a failed `down` counts against the proof: it does if nothing else shows that the stack is gone. */
+async function restsOnDown(stack: Stack, limitMs: number): Promise<boolean> {
+  const { lease, definition, cwd } = stack;
+  const parts = readOrDiscard<string[]>(runningPartsFile(lease.id));
+  // `down` cannot be expected to pass on a stack that never came up, or without its worktree.
+  if (providers[lease.provider].label || !parts || cwd !== lease.dir) return false;
+  return definition.ready ? (await readyFailure(stack, limitMs)) === undefined : parts.length === 0;
+}
+
+async function listeners({ ports }: Lease): Promise<string[]> {
+  const deadline = Date.now() + PORT_GRACE_MS;
+  const left: string[] = [];
+  for (const [name, port] of Object.entries(ports)) {
+    while ((await isPortInUse(port)) && Date.now() < deadline) await sleep(50);
+    if (await isPortInUse(port)) left.push(`something listens on port ${port} (${name})`);
+  }
+  return left;
+}
+
+/** The stack; or, if one of its files is damaged, enough of it to end its processes and containers without `down`. */
+function stackToEnd(lease: Lease, signal: AbortSignal): { stack: Stack; damage?: string } {
+  try {
+    return { stack: stackOf(lease, signal) };
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    log(`\`down\` is left out for the lease ${lease.id}`, error);
+    const definition = { provider: lease.provider } as StackDefinition;
+    const cwd = existsSync(lease.dir) ? lease.dir : '/';
+    const damage = `\`down\` could not be run: ${messageOf(error)}`;
+    return { stack: { lease, definition, cwd, env: envToCleanUp(leaseLabel(lease.id)), signal }, damage };
+  }
+}
+
+async function removeAll(lease: Lease, signal: AbortSignal, attempt: number, limitMs: number): Promise<string[]> {
+  const { stack, damage } = stackToEnd(lease, signal);
+  const { label } = providers[lease.provider];
+  const up = leaseFile(lease.id, 'up');
+  if (!wasLaunched(up)) return [];
+  if (liveWrapperOf(up)) await terminateDetached(up);
+  const failure = damage ?? (await runDown(stack, leaseFile(lease.id, `down-${attempt + 1}`), limitMs));
+  await endMarkedProcesses(leaseLabel(lease.id));
+
+  const unanswered = (error: unknown): string[] => [`the engine could not be asked: ${messageOf(error)}`];
+  const left = [
+    ...(label ? await removeLabelled(stack, label).catch(unanswered) : []),
+    ...markedProcesses(leaseLabel(lease.id)).map(({ pid }) => `the process ${pid} still runs`),
+    ...(await listeners(lease)),
+  ];
+  // An image holds no unit and no port, so it is no part of the proof.
+  if (label)
+    await removeBuiltImages(stack).catch((error) => log(`could not remove the images of ${lease.project}`, error));
+  return failure && (left.length > 0 || (await restsOnDown(stack, limitMs))) ? [...left, failure] : left;
+}
+
+/** Ends the stack, and gives all that stands in the way of proof. */
+export function tearDown(lease: Lease, attempt: number, limitMs: number, signal: AbortSignal): Promise<string[]> {
+  stopProvisioning(lease.id);
+
+  return inTurn(leaseLabel(lease.id), async () => {
+    try {
+      // Only the latest attempt's log is kept, since there is no end to the retries.
+      rmSync(leaseFile(lease.id, `down-${attempt}`), { recursive: true, force: true });
+      return (await removeAll(lease, signal, attempt, limitMs)).slice(0, 20);
+    } catch (error) {
+      return [messageOf(error)];
+    }
+  });
+}
+
+/** Removes all of an ended lease but its logs. */
+export async function forgetStack({ id, slot_key, ended }: Pick<Lease, 'id'> & Partial<Lease>): Promise<void> {
+  const slotIsGone = slot_key && (ended?.cause === 'worktree_gone' || ended?.cause === 'task_ended');
+  if (slotIsGone && readSlot(slot_key).lease === id) rmSync(slotFile(slot_key), { force: true });
+  removeEnv(leaseLabel(id));
+  for (const path of [
+    definitionFile(id),
+    providerEnvFile(id),
+    remoteConnectionFile(id),
+    dataDir(id),
+    unpackedDir(id),
+  ]) {
+    // A container may have left files that belong to root.
+    await rm(path, { recursive: true, force: true }).catch((error) => log(`could not remove ${path}`, error));
+  }
+}

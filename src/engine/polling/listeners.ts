@@ -1,0 +1,32 @@
+import { splitWorkflowId } from '../../domain/records';
+import type { PollTarget } from '../../domain/remote/poller';
+import type { Wait } from '../../domain/wait/wait';
+import type { Engine } from '../engine';
+import type { ViewEntry } from '../view/view';
+import { conditions } from '../waits/conditions';
+import { waitEnvName } from '../waits/conditions/condition';
+
+/** A watch on a poller, or a wait's condition. Being in a record is the whole subscription, so none is left behind. */
+export interface Listener extends PollTarget {
+  poller: string;
+  afterSeq: number;
+}
+
+function inWait({ id, ending, conditions: armed, matched }: Wait): Listener[] {
+  return armed.flatMap(({ kind, args }, index) => {
+    const followed = !ending && !matched.some((match) => match.index === index) && conditions[kind]?.follows?.(args);
+    return followed ? { ...followed, afterSeq: followed.from, env: waitEnvName(id) } : [];
+  });
+}
+
+export function listenersIn(entry: ViewEntry | undefined, host: string): Listener[] {
+  if (!entry?.open) return [];
+  const watching = entry.watches.flatMap(({ target, subject, afterSeq = 0 }) =>
+    subject ? { ...subject, poller: splitWorkflowId(target).id, afterSeq } : [],
+  );
+  const all = entry.kind === 'wait' ? inWait(entry.value as Wait) : watching;
+  return all.filter(({ poller }) => poller.startsWith(`${host}/`));
+}
+
+export const listenersOf = ({ view, host }: Engine, poller: string): Listener[] =>
+  view.entries().flatMap((entry) => listenersIn(entry, host).filter((listener) => listener.poller === poller));

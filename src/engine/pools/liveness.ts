@@ -1,0 +1,111 @@
+import type { PoolCommand, Ticket, TicketRequest } from '../../domain/pool/ticket';
+import { isFinished } from '../../domain/task/task';
+import { wasTerminated } from '../../domain/terminated';
+import { LONG_WAIT_MS } from '../../domain/time';
+import { log } from '../../system/log';
+import { isAlive } from '../../system/processes/identity';
+import type { Engine } from '../engine';
+import type { Reactor } from '../reactor';
+import { every, whileNeeded } from '../reactor';
+
+const HOLDERS_EVERY_MS = 250;
+// A waiter's death is normally seen at once, as its socket closes; this finds the rest.
+const WAITERS_EVERY_MS = 10_000;
+
+/** The lock tickets whose waiters have surely not heard of a grant, and whether each waiter is connected now. */
+export const unacknowledgedGrants = new Map<string, { pool: string; ticket: TicketRequest; connected: boolean }>();
+
+/** The pool may have granted the ticket by the time that it gets this. */
+const holdOf = ({ id, holdMs }: TicketRequest): PoolCommand => ({
+  do: 'hold',
+  id,
+  forMs: holdMs ?? LONG_WAIT_MS,
+  evenIfGranted: unacknowledgedGrants.has(id) || undefined,
+});
+
+/** Holds the place of a waiter that has died, even if it died just as its turn came. */
+function holdIfAbandoned(ticket: Ticket): PoolCommand | undefined {
+  const { id, kind, standing, waiter, process } = ticket;
+  const granted = standing.state === 'granted';
+  if (!waiter || standing.state === 'held' || (granted && !unacknowledgedGrants.has(id))) return undefined;
+  // A command that is held back ends with its waiter, and may be seen to end first.
+  return !isAlive(waiter) || (granted && kind === 'run' && process && !isAlive(process)) ? holdOf(ticket) : undefined;
+}
+
+/** The holds that must come first when an owner asks again. Its last ticket may still be on its way to the pool. */
+export const holdsFor = (pool: string, owner: string): PoolCommand[] =>
+  [...unacknowledgedGrants.values()].flatMap(({ ticket, ...call }) =>
+    !call.connected && call.pool === pool && ticket.owner === owner && ticket.waiter && !isAlive(ticket.waiter)
+      ? holdOf(ticket)
+      : [],
+  );
+
+/** What has become of whoever a ticket follows, as the command that puts it right. */
+function verdictOn({ view, host }: Engine, ticket: Ticket): PoolCommand | undefined {
+  const { id, standing } = ticket;
+  if (ticket.host !== host) return undefined;
+  const follows = ticket.workflow ? view.byWorkflowId(ticket.workflow) : undefined;
+  // One that was terminated keeps its units until it has been closed, since its processes may still run.
+  if (follows?.open === false && !wasTerminated(follows)) return { do: 'leave', id, why: 'its workflow ended' };
+  const hold = holdIfAbandoned(ticket);
+  if (hold && standing.state === 'granted') return hold;
+  // A command that still runs keeps its lock, whatever became of its task.
+  if (standing.state === 'granted' && ticket.process) {
+    return isAlive(ticket.process) ? undefined : { do: 'leave', id, why: 'its process ended' };
+  }
+  const task = ticket.task && ticket.kind !== 'lease' ? view.get('task', ticket.task) : undefined;
+  if (task && isFinished(task)) return { do: 'leave', id, why: 'its task ended' };
+  return hold;
+}
+
+/** Frees grants whose process or task has ended, and holds places whose waiter has died. */
+export const releaseDeadTickets: Reactor = (engine) => {
+  const busy = new Set<string>();
+
+  function look(waitersToo: boolean): void {
+    for (const id of engine.pools.ids()) {
+      if (busy.has(id)) continue;
+      const line = engine.pools.line(id);
+      const judge = (tickets: Ticket[]): PoolCommand[] => tickets.flatMap((ticket) => verdictOn(engine, ticket) ?? []);
+      const ofHolders = judge([...line.holders.values()]);
+      // Holds go first, so that the freed units pass the dead by.
+      const commands = [...(waitersToo || ofHolders.length > 0 ? judge(line.places) : []), ...ofHolders];
+      if (commands.length === 0) continue;
+      busy.add(id);
+      void engine.pools
+        .apply(id, ...commands)
+        .catch((error) => log(`could not update the pool ${id}`, error))
+        .finally(() => busy.delete(id));
+    }
+  }
+
+  function forgetSettled(): void {
+    for (const [id, call] of unacknowledgedGrants) {
+      if (call.connected) continue;
+      void engine.pools.settled(call.pool).then(() => {
+        const state = engine.pools.line(call.pool).get(id)?.standing.state ?? 'held';
+        if (state === 'held' && unacknowledgedGrants.get(id) === call) unacknowledgedGrants.delete(id);
+      });
+    }
+  }
+
+  for (const pool of engine.pools.ids()) {
+    for (const ticket of engine.pools.line(pool).places) {
+      if (ticket.host === engine.host && (ticket.kind === 'run' || ticket.kind === 'acquire'))
+        unacknowledgedGrants.set(ticket.id, { pool, ticket, connected: false });
+    }
+  }
+  look(true);
+  every(engine, WAITERS_EVERY_MS, () => look(true));
+  whileNeeded(engine, 'pool', 1000, () => {
+    forgetSettled();
+    return unacknowledgedGrants.size > 0;
+  });
+  whileNeeded(engine, 'pool', HOLDERS_EVERY_MS, () => {
+    look(false);
+    return engine.pools.ids().some((id) => engine.pools.line(id).holders.size > 0);
+  });
+  engine.view.on('task', ({ id }) => {
+    if (engine.view.entry('task', id)?.open === false) look(true);
+  });
+};

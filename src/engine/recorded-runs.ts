@@ -1,0 +1,49 @@
+// What a recorded run's workflow does to its command.
+
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LaybyError } from '../domain/errors';
+import type { ProcessEnding, ProcessId } from '../domain/process';
+import { launchFile, recordedDir } from '../home/run-files';
+import { readJson } from '../system/files';
+import { inTurn } from '../system/in-turn';
+import {
+  endingOf,
+  type LaunchOptions,
+  launchDetached,
+  terminateDetached,
+  wasLaunched,
+  watchDetached,
+} from '../system/processes/detached';
+import { isAlive } from '../system/processes/identity';
+import { endProcesses } from '../system/processes/marks';
+
+export const launchRecorded = (id: string): Promise<void> =>
+  inTurn(recordedDir(id), async () => {
+    const how = readJson<LaunchOptions>(launchFile(id));
+    try {
+      if (how) await launchDetached(recordedDir(id), how);
+      else if (!wasLaunched(recordedDir(id))) throw new LaybyError('internal', 'its command was not kept');
+    } catch (error) {
+      throw error instanceof LaybyError ? error : new LaybyError('internal', String(error));
+    } finally {
+      rmSync(launchFile(id), { force: true });
+    }
+  });
+
+export async function watchRecorded(
+  id: string,
+  relay: ProcessId | undefined,
+  signal: AbortSignal,
+): Promise<ProcessEnding> {
+  const dir = recordedDir(id);
+  while (relay && isAlive(relay) && endingOf(dir)?.ended !== 'exited') await sleep(100, undefined, { signal });
+  const ending = await watchDetached(dir, { signal });
+  // What a lost runner had started would go on unrecorded, and might hold a lock.
+  if (ending.ended !== 'exited') await terminateDetached(dir);
+  return ending;
+}
+
+export async function endRecorded(id: string, relay?: ProcessId): Promise<void> {
+  await Promise.all([terminateDetached(recordedDir(id)), endProcesses(relay ? [relay] : [])]);
+}

@@ -1,0 +1,120 @@
+// Starting what runs in a task's worktree: agents, `setup` and `check`.
+import { join } from 'node:path';
+import { withoutKeys } from '../../../adapters/agents/keys';
+import { requireBin } from '../../../adapters/agents/profiles';
+import { runtimes } from '../../../adapters/agents/runtimes';
+import { secretPaths } from '../../../adapters/agents/sandbox/secrets';
+import { removeStaleLocks } from '../../../adapters/git/commit-worktree';
+import { hasWorktree } from '../../../adapters/git/worktree';
+import type { Role, RuntimeName } from '../../../domain/agent/agent';
+import { LaybyError } from '../../../domain/errors';
+import type { Env } from '../../../domain/process';
+import type { Continuity, PromptInput, StepInput } from '../../../domain/task/activity-inputs';
+import { WORKTREE_GONE } from '../../../domain/task/state';
+import type { RunningStep } from '../../../domain/task/task';
+import { MINUTE } from '../../../domain/time';
+import { withCliOnPath } from '../../../home/cli-on-path';
+import { portsDir, reviewPath, runDir, taskEnvName } from '../../../home/task-files';
+import { makeDir, writeJson } from '../../../system/files';
+import { inTurn } from '../../../system/in-turn';
+import { CLI_PATH, inHome } from '../../../system/paths';
+import { type LaunchOptions, launchDetached, wasLaunched } from '../../../system/processes/detached';
+import { markEnv } from '../../../system/processes/marks';
+import { stackUserEnv } from '../../leases/connection';
+import { taskEnv } from '../environment';
+import { frozenProfile } from '../frozen-profiles';
+import { dropChangedLeftovers, recordExistingFiles } from '../workspace/leftovers';
+import { beginWriting, repairWorkspace } from '../workspace/repair';
+import { checkOutForReview } from '../workspace/workspace';
+import { writePrompt } from './prompt';
+import type { RunFacts } from './runs';
+
+export function runEnv({ task, lease }: StepInput): Env {
+  // With no stack of its own, an agent's `docker compose down` or `supabase stop` must still miss the user's.
+  const project = `layby-${task.id}`;
+  return {
+    ...withCliOnPath(taskEnv(task.id)),
+    ...markEnv(taskEnvName(task.id)),
+    COMPOSE_PROJECT_NAME: project,
+    SUPABASE_PROJECT_ID: project,
+    ...(lease && stackUserEnv(lease)),
+    LAYBY_TASK: task.id,
+    LAYBY_ROUND: String(task.round),
+  };
+}
+
+function readyWorktree({ worktree, branch }: StepInput['task']): void {
+  // It may have been deleted during a long wait for the slot.
+  if (!hasWorktree(worktree)) throw LaybyError.from(WORKTREE_GONE);
+  removeStaleLocks(worktree, branch);
+}
+
+function start(
+  { task, frozen }: StepInput,
+  step: RunningStep,
+  signal: AbortSignal,
+  prepare: (dir: string) => Promise<LaunchOptions & { runtime?: RuntimeName }>,
+): Promise<void> {
+  const dir = runDir(task.id, step.run);
+  return inTurn(dir, async () => {
+    if (wasLaunched(dir)) return;
+    const writes = step.kind !== 'reviewer';
+    await inTurn(task.worktree, async () => {
+      await repairWorkspace(task, frozen.copy);
+      if (writes) readyWorktree(task);
+    });
+    const { runtime, ...how } = await prepare(makeDir(dir));
+    if (writes) await beginWriting(task, step.run);
+    signal.throwIfAborted();
+    writeJson(join(dir, 'run.json'), { ...step, round: task.round, runtime, cwd: how.cwd } satisfies RunFacts);
+    await launchDetached(dir, { ...how, writesIn: writes ? [task.worktree, task.git_dir] : [] });
+  });
+}
+
+export const startScript = (state: StepInput, step: RunningStep, script: string, signal: AbortSignal): Promise<void> =>
+  start(state, step, signal, async () => {
+    await dropChangedLeftovers(state.task.id);
+    await recordExistingFiles(state.task.id, step.run);
+    return { argv: ['/bin/sh', '-c', script], cwd: state.task.worktree, env: runEnv(state), mergeOutput: true };
+  });
+
+export interface AgentStep extends RunningStep {
+  kind: Role;
+  profile: string;
+}
+
+export function startAgent(
+  state: PromptInput,
+  step: AgentStep,
+  { continuity, resume }: { continuity: Continuity; resume?: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const { task } = state;
+  const { kind: role, profile: name } = step;
+  return start(state, step, signal, async (dir) => {
+    const profile = frozenProfile(task, name);
+    const own = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
+    const base = { ...runEnv(state), ...own, LAYBY_RESULT: join(dir, 'result.json') };
+    const cwd = role === 'reviewer' ? reviewPath(task.id) : task.worktree;
+    const request = {
+      role,
+      profile,
+      cwd,
+      dir,
+      resume,
+      env: base,
+      gitDir: task.git_dir,
+      secrets: secretPaths(),
+      bin: requireBin(name, profile, base, task.repo),
+      portsDir: portsDir(task.id),
+      // Long enough for a call in line to yield, so that the agent is not first handed a handle.
+      mcp: { command: process.execPath, args: [CLI_PATH, 'mcp', '--patience', '5m'], env: own, timeout: 6 * MINUTE },
+    };
+    if (role === 'reviewer') await checkOutForReview(state);
+    const [{ argv, env }, input] = await Promise.all([
+      withoutKeys(request).then((kept) => runtimes[profile.runtime].command({ ...request, env: kept })),
+      writePrompt(state, role, continuity),
+    ]);
+    return { argv, cwd, input, env: { ...env, ...profile.env }, runtime: profile.runtime };
+  });
+}

@@ -1,0 +1,31 @@
+// `workspace.json`, which says that a task's worktree has been made.
+
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import type { StepInput, Workspace } from '../../../domain/task/activity-inputs';
+import { upgradeWorkspace } from '../../../domain/upgrades';
+import { runCount, taskFile } from '../../../home/task-files';
+import { readOrDiscard, writeJson } from '../../../system/files';
+
+export type WorkspaceFile = Workspace & { complete: boolean };
+
+const receiptFile = (id: string): string => taskFile(id, 'workspace.json');
+
+export function readWorkspaceFile(id: string): WorkspaceFile | undefined {
+  const stored = readOrDiscard<WorkspaceFile>(receiptFile(id));
+  return stored && upgradeWorkspace(stored);
+}
+
+export const writeWorkspaceFile = (id: string, receipt: WorkspaceFile): void => writeJson(receiptFile(id), receipt);
+
+/** Says whether the receipt was lost. Without one, a worktree with work in it would be made anew. */
+export function repairWorkspaceFile({ id, base_commit }: StepInput['task']): boolean {
+  const lost = (existsSync(receiptFile(id)) || runCount(id) > 0) && !readWorkspaceFile(id);
+  if (lost) writeWorkspaceFile(id, { worktreeGeneration: randomUUID(), base: base_commit, complete: true });
+  return lost;
+}
+
+export function requireSetupAgain(id: string): void {
+  const receipt = readWorkspaceFile(id);
+  if (receipt) writeWorkspaceFile(id, { ...receipt, worktreeGeneration: randomUUID() });
+}

@@ -1,0 +1,48 @@
+// The graph of who waits for whom, as it is being put together.
+import { setFields } from '../../../domain/set-fields';
+import type { WaitGraph, WaitNode } from '../../../domain/wait/deadlock';
+import { ITS_OWNER, nodeId } from '../../../domain/wait/node-ids';
+
+/** What to end in order to break a cycle. */
+export type Victim = { pool: string; ticket: string } | { wait: string } | { task: string };
+
+export interface Member extends WaitNode {
+  /** A clause that names it in an error. */
+  text?: string;
+  /** The node of the owner or the task that it belongs to. */
+  whose?: string;
+  victim?: Victim;
+}
+
+export type Graph = WaitGraph<Member>;
+
+interface Party {
+  host: string;
+  owner: string;
+  task?: string;
+}
+
+export const partyOf = ({ host, owner, task }: Party): string => (task ? nodeId.task(task) : nodeId.owner(host, owner));
+
+export const nameOf = ({ owner, task }: Party): string => (task ? `the task ${task}` : owner);
+
+/** Adds to a node, which is made if need be. */
+export function extend(graph: Graph, id: string, { on = [], ...more }: Partial<Member>): void {
+  const node = graph.get(id) ?? { on: [] };
+  node.on.push(...on);
+  graph.set(id, setFields(node, more));
+}
+
+/** An owner can be several processes, so it stands still only if all that is known of it does. */
+export function addActivity(graph: Graph, { host, owner }: Party, id: string): void {
+  const whose = nodeId.owner(host, owner);
+  extend(graph, whose, { on: [id], needs: 1, whose });
+}
+
+/** Has all that is `within` a call stand still for as long as that call, the node `id`, waits. */
+export function block(graph: Graph, id: string, party: Party, within: string[]): void {
+  for (const outer of within) {
+    if (outer === ITS_OWNER) addActivity(graph, party, id);
+    else extend(graph, outer, { on: [id] });
+  }
+}

@@ -1,0 +1,45 @@
+// Finds a deadlock in what the view shows. Where it cannot be told who waits, nobody is taken to.
+
+import type { Failure } from '../../../domain/errors';
+import { deadlockAmong, refusalFor } from '../../../domain/pool/refusals';
+import { cycleThrough, findDeadlock } from '../../../domain/wait/deadlock';
+import type { Wait } from '../../../domain/wait/wait';
+import type { Engine } from '../../engine';
+import { isSilent } from '../../fleet/hosts';
+import type { Graph, Victim } from './graph';
+import { addPools } from './of-pools';
+import { addTasks, addWait } from './of-waits';
+
+export interface Deadlock {
+  victim: Victim;
+  /** A clause for each member, the victim's first. */
+  members: string[];
+}
+
+/** An owner that waits for what it holds itself is several processes, of which another may be about to let go. */
+function dropSelfWaiters(graph: Graph): void {
+  const awaited = new Set([...graph.values()].flatMap(({ on }) => on));
+  for (const id of [...graph.keys()].filter((id) => id.startsWith('owner/') && awaited.has(id)))
+    if (cycleThrough(graph, id, ({ whose = id }) => whose === id)) graph.delete(id);
+}
+
+/** With `planned`, as it would be if that wait were stored. */
+export function deadlockIn(engine: Engine, planned?: Wait): Deadlock | undefined {
+  const live = <K extends 'task' | 'wait'>(kind: K) =>
+    engine.view.entries(kind).flatMap(({ open, value }) => (open && !isSilent(engine, value.host) ? [value] : []));
+  const graph: Graph = new Map();
+  addPools(engine, graph);
+  for (const wait of [...live('wait'), ...(planned ? [planned] : [])]) if (!wait.ending) addWait(engine, graph, wait);
+  addTasks(engine, graph, live('task'));
+  dropSelfWaiters(graph);
+
+  const cycle = findDeadlock(graph)?.flatMap((id) => graph.get(id) ?? []);
+  const victim = cycle?.[0]?.victim;
+  return victim && { victim, members: cycle.flatMap(({ text }) => text ?? []) };
+}
+
+/** How a wait fails that closes a cycle. */
+export function refusalOfWait({ members }: Deadlock): Failure {
+  const why = deadlockAmong(members);
+  return { kind: 'not_allowed', ...refusalFor(why), message: `The wait is refused: ${why}.` };
+}

@@ -1,0 +1,31 @@
+import type { operations } from '../operations';
+import { accountHandlers } from './accounts/handlers';
+import type { Handlers } from './context';
+import { hostHandlers } from './fleet/handlers';
+import { lockHandlers } from './locks/handlers';
+import { messageHandlers } from './messages/handlers';
+import { notifyHandlers } from './notify/handlers';
+import { pageHandlers } from './pages/handlers';
+import { runHandlers } from './runs/handlers';
+import { stackHandlers } from './stacks/handlers';
+import { remoteStackHandlers } from './stacks/remote/handlers';
+import { statusHandlers } from './status/handlers';
+import { taskHandlers } from './tasks/handlers';
+import { upkeepHandlers } from './upkeep/handlers';
+import { waitHandlers } from './waits/handlers';
+
+export const handlers: Handlers<typeof operations> = {
+  ...statusHandlers,
+  ...pageHandlers,
+  ...lockHandlers,
+  ...stackHandlers,
+  ...taskHandlers,
+  ...accountHandlers,
+  ...waitHandlers,
+  ...messageHandlers,
+  ...runHandlers,
+  ...hostHandlers,
+  ...remoteStackHandlers,
+  ...upkeepHandlers,
+  ...notifyHandlers,
+};

@@ -1,9 +1,0 @@
-import { HAS_PROC, ps, readProc } from '../../activities/process/identity';
-
-/** What a process holds, in megabytes; 0 if it has gone. A leak ends up in swap, so on Linux that counts too. */
-export function megabytesOf(pid: number): number {
-  const kilobytes = HAS_PROC
-    ? (readProc(`${pid}/status`).match(/(?<=^Vm(?:RSS|Swap):\s+)\d+/gm) ?? [])
-    : [ps('-o', 'rss=', '-p', String(pid))];
-  return Math.round(kilobytes.map(Number).reduce((sum, each) => sum + each, 0) / 1024);
-}

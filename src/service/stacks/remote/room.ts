@@ -1,0 +1,36 @@
+import type { BundleSource } from '../../../adapters/stacks/bundle';
+import { providers } from '../../../adapters/stacks/providers';
+import { CALLS_BACK, roomIn } from '../../../domain/lease/placement';
+import type { Engine } from '../../../engine/engine';
+import { hostsFor, isSilent } from '../../../engine/fleet/hosts';
+import { readText } from '../../../system/files';
+
+export interface RoomRequest {
+  id: string;
+  pool: string;
+  units: number;
+  since: number;
+}
+
+/** Why a stack has to run on the caller's own machine, if it has. */
+export function reasonToStayLocal({ definition, dir }: Pick<BundleSource, 'definition' | 'dir'>): string | undefined {
+  if (definition.calls_back) return 'layby.yaml says `calls_back: true`';
+  if (definition.calls_back === false) return undefined;
+  const texts = [JSON.stringify(definition), ...providers[definition.provider].files(definition, dir).map(readText)];
+  const found = CALLS_BACK.exec(texts.join('\n').replace(/^\s*#.*$/gm, ''));
+  return found ? `it names ${found[0]}, and layby.yaml does not say \`calls_back: false\`` : undefined;
+}
+
+/** The hosts that would grant it now: this host, then the one with the most room. */
+export function hostsWithRoom(engine: Engine, need: RoomRequest): string[] {
+  const { pools, view } = engine;
+  const rooms = hostsFor(engine, need)
+    .filter(({ name, draining }) => !draining && !isSilent(engine, name))
+    .map(({ name }) => ({
+      name,
+      room: roomIn(pools.line(pools.idOf(need.pool, name)), need, (id) => view.get('lease', id)),
+    }))
+    .filter(({ room }) => room >= need.units);
+  const isHere = ({ name }: { name: string }): number => Number(name === engine.host);
+  return rooms.sort((a, b) => isHere(b) - isHere(a) || b.room - a.room).map(({ name }) => name);
+}

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lastValidConfig } from '../../config/home-config';
+import { inboxOf, isFinished, taskRow } from '../../domain/task/task';
+import { iso } from '../../domain/time';
+import { taskAsShown } from '../../engine/accounts/capped-tasks';
+import { openLeases } from '../../engine/leases/leases';
+import type { statusOperations } from '../../operations/status';
+import { BUILD } from '../../system/build';
+import { inHome } from '../../system/paths';
+import type { Handlers } from '../context';
+import { reportHosts } from '../fleet/reports';
+import { reportPools } from '../pools/reports';
+import { leaseRow } from '../stacks/receipts';
+
+/** Changes that come within this time of a screen share the next. */
+const PACE_MS = 200;
+const QUIET_MS = 10_000;
+
+export const statusHandlers: Handlers<typeof statusOperations> = {
+  async status(_input, context) {
+    const { daemon, engine } = context;
+    const tasks = engine.view.list('task');
+    const open = tasks.filter((task) => !isFinished(task)).sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
+    return {
+      running: true,
+      home: inHome(),
+      host: engine.host,
+      daemon: { pid: process.pid, started_at: iso(daemon.startedAt), build: BUILD },
+      temporal: { pid: daemon.server?.pid, address: engine.address, namespace: engine.namespace },
+      health: daemon.health.report(),
+      hosts: engine.fleet && reportHosts(engine),
+      pools: reportPools(context, 10),
+      leases: openLeases(engine).map((lease) => leaseRow(context, lease)),
+      tasks: open.map((task) => taskRow(taskAsShown(engine.view, task))),
+      finished_tasks: tasks.length - open.length,
+      accounts: engine.view.list('account').filter(({ state }) => state === 'capped'),
+      inbox: inboxOf(open, engine.view.list('question')),
+    };
+  },
+
+  async 'status watch'(_input, context) {
+    const { engine, signal, progress } = context;
+    let changed = false;
+    const stop = engine.view.on('*', () => {
+      changed = true;
+    });
+    try {
+      for (;;) {
+        changed = false;
+        progress({ status: await statusHandlers.status({}, { ...context, config: lastValidConfig() }) });
+        await sleep(PACE_MS, undefined, { signal });
+        // Some things change with time alone, such as a host that falls silent or layby's health.
+        await engine.view.until(['*'], () => changed || undefined, { signal, deadline: Date.now() + QUIET_MS });
+      }
+    } finally {
+      stop();
+    }
+  },
+
+  health: (_input, { daemon }) => daemon.health.checkNow(),
+};

@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readDiff, readWorktreeDiff } from '../../adapters/git/diff';
+import { hasWorktree } from '../../adapters/git/worktree';
+import { LaybyError } from '../../domain/errors';
+import { workflowIdOf } from '../../domain/records';
+import { describeTask } from '../../domain/task/describe';
+import { refuseFinished } from '../../domain/task/refusals';
+import type { TaskRequests } from '../../domain/task/state';
+import { type Choice, inboxOf, isFinished, type Task, taskRow } from '../../domain/task/task';
+import { taskAsShown } from '../../engine/accounts/capped-tasks';
+import { requireLive } from '../../engine/fleet/hosts';
+import { taskEnv } from '../../engine/tasks/environment';
+import { flushWorktree } from '../../engine/tasks/workspace/dirty-marker';
+import { inheritable, renewKeys } from '../../home/environments';
+import { taskEnvName } from '../../home/task-files';
+import type { taskOperations } from '../../operations/tasks';
+import { readTail } from '../../system/files';
+import type { Context, Handlers } from '../context';
+import { addTasks } from './add-all';
+import { readLogPage } from './logs';
+import { reopenTask } from './reopen';
+
+const FOLLOW_MS = 20_000;
+const CLOSING_PATIENCE_MS = 8000;
+
+/** History holds only a log's path; a person gets its end too. */
+function withLog(task: Task): Task {
+  const end = task.action?.log && readTail(task.action.log, 1500);
+  return task.action && end ? { ...task, action: { ...task.action, reason: `${task.action.reason}\n\n${end}` } } : task;
+}
+
+const shown = (task: Task): { task_id: string; task: Task } => ({ task_id: task.id, task: withLog(task) });
+const find = ({ engine: { view } }: Context, id: string): Task => taskAsShown(view, view.find('task', id).value);
+
+/** Sends an operator's signal, and gives the task as it is after the verdict. */
+async function steer<Name extends keyof TaskRequests>(
+  name: Name,
+  { id: prefix, ...request }: TaskRequests[Name] & { id: string },
+  context: Context,
+): Promise<ReturnType<typeof shown>> {
+  const { engine, sender, signal, caller } = context;
+  const task = find(context, prefix);
+  // A repeated call may be the very one that finished it, which only its verdict can tell.
+  const refusal = caller.outages.length === 0 && refuseFinished(task);
+  if (refusal) throw LaybyError.from(refusal);
+  requireLive(engine, task.host);
+  if ((name === 'resume' || name === 'resolve') && task.host === engine.host) {
+    renewKeys(taskEnvName(task.id), caller.env);
+    // What the person did in the worktree is part of the answer.
+    if (task.action) await flushWorktree(task.id);
+  }
+  // A slow GitHub or a slow disk does not keep the operator: the request is stored, and the task will close.
+  const closes = name === 'cancel' || (request as { choice?: Choice }).choice === 'close';
+  const patience = closes ? Date.now() + CLOSING_PATIENCE_MS : undefined;
+  await engine.workflows.request('task', task.id, name, { ...request, ...sender }, signal, patience);
+  await engine.loader.read(workflowIdOf('task', task.id));
+  return shown(find(context, task.id));
+}
+
+export const taskHandlers: Handlers<typeof taskOperations> = {
+  async 'task add'(input, context) {
+    const tasks = await addTasks(input, context);
+    return { ...shown(tasks[0] as Task), task_ids: tasks.map(({ id }) => id) };
+  },
+  'task show': async ({ id }, context) => shown(find(context, id)),
+  async 'task cancel'(input, context) {
+    const answer = await steer('cancel', input, context);
+    return { ...answer, closing: isFinished(answer.task) ? undefined : true };
+  },
+  'task park': (input, context) => steer('park', input, context),
+  'task edit': (input, context) => steer('edit', input, context),
+  'task swap': (input, context) => steer('swap', input, context),
+  'task resume': (input, context) => steer('resume', input, context),
+  'task resolve': (input, context) =>
+    steer('resolve', { opened_at: find(context, input.id).action?.opened_at, ...input }, context),
+  inbox: async (_input, { engine }) => ({
+    inbox: inboxOf(engine.view.list('task').map(withLog), engine.view.list('question')),
+  }),
+
+  async 'task reopen'({ id, note }, context) {
+    await reopenTask(find(context, id).id, note, context);
+    return shown(find(context, id));
+  },
+
+  async 'task list'({ status, finished = Number.POSITIVE_INFINITY }, { engine }) {
+    const all = engine.view.list('task').filter((task) => status === undefined || task.status === status);
+    all.sort((a, b) => (a.created_at < b.created_at ? 1 : -1));
+    let room = finished;
+    return {
+      tasks: all
+        .filter((task) => !isFinished(task) || room-- > 0)
+        .reverse()
+        .map((task) => taskRow(taskAsShown(engine.view, task))),
+      total: all.length,
+    };
+  },
+
+  async 'task wait'({ id: prefix, timeout }, context) {
+    const { engine, caller, signal, progress } = context;
+    const { id } = find(context, prefix);
+    let said = '';
+    const settled = (): Task | undefined => {
+      const task = find(context, id);
+      if (isFinished(task) || task.action) return task;
+      const text = `${id}: ${describeTask(task)}`;
+      if (text !== said) progress({ text, task_id: id, status: task.status });
+      said = text;
+      return undefined;
+    };
+    const deadline = timeout === undefined ? undefined : caller.startedAt + timeout;
+    const task = await engine.view.until([workflowIdOf('task', id), 'account'], settled, { signal, deadline });
+    if (task) return shown(task);
+    throw new LaybyError('deadline', `The task ${id} is still under way.`, {
+      recovery: `layby task wait ${id}`,
+      fields: { task_id: id },
+    });
+  },
+
+  async 'task logs'({ id, cursor, tail, follow, max_bytes }, context) {
+    for (const until = Date.now() + FOLLOW_MS; ; await sleep(150, undefined, { signal: context.signal })) {
+      const task = find(context, id);
+      const page = readLogPage(task.id, { cursor, tail, max_bytes });
+      const finished = isFinished(task);
+      if (!follow || finished || page.next_cursor !== (cursor ?? '') || Date.now() > until)
+        return { ...page, finished };
+    }
+  },
+
+  async 'task diff'({ id, max_bytes }, context) {
+    const task = find(context, id);
+    const live = !isFinished(task) && hasWorktree(task.worktree);
+    if (!live && !task.head) return { task_id: task.id, diff: '', truncated: false };
+    const env = inheritable(context.caller.env);
+    // The task's own lists keep copied secrets and the scripts' leftovers out.
+    const diff = await (live
+      ? readWorktreeDiff(task.worktree, taskEnv(task.id, env), task.base_commit, max_bytes + 1)
+      : readDiff(task.git_dir, env, [task.base_commit, task.head as string], max_bytes + 1));
+    return { task_id: task.id, diff, truncated: Buffer.byteLength(diff) > max_bytes };
+  },
+};

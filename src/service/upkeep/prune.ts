@@ -1,0 +1,77 @@
+import { existsSync, rmSync } from 'node:fs';
+import pLimit from 'p-limit';
+import type { z } from 'zod';
+import { git, tryGit } from '../../adapters/git/git';
+import { unsavedWork } from '../../adapters/git/unsaved';
+import { LaybyError, messageOf } from '../../domain/errors';
+import { workflowIdOf } from '../../domain/records';
+import { isFinished, type Task } from '../../domain/task/task';
+import { envIgnoringCopies } from '../../engine/tasks/environment';
+import { inheritable } from '../../home/environments';
+import { taskFile } from '../../home/task-files';
+import type { Output } from '../../operations';
+import type { upkeepOperations } from '../../operations/upkeep';
+import { inTurn } from '../../system/in-turn';
+import type { Context } from '../context';
+import { requireHere } from '../tasks/here';
+import { expiredWorktrees, type Prunable } from './expired-worktrees';
+
+type PruneInput = z.output<(typeof upkeepOperations)['prune']['input']>;
+
+const AT_ONCE = 4;
+
+function chosen({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[] {
+  const named = new Set(ids.map((id) => engine.view.find('task', id).value));
+  for (const task of named) {
+    requireHere(engine, task, 'pruned');
+    if (isFinished(task)) continue;
+    throw new LaybyError('not_allowed', `The task ${task.id} has not finished, so nothing was removed.`, {
+      recovery: `layby task cancel ${task.id}`,
+    });
+  }
+  return (named.size > 0 ? [...named] : engine.view.list('task')).filter(
+    ({ id, host, finished_at, worktree }) =>
+      host === engine.host &&
+      finished_at &&
+      Date.now() - Date.parse(finished_at) >= older_than &&
+      [worktree, taskFile(id, 'runs')].some(existsSync),
+  );
+}
+
+/** Removes a task's worktree and run files, or gives the reason why they must stay. */
+async function prune(
+  { id, worktree, git_dir }: Prunable,
+  dryRun: boolean,
+  { engine, caller }: Context,
+): Promise<string | undefined> {
+  const task = engine.view.get('task', id);
+  if (task && !isFinished(task)) return 'It has been reopened.';
+  const present = existsSync(worktree);
+  // What `setup` and `check` left is kept too: a person's file could be among it.
+  const env = envIgnoringCopies(id, inheritable(caller.env));
+  const unsaved = present ? await unsavedWork(worktree, env) : undefined;
+  if (unsaved || dryRun) return unsaved;
+  // Never forced, so git has the last word. A worktree that was deleted by hand is only struck off its list.
+  await inTurn<unknown>(git_dir, () => (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', worktree));
+  rmSync(taskFile(id, 'runs'), { recursive: true, force: true });
+  return undefined;
+}
+
+export async function pruneTasks(input: PruneInput, context: Context): Promise<Output<'prune'>> {
+  const result: Output<'prune'> = { dry_run: input.dry_run, removed: [], kept: [] };
+  // In turn with `reopen`, which would bring the worktree back into use.
+  const attempt = (task: Prunable): Promise<string | undefined> =>
+    inTurn(workflowIdOf('task', task.id), () => prune(task, input.dry_run, context)).catch(messageOf);
+  const expired = input.ids.length > 0 ? [] : await expiredWorktrees(context, input.older_than);
+  const tasks = [...chosen(input, context), ...expired];
+  const reasons = await pLimit(AT_ONCE).map(tasks, (task) => {
+    context.signal.throwIfAborted();
+    return attempt(task);
+  });
+  for (const [index, { id: task_id, worktree, branch }] of tasks.entries()) {
+    const reason = reasons[index];
+    if (reason) result.kept.push({ task_id, worktree, reason });
+    else result.removed.push({ task_id, worktree, branch });
+  }
+  return result;
+}

@@ -1,0 +1,41 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from './paths';
+
+export interface Build {
+  /** A hash of the source. */
+  id: string;
+  version: string;
+  at: number;
+  /** Where it is installed, and the Node that runs it. An earlier layby sends neither. */
+  folder?: string;
+  node?: string;
+}
+
+const buildIn = (folder: string): Build => JSON.parse(readFileSync(join(folder, 'dist/build.json'), 'utf8'));
+
+/** The build that this process runs. */
+export const BUILD: Build = { ...buildIn(PACKAGE_ROOT), folder: PACKAGE_ROOT, node: process.execPath };
+
+export const isNewer = (build: Build, than: Build): boolean =>
+  build.id !== than.id &&
+  (build.version === than.version
+    ? build.at > than.at
+    : build.version.localeCompare(than.version, 'en', { numeric: true }) > 0);
+
+/** The Node or the layby that a process would start a daemon with, if that has gone, as after an upgrade. */
+export const missingPart = ({ node, folder }: Build): string | undefined =>
+  [node, folder && join(folder, 'dist/daemon.js')].find((path) => path && !existsSync(path));
+
+/** What has gone of this process's own installation. It loads code as it needs it, so another build counts too. */
+export function lostPart(): string | undefined {
+  try {
+    return missingPart(BUILD) ?? (buildIn(PACKAGE_ROOT).id === BUILD.id ? undefined : PACKAGE_ROOT);
+  } catch {
+    return PACKAGE_ROOT;
+  }
+}
+
+/** Whether this daemon should end, so that a caller of that build starts its own. */
+export const shouldYieldToBuild = (caller: Build): boolean =>
+  (isNewer(caller, BUILD) || lostPart() !== undefined) && !missingPart(caller);

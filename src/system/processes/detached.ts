@@ -1,0 +1,156 @@
+// A process that outlives the daemon. All that is known of it is in its folder, so any later attempt can attach.
+import { spawn } from 'node:child_process';
+import { existsSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { messageOf } from '../../domain/errors';
+import type { Env, ProcessEnding, ProcessId } from '../../domain/process';
+import { makeDir, readText, syncToDisk, unlessDamaged, unlessMissing } from '../files';
+import { flushCommand } from '../flush';
+import { exitFileOf, exitStatusIn } from './exit-status';
+import { commandLine, identify } from './identity';
+import { endMarkedProcesses, markEnv, signalProcess } from './marks';
+
+export interface LaunchOptions {
+  argv: string[];
+  cwd: string;
+  env: Env;
+  input?: string;
+  /** Send standard error to the `stdout` file too. */
+  mergeOutput?: boolean;
+  /** Folders that it writes in. It has an exit status only once all that it wrote there is on the disk. */
+  writesIn?: string[];
+}
+
+export interface WatchOptions {
+  /** Awake time after which the whole process tree is ended. */
+  limitMs?: number;
+  /** Stops watching; the process goes on. */
+  signal?: AbortSignal;
+  /** Called a few times a second. */
+  onTick?: () => void | Promise<void>;
+  /** While this holds, the time does not count. */
+  isWaiting?: () => boolean;
+}
+
+// The wrapper claims the folder itself, with an exclusive create: a second launch exits at once, wherever the
+// first launcher died. On a full disk it waits for room, so that the run is not taken for a killed one.
+// The claim is on the disk before the command starts, so that no power cut starts it twice.
+const WRAPPER = `d=$0; merge=$1; flush=$2; shift 2; echo started; exec >/dev/null 2>&1
+set -C; true >"$d/pid" || exit 0; set +C
+keep() { until echo $1 2>/dev/null >"$d/$2" || [ ! -d "$d" ]; do sleep 1; done; }
+keep $$ pid; command -p sync "$d"
+exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
+"$@"; code=$?; eval "$flush" 2>/dev/null; keep $code exit
+[ -z "$flush" ] || command -p sync "$d/exit" "$d"`;
+
+const TICK_MS = 200;
+// A longer gap between ticks was sleep, not work.
+const LONGEST_TICK_MS = 2000;
+const SAVE_EVERY_MS = 5000;
+
+/** Exits of this daemon's own children, which need no polling. */
+const children = new Map<string, Promise<unknown>>();
+
+export const stdoutOf = (dir: string): string => join(dir, 'stdout');
+export const stderrOf = (dir: string): string => join(dir, 'stderr');
+export const wasLaunched = (dir: string): boolean => children.has(dir) || existsSync(join(dir, 'pid'));
+
+const numberIn = (file: string): number => Number(unlessDamaged(() => readText(file))) || 0;
+
+/** Starts the process for `dir`, unless one was ever started there. */
+export async function launchDetached(dir: string, how: LaunchOptions): Promise<void> {
+  const { argv, cwd, env, input = '', mergeOutput, writesIn } = how;
+  if (wasLaunched(dir)) return;
+  writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
+  const flush = writesIn ? flushCommand([dir, ...writesIn]) : '';
+  const args = ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', flush, ...argv];
+  const child = spawn('/bin/sh', args, {
+    cwd,
+    env: { ...env, ...markEnv(dir) },
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
+  children.set(dir, exited);
+  void exited.then(() => children.delete(dir));
+  // Once the wrapper has spoken, its mark can be found.
+  const started = await text(child.stdout);
+  child.unref();
+  if (!started) throw new Error(`${argv[0]} could not be started in ${cwd}: ${messageOf(await exited)}`);
+}
+
+/** The wrapper, if it still runs. Its command line holds the folder, which a recycled pid's does not. */
+export function liveWrapperOf(dir: string): ProcessId | undefined {
+  const pid = numberIn(join(dir, 'pid'));
+  return pid > 0 && commandLine(pid).includes(dir) ? identify(pid) : undefined;
+}
+
+/** How the process ended, or undefined while it runs. */
+export function endingOf(dir: string): ProcessEnding | undefined {
+  // Liveness is read first: a wrapper writes its status before it goes.
+  const running = children.has(dir) || liveWrapperOf(dir) !== undefined;
+  if (existsSync(join(dir, 'timed-out'))) return running ? undefined : { ended: 'timed_out' };
+  const code = exitStatusIn(dir);
+  if (code !== undefined) return { ended: 'exited', code };
+  return running ? undefined : { ended: 'lost' };
+}
+
+/** When the process began and ended, by the clock that dates files. The end of a lost one is its last sign of life. */
+export function lifetimeOf(dir: string): { began: number; ended: number } {
+  const statsOf = (name: string): Stats | undefined => statSync(join(dir, name), { throwIfNoEntry: false });
+  // Damage leaves a file's birth time alone, on the file systems that keep one.
+  const madeAt = (name: string): number | undefined => statsOf(name)?.birthtimeMs || statsOf(name)?.ctimeMs;
+  const lastSign = Math.max(...['pid', 'stdout', 'awake'].map((name) => statsOf(name)?.ctimeMs ?? 0));
+  return { began: madeAt('stdin') ?? Number.POSITIVE_INFINITY, ended: madeAt('exit') ?? lastSign + 2 * SAVE_EVERY_MS };
+}
+
+/** Ends the process and everything that it started. False if something would not go. */
+export async function terminateDetached(dir: string): Promise<boolean> {
+  const runner = liveWrapperOf(dir);
+  // The group holds children that cleared their environment; the mark finds those that left the group.
+  if (runner) signalProcess(runner, 'SIGTERM', true);
+  return endMarkedProcesses(dir);
+}
+
+/** Whoever is told of an ending will look for the output, after a power cut too. */
+function keepOutput(dir: string): void {
+  for (const path of [stdoutOf(dir), stderrOf(dir), exitFileOf(dir), dir])
+    unlessDamaged(() => unlessMissing(() => syncToDisk(path)));
+}
+
+/** Waits for the process in `dir` to end. */
+export async function watchDetached(
+  dir: string,
+  { limitMs, signal, onTick, isWaiting }: WatchOptions = {},
+): Promise<ProcessEnding> {
+  const awakeFile = join(dir, 'awake');
+  let awake = numberIn(awakeFile);
+  let saved = awake;
+  let wake = (): void => {};
+  void children.get(dir)?.then(() => wake());
+
+  for (let last = Date.now(); ; ) {
+    const ending = endingOf(dir);
+    if (ending) {
+      keepOutput(dir);
+      return ending;
+    }
+    signal?.throwIfAborted();
+    await onTick?.();
+    if (!isWaiting?.()) awake += Math.min(Math.max(Date.now() - last, 0), LONGEST_TICK_MS);
+    last = Date.now();
+    if (awake - saved >= SAVE_EVERY_MS) {
+      unlessDamaged(() => writeFileSync(awakeFile, String(awake)));
+      saved = awake;
+    }
+    if (limitMs !== undefined && awake >= limitMs) {
+      writeFileSync(join(dir, 'timed-out'), '');
+      await terminateDetached(dir);
+    }
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      setTimeout(resolve, TICK_MS);
+    });
+  }
+}

@@ -1,0 +1,39 @@
+import type { RetryPolicy } from '@temporalio/common';
+import { ActivityFailure, ApplicationFailure, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { Activities } from '../../activities';
+import { type Failure, messageOf } from '../../domain/errors';
+import { KEEPS_FAILING } from '../../domain/requests';
+import { replaysFirstRelease } from './first-release';
+
+// No limit on attempts, since a crash and a laptop's sleep each use one up. The activity counts its own failures.
+const RETRY_FOREVER = { initialInterval: '200ms', maximumInterval: '30s' } as const;
+const RETRY_UNLESS_HOPELESS: RetryPolicy = {
+  ...RETRY_FOREVER,
+  maximumInterval: '2s',
+  nonRetryableErrorTypes: [KEEPS_FAILING],
+};
+
+const ordinary = (summary: string, retry: RetryPolicy, taskQueue?: string): Activities =>
+  proxyActivities<Activities>({ summary, taskQueue, retry, startToCloseTimeout: '30 days', heartbeatTimeout: '5s' });
+
+const short = (summary: string, retry: RetryPolicy): Activities =>
+  replaysFirstRelease()
+    ? proxyLocalActivities<Activities>({ summary, retry, startToCloseTimeout: '15m', localRetryThreshold: '2s' })
+    : ordinary(summary, retry);
+
+/** Short work. It gives up after a few failures, so that a person can be told. */
+export const shortActivity = (summary: string): Activities => short(summary, RETRY_UNLESS_HOPELESS);
+
+/** Short work that needs only Temporal and must happen in the end, such as giving back units. */
+export const activityUntilDone = (summary: string): Activities => short(summary, RETRY_FOREVER);
+
+/** Long work, which gives up as `quick` does. After a crash it runs again, and attaches to what it had started. */
+export const longActivity = (summary: string, taskQueue?: string): Activities =>
+  ordinary(summary, RETRY_UNLESS_HOPELESS, taskQueue);
+
+/** The `LaybyError` that an activity threw, or else an internal failure with the cause's message. */
+export function failureOf(error: unknown): Failure {
+  const cause = error instanceof ActivityFailure ? error.cause : error;
+  if (cause instanceof ApplicationFailure && cause.type === 'LaybyError') return cause.details?.[0] as Failure;
+  return { kind: 'internal', message: messageOf(cause) };
+}
