@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { parse } from 'yaml';
-import { freePort, isListening } from '../../dist/service/embedded-server.js';
+import { acceptsConnections, freePort } from '../../src/system/ports';
 import { isRunning, ROOT, until, World } from './world';
 
 /** The server's settings in docker-compose.yml, as flags. */
@@ -76,7 +76,7 @@ export class Fleet {
       env: { HOME: this.dir, TEMPORAL_VERSION_CHECK_DISABLED: '1' },
       stdio: 'ignore',
     });
-    await until(() => isListening(this.port));
+    await until(() => acceptsConnections(this.port));
   }
 
   signal(name: NodeJS.Signals) {

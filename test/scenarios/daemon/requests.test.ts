@@ -1,5 +1,5 @@
 // What a request's id decides, through the library, which lets a caller choose it.
-import { createClient } from '../../dist/client/index.js';
+import { createClient } from '../../../dist/client/index.js';
 import { APPROVE, DEVELOP } from '../../support/agents';
 import { collidingRequests } from '../../support/collisions';
 import { bare } from '../../support/stacks';

@@ -1,7 +1,6 @@
 // What a power cut does to a worktree, done by hand. test/real/power-cuts.test.ts cuts a real disk.
 import { chmodSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { MockActivityEnvironment } from '@temporalio/testing';
 import { startScript } from '../../../../src/engine/tasks/runs/start';
 import { watchScript } from '../../../../src/engine/tasks/runs/watch';
 import { knownIntact } from '../../../../src/engine/tasks/workspace/dirty-marker';
@@ -18,7 +17,8 @@ process.env.LAYBY_HOME = world.home;
 beforeAll(() => jest.spyOn(console, 'error').mockImplementation(() => {}));
 afterAll(() => world.close());
 
-const activity = (work, ...args) => new MockActivityEnvironment().run(work, ...args);
+const { signal } = new AbortController();
+const noPools = { pools: { idOf: String, line: () => ({ holders: new Map() }) } };
 const FILES = { '.gitignore': 'deps/\n', old: 'old\n' };
 let made = 0;
 
@@ -31,7 +31,7 @@ async function newTask() {
   const task = { id, title: 'Work', round: 1, repo, git_dir, worktree, branch, base_commit, head: null };
   const input = { task, frozen: { copy: ['.env'] } };
   saveEnv(taskEnvName(id), world.env);
-  const { worktreeGeneration } = await activity(prepareWorkspace, input);
+  const { worktreeGeneration } = await prepareWorkspace(input);
   let runs = 0;
   const nextRun = (kind) => `0000${++runs}-${kind}`;
   const it = {
@@ -57,14 +57,14 @@ async function newTask() {
     },
     async setUp(script, watched = true) {
       const run = nextRun('setup');
-      await activity(startScript, input, { run, kind: 'setup' }, script);
-      if (watched) await activity(watchScript, { task: id, run }, true, () => true);
+      await startScript(input, { run, kind: 'setup' }, script, signal);
+      if (watched) await watchScript(noPools, { task: id, run }, true, signal);
       else await until(() => endingOf(runDir(id, run)));
       return runDir(id, run);
     },
     restart: () => knownIntact.delete(id),
-    prepare: () => activity(prepareWorkspace, input),
-    commitWork: () => activity(commitWork, input, false),
+    prepare: () => prepareWorkspace(input),
+    commitWork: () => commitWork(input, false),
     /** The branch's changes, once the developer has run again and done nothing. */
     async finish() {
       await it.prepare();
