@@ -1,4 +1,4 @@
-// How every command ends: words for a person or one receipt, and an exit code.
+// How every command ends: human-readable text or one JSON receipt, and an exit code.
 
 import { type Command, InvalidArgumentError } from 'commander';
 import { failureReceipt, fitReceipt, type Receipt, receiptOf } from '../client/receipt';
@@ -11,7 +11,7 @@ import { asTyped, commandName } from './usage';
 export interface Reply {
   /** The receipt's fields. */
   fields: object;
-  /** What a person sees instead. */
+  /** The text that is printed without `--json`. */
   text?: () => string;
   exit?: number;
   /** Another program has written to standard output, and may have left a line open. */
@@ -37,15 +37,15 @@ export class Interrupted extends Error {
 export const exitCodeOf = (signal: NodeJS.Signals): number =>
   128 + (require('node:os') as typeof import('node:os')).constants.signals[signal];
 
-function end({ maxBytes }: ReceiptOptions, receipt: Receipt | undefined, exit: number, lead = ''): never {
+function end({ maxBytes }: ReceiptOptions, receipt: Receipt | undefined, exit: number, prefix = ''): never {
   clearLiveLine();
-  if (receipt) write(1, `${lead}${toJson(maxBytes ? fitReceipt(receipt, maxBytes) : receipt)}\n`);
+  if (receipt) write(1, `${prefix}${toJson(maxBytes ? fitReceipt(receipt, maxBytes) : receipt)}\n`);
   process.exit(exit);
 }
 
 export function finish(options: ReceiptOptions, { fields, text, exit = 0, afterOutput }: Reply): never {
-  const words = options.json ? undefined : text?.();
-  if (words) print(words);
+  const output = options.json ? undefined : text?.();
+  if (output) print(output);
   end(options, options.json ? receiptOf(options.command, fields) : undefined, exit, afterOutput ? '\n' : '');
 }
 
@@ -62,8 +62,8 @@ export function finishWithError(options: ReceiptOptions, error: unknown): never 
     if (help) print(`${paint('dim', 'Help:')} ${help}`, 2);
   }
   // The failure may have come after a command's own output.
-  const lead = / (run|test)$/.test(` ${options.command}`) ? '\n' : '';
-  end(options, options.json ? failureReceipt(options.command, failure) : undefined, EXIT[failure.kind], lead);
+  const prefix = / (run|test)$/.test(` ${options.command}`) ? '\n' : '';
+  end(options, options.json ? failureReceipt(options.command, failure) : undefined, EXIT[failure.kind], prefix);
 }
 
 /** Gives a command its body, which gets the positional arguments and the options. */
@@ -84,11 +84,11 @@ export function action<Options, Args extends unknown[] = [string]>(
 
 /** An option parser for a whole number in a range. */
 export const integer =
-  (least: number, most: number = Number.MAX_SAFE_INTEGER): ((text: string) => number) =>
+  (min: number, max: number = Number.MAX_SAFE_INTEGER): ((text: string) => number) =>
   (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(
-      `Give a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}.`,
+      `Give a whole number from ${min}${max < Number.MAX_SAFE_INTEGER ? ` to ${max}` : ''}.`,
     );
   };
 

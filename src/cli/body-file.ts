@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { LaybyError, messageOf } from '../domain/errors';
 import { TEXT_LIMITS } from '../domain/task/task';
 
-/** The text of `--body-file`. A pipe has no size to ask for, so reading stops at the limit. */
+/** The text of `--body-file`. A pipe's size is not known in advance, so reading stops at the limit. */
 export async function readBodyFile(path: string): Promise<string> {
   const refuse = (problem: string): LaybyError => new LaybyError('invalid', `--body-file ${path} ${problem}.`);
   const chunks: Buffer[] = [];

@@ -29,26 +29,29 @@ complete -c layby -l body-file -r -F`,
 };
 
 // Pressing Tab must neither start a daemon nor hang on a frozen one.
-const quickly = (): { start: false; signal: AbortSignal } => ({ start: false, signal: AbortSignal.timeout(5000) });
+const quickCallOptions = (): { start: false; signal: AbortSignal } => ({
+  start: false,
+  signal: AbortSignal.timeout(5000),
+});
 
 type CandidateSource = (earlier: string[]) => readonly string[] | Promise<string[]>;
 
 const taskIds: CandidateSource = async () =>
-  (await call('task list', { finished: 20 }, quickly())).tasks.map(({ id }) => id);
+  (await call('task list', { finished: 20 }, quickCallOptions())).tasks.map(({ id }) => id);
 const accounts = async (): Promise<{ name: string; profiles: string[] }[]> =>
-  (await call('account list', {}, quickly())).accounts;
+  (await call('account list', {}, quickCallOptions())).accounts;
 const toolNames: CandidateSource = async () => (await import('../operations/catalog')).tools.map(({ name }) => name);
 
-/** What can stand for a placeholder, by `GROUP PLACEHOLDER` or by the placeholder alone. */
+/** The completions for a placeholder, keyed by `GROUP PLACEHOLDER` or by the placeholder alone. */
 const VALUES: Record<string, CandidateSource> = {
   'task id': taskIds,
   'task choice': () => Object.values(CHOICES).flat(),
   'task status': () => TASK_STATUSES,
   'prune ids': taskIds,
-  'stack id': async () => (await call('stack list', {}, quickly())).leases.map(({ lease_id }) => lease_id),
-  'wait id': async () => (await call('wait list', {}, quickly())).waits.map(({ id }) => id),
-  'run id': async () => (await call('run list', {}, quickly())).runs.map(({ run_id }) => run_id),
-  'lock name': async () => (await call('lock list', {}, quickly())).locks.map(({ name }) => name),
+  'stack id': async () => (await call('stack list', {}, quickCallOptions())).leases.map(({ lease_id }) => lease_id),
+  'wait id': async () => (await call('wait list', {}, quickCallOptions())).waits.map(({ id }) => id),
+  'run id': async () => (await call('run list', {}, quickCallOptions())).runs.map(({ run_id }) => run_id),
+  'lock name': async () => (await call('lock list', {}, quickCallOptions())).locks.map(({ name }) => name),
   'account name': async () => (await accounts()).map(({ name }) => name),
   'mcp clients': async () => Object.keys((await import('../mcp/install/clients')).clients),
   'call tool': toolNames,
@@ -69,20 +72,22 @@ async function candidates(earlier: string[], typing: string): Promise<readonly s
   const command = commandAt(await buildProgram(words[0]), words);
   const help = command.createHelp();
   const options = [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];
-  const valued = (flag?: string): Option | undefined => options.find(({ long, required }) => required && long === flag);
+  const optionWithValue = (flag?: string): Option | undefined =>
+    options.find(({ long, required }) => required && long === flag);
 
-  const option = valued(earlier.at(-1));
+  const option = optionWithValue(earlier.at(-1));
   if (option) return valuesOf(command, /<(\w+)/.exec(option.flags)?.[1], earlier);
   if (typing.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
   const depth = commandName(command).split(' ').filter(Boolean).length;
-  const given = earlier.filter((word, index) => !word.startsWith('-') && !valued(earlier[index - 1])).length - depth;
+  const given =
+    earlier.filter((word, index) => !word.startsWith('-') && !optionWithValue(earlier[index - 1])).length - depth;
   const last = command.registeredArguments.at(-1);
   const argument = command.registeredArguments[given] ?? (last?.variadic ? last : undefined);
   const subcommands = given === 0 ? help.visibleCommands(command).map((sub) => sub.name()) : [];
   return [...subcommands, ...(await valuesOf(command, argument?.name(), earlier))];
 }
 
-/** The ways to finish the last of these words. */
+/** The completions of the last of these words. */
 export async function complete(words: string[]): Promise<string[]> {
   const [earlier, typing = ''] = [words.slice(0, -1), words.at(-1)];
   if (earlier.includes('--')) return [];

@@ -3,7 +3,7 @@ import { write } from './terminal';
 
 const PAGE_BYTES = 2 ** 20;
 
-/** Copies a growing file to standard output, byte for byte. Gives the function that copies the rest and stops. */
+/** Copies a growing file to standard output, byte for byte. Returns a function that copies the rest and stops. */
 export function followLog(path: string): () => void {
   let offset = 0;
   const copy = (): void => {

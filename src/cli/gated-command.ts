@@ -5,7 +5,7 @@ import { shellQuote } from '../domain/text';
 import { exitCodeOf } from './action';
 import { clearLiveLine } from './terminal';
 
-// The shell reads its variables up to the end of the pipe, and runs the command only if the last word arrived.
+// The shell reads variables from the pipe, and runs the command only if the final `GO` line arrives.
 const GATE = `all=; while IFS= read -r line <&3; do [ "$line" = "$0" ] && { eval "$all"; exec "$@" 3<&-; }; all="$all$line
 "; done; exit 125`;
 const GO = 'layby';
@@ -13,7 +13,7 @@ const GO = 'layby';
 export interface GatedCommand {
   /** The command's pid, known before it starts. */
   pid: number;
-  /** Lets the command start with these further variables, and gives its exit code. */
+  /** Starts the command with these extra variables, and returns its exit code. */
   run(env: Env): Promise<number>;
 }
 

@@ -1,7 +1,7 @@
 import { call } from '../client/call';
 import type { OperationName } from '../operations';
 
-/** What an interrupted call had been given, or has heard in its progress. */
+/** The ids that an interrupted call had in its input or received in its progress. */
 export interface Begun {
   request: string;
   name?: string;
@@ -12,7 +12,7 @@ export interface Begun {
 
 const ifRunning = { start: false };
 
-/** After Ctrl-C, ends what a call of `operation` has left with the daemon. */
+/** After Ctrl-C, cancels what a call of `operation` has started in the daemon. */
 export async function giveUp(operation: OperationName, begun: Begun): Promise<unknown> {
   const { request, name = '', lease_id, turn, run_id } = begun;
   switch (operation) {

@@ -8,10 +8,10 @@ import type { RunReceipt } from '../operations/runs';
 import { exitCodeOf } from './action';
 import { print, write } from './terminal';
 
-const LARGEST_REPORT = 2 ** 20;
+const MAX_REPORT_BYTES = 2 ** 20;
 
-export async function relayRun(asked: Input<'run relay'>): Promise<RunReceipt> {
-  const { run_id: id, argv, cwd, env } = await call('run relay', asked);
+export async function relayRun(request: Input<'run relay'>): Promise<RunReceipt> {
+  const { run_id: id, argv, cwd, env } = await call('run relay', request);
   print(`Recorded as the run ${id}.`, 2);
   const child = spawn('/bin/sh', ['-c', 'exec "$@" 2>&1', 'sh', ...argv], {
     cwd,
@@ -27,7 +27,7 @@ export async function relayRun(asked: Input<'run relay'>): Promise<RunReceipt> {
     offset += bytes.length;
     return call('run report', input, { deadline: Number.POSITIVE_INFINITY });
   };
-  // One report is in flight; the command is held back while too much waits for the next.
+  // Only one report is in flight. The command's output is paused while too much is buffered for the next.
   let waiting: Buffer[] = [];
   let sending = Promise.resolve();
   const send = async (): Promise<void> => {
@@ -39,7 +39,7 @@ export async function relayRun(asked: Input<'run relay'>): Promise<RunReceipt> {
   child.stdout.on('data', (chunk: Buffer) => {
     write(1, chunk);
     if (waiting.push(chunk) === 1) sending = sending.then(send);
-    if (waiting.reduce((size, { length }) => size + length, 0) > LARGEST_REPORT) child.stdout.pause();
+    if (waiting.reduce((size, { length }) => size + length, 0) > MAX_REPORT_BYTES) child.stdout.pause();
   });
 
   const closed = once(child.stdout, 'close');

@@ -1,4 +1,4 @@
-// All that the CLI prints goes through here, where nothing that a user or an agent wrote can drive the terminal.
+// All CLI output goes through here, so that text from a user or an agent cannot inject terminal escape codes.
 import { writeSync } from 'node:fs';
 import { plain } from '../domain/text';
 

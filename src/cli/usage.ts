@@ -1,4 +1,4 @@
-// The words of the command line: a command's name and options, and the faults in what was typed.
+// Command names, inherited options and usage errors.
 import type { Command, CommanderError, Option } from 'commander';
 import { describeProblems, type InputProblem, LaybyError, messageOf } from '../domain/errors';
 import { errorCode } from '../system/files';
@@ -26,7 +26,7 @@ function typedFor(command: Command, field: string): string {
   return option?.long ?? field.replace(/s$/, '').toUpperCase();
 }
 
-/** A failure as the user's own: a path of theirs, or a flag where the daemon names an operation's field. */
+/** Restates an error in the user's terms: a bad path, or a flag in place of the operation's field name. */
 export function asTyped(command: Command, error: unknown): unknown {
   if ((error as NodeJS.ErrnoException | undefined)?.syscall === 'uv_cwd')
     return new LaybyError('invalid', 'The current folder has been deleted or cannot be read; go to another.');
@@ -50,8 +50,8 @@ function hintFor(command: Command, { code }: CommanderError): string | undefined
 }
 
 export function usageError(command: Command, error: CommanderError): LaybyError {
-  const said = error.code === 'commander.help' ? 'a command is missing' : error.message.replace(/^error: /, '');
-  const [problem = '', suggestion] = said.split(/\n\((Did you mean .*)\)$/);
+  const text = error.code === 'commander.help' ? 'a command is missing' : error.message.replace(/^error: /, '');
+  const [problem = '', suggestion] = text.split(/\n\((Did you mean .*)\)$/);
   const message = [problem.replace(/\.?$/, '.'), suggestion ?? hintFor(command, error)].filter(Boolean).join(' ');
   return new LaybyError('invalid', message, { code: 'USAGE', recovery: helpOf(command) });
 }

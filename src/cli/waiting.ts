@@ -34,8 +34,8 @@ export interface Waiting {
   giveUp?(request: string): Promise<unknown>;
 }
 
-/** A wait may end with a stack that came up meanwhile. Inside a sandbox that needs it, this lets its ports through. */
-function carryPortsIn(): void {
+/** A stack may have come up during the wait. In a sandbox that needs it, this forwards the stack's ports. */
+function forwardPortsIntoSandbox(): void {
   const script = process.env.LAYBY_CARRY_PORTS;
   if (!script) return;
   (require('node:child_process') as typeof import('node:child_process')).spawnSync('/bin/sh', [script], {
@@ -49,17 +49,17 @@ export async function waitFor<T>(
   { timeout, giveUp }: Waiting = {},
 ): Promise<T> {
   const request = newRequestId();
-  const stopper = new AbortController();
+  const controller = new AbortController();
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  const interrupt = (signal: NodeJS.Signals): void => stopper.abort(new Interrupted(signal));
+  const interrupt = (signal: NodeJS.Signals): void => controller.abort(new Interrupted(signal));
   const deadline = timeout === undefined ? Number.POSITIVE_INFINITY : Date.now() + (parseDuration(timeout) ?? 0);
   for (const signal of signals) process.once(signal, interrupt);
   try {
-    const result = await makeCall({ request, deadline, signal: stopper.signal, onProgress: showProgress });
-    carryPortsIn();
+    const result = await makeCall({ request, deadline, signal: controller.signal, onProgress: showProgress });
+    forwardPortsIntoSandbox();
     return result;
   } catch (error) {
-    // Only Ctrl-C is a decision; after any other signal the place is held.
+    // Only Ctrl-C gives the place up; after any other signal it is held.
     if (error instanceof Interrupted && error.signal === 'SIGINT') await giveUp?.(request).catch(() => {});
     throw error;
   } finally {
@@ -67,7 +67,7 @@ export async function waitFor<T>(
   }
 }
 
-/** `waitFor` for a place in line. If the daemon is away at the deadline, nobody can say that the place is held. */
+/** `waitFor` for a place in line. If the daemon is down at the deadline, the hold on the place is unconfirmed. */
 export function waitInLine<T>(
   makeCall: (options: CallOptions) => Promise<T>,
   { timeout = LONG_WAIT, giveUp }: Waiting,

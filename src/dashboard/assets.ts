@@ -7,7 +7,7 @@ import { PACKAGE_ROOT } from '../system/paths';
 export const readAsset = (name: string): string =>
   readFileSync(join(PACKAGE_ROOT, 'dist/dashboard/page', name), 'utf8');
 
-/** Read at once, so that a daemon goes on serving its own page while a newer one is being built. */
+/** Reads the file up front, so that a daemon keeps serving its own page while a newer one is being built. */
 export function serveAsset(name: string): Handler {
   const content = readAsset(name);
   return (c) => c.body(content, 200, { 'content-type': getMimeType(name) as string });

@@ -1,4 +1,4 @@
-// What stands between a web page or another local user and the right to run commands as this one.
+// Keeps other web pages and other local users from running commands as this user.
 // No cookie is used: a browser would send it to every other server on 127.0.0.1, whatever its port.
 import type { Context, MiddlewareHandler } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
@@ -11,7 +11,7 @@ export const refuse = (c: Context, status: ContentfulStatusCode, failure: Failur
 const forbid = (c: Context, code: string, message: string): Response =>
   refuse(c, 403, { kind: 'not_allowed', code, message });
 
-/** Checks `Host` and `Origin`, turns a code into the token, and puts the policy on every answer. */
+/** Checks `Host` and `Origin`, exchanges a one-time code for the token, and sets security headers on every response. */
 export const guard =
   (port: number, keys: Keys, policy: string): MiddlewareHandler =>
   async (c, next) => {

@@ -17,7 +17,7 @@ import { refuse, requireToken, shell } from './guard';
 import type { SitePlan } from './site';
 import { PAGE_OPERATIONS, type PageRequest } from './wire';
 
-const LARGEST_BODY = 2 * 2 ** 20;
+const MAX_BODY_BYTES = 2 * 2 ** 20;
 
 const POLICY = [
   "default-src 'none'",
@@ -36,10 +36,10 @@ const pageRequest = z.strictObject({
     .optional(),
 });
 
-function callerOf({ request, cwd: stated }: Pick<PageRequest, 'request' | 'cwd'>): Caller {
+function callerOf({ request, cwd: requestedCwd }: Pick<PageRequest, 'request' | 'cwd'>): Caller {
   const { env, cwd: base } = operator();
-  const cwd = stated ? resolve(base, userPath(stated, env)) : base;
-  if (stated && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+  const cwd = requestedCwd ? resolve(base, userPath(requestedCwd, env)) : base;
+  if (requestedCwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new LaybyError('invalid', `${cwd} is not a folder; give the path of a git repository.`);
   return { request, cwd, env: { ...env, PWD: cwd }, pid: process.pid, startedAt: Date.now(), outages: [] };
 }
@@ -57,16 +57,16 @@ export const dashboardSite = (daemon: Daemon): SitePlan => ({
     app.get('/api/feed', (c) => {
       c.header('content-type', 'application/x-ndjson');
       return stream(c, async (lines) => {
-        const gone = new AbortController();
-        lines.onAbort(() => gone.abort());
+        const controller = new AbortController();
+        lines.onAbort(() => controller.abort());
         const welcome = { build: BUILD.id, host, now: Date.now(), repo: worktreeOf(operator().cwd) };
-        for await (const news of feed(view, welcome, gone.signal))
-          await lines.writeln(JSON.stringify({ ...news, health: daemon.health.report() }));
+        for await (const update of feed(view, welcome, controller.signal))
+          await lines.writeln(JSON.stringify({ ...update, health: daemon.health.report() }));
       });
     });
 
     const limit = bodyLimit({
-      maxSize: LARGEST_BODY,
+      maxSize: MAX_BODY_BYTES,
       onError: (c) => refuse(c, 413, { kind: 'invalid', message: 'The request is over the limit of 2 MB.' }),
     });
     app.post('/api/call', limit, async (c) => {

@@ -51,10 +51,10 @@ export class Site {
   static async open({ name, policy, routes }: SitePlan, newToken: boolean): Promise<Site> {
     const file = inHome(`${name}.json`);
     const saved = readOrDiscard<{ port: number; token: string }>(file);
-    const again = saved && (await rebind(saved.port));
-    const server = again ?? (await bind(0));
-    // Whoever has the old port now may have been sent the old token by an open page.
-    const keys = new Keys(saved && again && !newToken ? saved.token : newSecret());
+    const rebound = saved && (await rebind(saved.port));
+    const server = rebound ?? (await bind(0));
+    // Replace the token if the port changed: an open page may have sent it to whatever now has the old port.
+    const keys = new Keys(saved && rebound && !newToken ? saved.token : newSecret());
     const site = new Site(server, keys);
     const app = new Hono().use(guard(site.port, keys, policy)).onError((error, c) => {
       if (!(error instanceof LaybyError) && !c.req.raw.signal.aborted) log(`a request to the ${name} failed`, error);

@@ -1,4 +1,4 @@
-// The Temporal UI behind the guard, read-only and with payloads opened. It has a port and a token of its own, so that
+// The Temporal UI behind the guard, read-only and with payloads decrypted. It has its own port and token, so that
 // its scripts never share an origin with the dashboard's token.
 
 import type { Context } from 'hono';
@@ -27,8 +27,8 @@ interface JsonPayload {
   data?: string;
 }
 
-/** What was not sealed with this key, such as a search attribute, stays as it is. */
-function opened(codec: SealedCodec, payload: JsonPayload): JsonPayload {
+/** A payload that was not encrypted with this key, such as a search attribute, is returned unchanged. */
+function decryptPayload(codec: SealedCodec, payload: JsonPayload): JsonPayload {
   const plain = codec.open({ data: Buffer.from(payload.data ?? '', 'base64') });
   if (!plain) return payload;
   const base64 = (bytes?: Uint8Array | null): string => Buffer.from(bytes ?? []).toString('base64');
@@ -36,7 +36,7 @@ function opened(codec: SealedCodec, payload: JsonPayload): JsonPayload {
   return { metadata: Object.fromEntries(metadata), data: base64(plain.data) };
 }
 
-/** The answer of the UI server at `upstream`, to this request or to a plain `GET` of `path`. */
+/** Proxies this request, or a plain `GET` of `path`, to the UI server at `upstream`. */
 async function forward(c: Context, upstream: string, path?: string): Promise<Response> {
   const { pathname, search } = new URL(c.req.url);
   const url = setFields(new URL(upstream), path ? { pathname: path } : { pathname, search });
@@ -66,11 +66,11 @@ export const temporalUiSite = ({ codec, namespace }: Engine, upstream: () => str
     app.use(requireToken(keys, 'layby ui'));
 
     app.get('/api/v1/settings', async (c) => {
-      const answer = await forward(c, upstream());
-      const cookie = answer.headers.get('set-cookie');
+      const response = await forward(c, upstream());
+      const cookie = response.headers.get('set-cookie');
       if (cookie) c.header('set-cookie', cookie);
       return c.json({
-        ...(await answer.json()),
+        ...(await response.json()),
         Codec: { Endpoint: `${new URL(c.req.url).origin}/api/codec` },
         DefaultNamespace: namespace,
         DisableWriteActions: true,
@@ -79,7 +79,7 @@ export const temporalUiSite = ({ codec, namespace }: Engine, upstream: () => str
     });
     app.post('/api/codec/decode', async (c) => {
       const { payloads = [] } = await c.req.json<{ payloads?: JsonPayload[] }>();
-      return c.json({ payloads: payloads.map((payload) => opened(codec, payload)) });
+      return c.json({ payloads: payloads.map((payload) => decryptPayload(codec, payload)) });
     });
     app.get('/api/*', (c) => forward(c, upstream()));
     app.post('/api/v1/namespaces/:namespace/workflows/:id/query/:query', (c) => forward(c, upstream()));

@@ -44,7 +44,7 @@ export interface PageRequest {
   cwd?: string;
 }
 
-/** What the first line of a feed adds. */
+/** Sent only in the feed's first line. */
 export interface Welcome {
   build: string;
   host: string;
@@ -65,5 +65,5 @@ export interface PageUpdate {
   health?: Health;
 }
 
-/** A feed is never silent for longer, so that a page can tell a frozen daemon from a quiet one. */
+/** The longest gap between two lines of the feed, so that a page can tell a frozen daemon from an idle one. */
 export const HEARTBEAT_MS = 10_000;

@@ -7,7 +7,7 @@ import type { RequestSender } from '../domain/requests';
 import type { Engine } from '../engine/engine';
 import type { Operation } from '../operations/operation';
 
-/** The daemon's two web sites. They stand on a higher floor, so an entry point hands them in. */
+/** The daemon's two web sites. `src/dashboard` cannot be imported from here, so an entry point injects them. */
 export interface Sites {
   serveDashboard(daemon: Daemon, newToken?: boolean): Promise<SiteLinks>;
   /** `upstream` is the address of the unguarded UI. */
@@ -22,7 +22,7 @@ export interface Daemon {
   engine: Engine;
   /** Absent on an external cluster. */
   server?: { pid: number; showUi(): Promise<string> };
-  /** The settings by which it joined an external cluster. */
+  /** The settings with which the daemon connected to an external cluster. */
   cluster?: TemporalSettings;
   health: { report(): Health; checkNow(): Promise<Health & { answers: boolean }> };
   loadSites(): Promise<Sites>;
@@ -38,9 +38,9 @@ export interface Context {
   caller: Caller;
   /** The request's id and the user's name, for a signal. */
   sender: RequestSender;
-  /** The task from inside which the call comes. `agent` is false for its `setup` and `check`. */
+  /** The task that the call comes from. `agent` is false for its `setup` and `check` scripts. */
   inside?: { task: string; agent: boolean };
-  /** Aborted when the caller has gone. */
+  /** Aborted when the caller disconnects. */
   signal: AbortSignal;
   progress(progress: Progress): void;
 }

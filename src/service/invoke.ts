@@ -24,25 +24,27 @@ export interface Invocation {
 }
 
 /** The daemon runs git, gh and agents outside any sandbox, so a task's agent must not choose their `PATH`. */
-const envFromInside = (task: string, env: Env): Env => ({
+const envForTaskCaller = (task: string, env: Env): Env => ({
   ...loadEnv(taskEnvName(task)),
   ...Object.fromEntries(Object.entries(env).filter(([key]) => key.startsWith('LAYBY_'))),
 });
 
-/** Validates and runs one operation. Every face of layby comes through here. */
+/** Validates and runs one operation. The CLI, MCP server, library and dashboard all come through here. */
 export async function invoke(
   daemon: Daemon,
-  { operation: name, input, caller: asking, signal, progress }: Invocation,
+  { operation: name, input, caller: rawCaller, signal, progress }: Invocation,
 ): Promise<unknown> {
   const { engine } = daemon;
   if (!Object.hasOwn(operations, name)) {
     throw new LaybyError('invalid', `There is no operation "${name}".`, { recovery: 'layby help --tools' });
   }
   const operation: Operation = operations[name as keyof typeof operations];
-  const task = asking.env.LAYBY_TASK;
-  const inside = task && engine.view.entry('task', task) ? { task, agent: Boolean(asking.env.LAYBY_ROLE) } : undefined;
+  const task = rawCaller.env.LAYBY_TASK;
+  const inside =
+    task && engine.view.entry('task', task) ? { task, agent: Boolean(rawCaller.env.LAYBY_ROLE) } : undefined;
   if (inside && !operation.agent) throw operatorOnly(name);
-  const caller = inside && !operation.ownCommand ? { ...asking, env: envFromInside(inside.task, asking.env) } : asking;
+  const caller =
+    inside && !operation.ownCommand ? { ...rawCaller, env: envForTaskCaller(inside.task, rawCaller.env) } : rawCaller;
 
   const parsed = validate(operation.input, input ?? {});
   if (parsed.problems) {
@@ -53,9 +55,9 @@ export async function invoke(
     });
   }
 
-  // Giving a lock back needs no news, and the next holder is waiting.
+  // Skip catching up when releasing a lock: it needs no fresh view, and the next holder is waiting.
   if (!(operation.internal && operation.despiteConfig)) await engine.fleet?.catchUp();
-  // A half-edited config.yaml refuses new work, and never ends a wait that is under way.
+  // An invalid config.yaml fails new calls, but never a wait that is reconnecting.
   const config = operation.despiteConfig || caller.outages.length > 0 ? lastValidConfig() : readHomeConfig();
   if (operation.despiteConfig) void engine.pools.reconfigure().catch(() => {});
   else {

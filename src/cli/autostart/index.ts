@@ -10,14 +10,16 @@ import { systemd } from './systemd';
 export const manager: Manager = process.platform === 'darwin' ? launchd : systemd;
 
 /** These change with each login, and the service manager supplies its own. */
-const OF_THE_SESSION = /^(DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/;
+const LOGIN_SESSION_VARIABLES = /^(DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/;
 
 export function definition(): string {
-  const env = Object.entries(daemonEnv(process.env as Env, homeOf())).filter(([key]) => !OF_THE_SESSION.test(key));
+  const env = Object.entries(daemonEnv(process.env as Env, homeOf())).filter(
+    ([key]) => !LOGIN_SESSION_VARIABLES.test(key),
+  );
   return manager.definition(Object.fromEntries(env));
 }
 
-/** Writes the service's file and starts it. If the manager refuses, the file is as it was. */
+/** Writes the service's file and starts it. If the service manager fails, the file is restored. */
 export async function installService(): Promise<'created' | 'updated'> {
   const path = manager.path();
   const before = readText(path);
@@ -32,7 +34,7 @@ export async function installService(): Promise<'created' | 'updated'> {
   return before === undefined ? 'created' : 'updated';
 }
 
-/** Says whether there was one. */
+/** Returns whether a service was installed. */
 export async function uninstallService(): Promise<boolean> {
   if (!existsSync(manager.path())) return false;
   await manager.stop();

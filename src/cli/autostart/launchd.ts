@@ -5,7 +5,7 @@ import { withoutMarkup } from '../../domain/text';
 import { exec } from '../../system/processes/exec';
 import { type Manager, order, SERVICE_ARGV, serviceName } from './manager';
 
-const UNLOAD_PATIENCE_MS = 30_000;
+const UNLOAD_TIMEOUT_MS = 30_000;
 
 const label = (): string => `local.${serviceName()}`;
 const domain = (): string => `gui/${process.getuid?.()}`;
@@ -49,7 +49,7 @@ export const launchd: Manager = {
     if (!(await isLoaded())) return;
     // `bootout` may return while the job is still ending, and `bootstrap` fails until it has gone.
     await exec('launchctl', ['bootout', target()]);
-    for (const deadline = Date.now() + UNLOAD_PATIENCE_MS; await isLoaded(); await sleep(100)) {
+    for (const deadline = Date.now() + UNLOAD_TIMEOUT_MS; await isLoaded(); await sleep(100)) {
       if (Date.now() > deadline) return order('launchctl', 'bootout', target());
     }
   },

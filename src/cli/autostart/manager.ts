@@ -6,7 +6,7 @@ import { shortHash } from '../../system/hash';
 import { CLI_PATH, homeOf, isDefaultHome } from '../../system/paths';
 import { exec } from '../../system/processes/exec';
 
-/** The system's way of running a program from login or boot on. */
+/** The system's service manager, which runs a program from login or boot. */
 export interface Manager {
   name: string;
   /** The file that defines this home's service. */
@@ -14,7 +14,7 @@ export interface Manager {
   /** `SERVICE_ARGV` as that file spells it. */
   command: string;
   definition(env: Env): string;
-  /** Throws why, if it could not be done. It also takes up a changed file. */
+  /** Starts the service, or restarts it with a changed file. Throws on failure. */
   start(): Promise<void>;
   stop(): Promise<void>;
   /** What is left for the user to do. */
@@ -26,7 +26,7 @@ export const serviceName = (): string => (isDefaultHome() ? 'layby' : `layby-${s
 
 export const SERVICE_ARGV: string[] = [process.execPath, CLI_PATH, 'service', 'run'];
 
-/** Gives the service manager an order, and throws its refusal. */
+/** Runs a service manager command, and throws if it fails. */
 export async function order(program: string, ...args: string[]): Promise<void> {
   const { code, stderr } = await exec(program, args, { timeoutMs: MINUTE });
   if (code === 0) return;

@@ -14,7 +14,7 @@ interface ExplainOptions {
   stderr?: string;
 }
 
-const THEN: Record<StopResponse, string> = {
+const RESPONSE_TEXT: Record<StopResponse, string> = {
   go_on: 'goes on',
   wait_for_reset: 'waits for the reset, then resumes the conversation',
   back_off: 'backs off and tries again, at no cost in retries',
@@ -75,7 +75,7 @@ export function register(program: Command): void {
         ...(until ? [['Until', `${localTime(until, now)}${Date.parse(until) <= now ? ' (already past)' : ''}`]] : []),
         ...(window ? [['Window', window]] : []),
         ['Reason', reason],
-        ['layby', THEN[RESPONSE_TO[stop]]],
+        ['layby', RESPONSE_TEXT[RESPONSE_TO[stop]]],
       ];
       return { fields: { stop, until, window, reason, conversation }, text: () => table(rows) };
     },

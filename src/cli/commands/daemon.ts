@@ -16,21 +16,21 @@ import { action, integer } from '../action';
 import { print } from '../terminal';
 import { waitFor } from '../waiting';
 
-const STOP_PATIENCE_MS = 10_000;
+const STOP_TIMEOUT_MS = 10_000;
 
-/** Ends the daemon and its server by their pids, which works on a frozen daemon too. Says whether a daemon ran. */
+/** Ends the daemon and its server by pid, which works on a frozen daemon too. Returns whether one was running. */
 export async function stopDaemon(): Promise<boolean> {
   if (!existsSync(inHome())) return false;
   try {
     // Tells waiters not to start it again.
     writeAtomic(inHome('stopped'), '');
   } catch (error) {
-    // On a full disk they cannot.
+    // On a full disk they cannot start it anyway.
     if (errorCode(error) !== 'ENOSPC') throw error;
   }
   const daemon = liveDaemon();
   if (daemon) {
-    const deadline = Date.now() + STOP_PATIENCE_MS;
+    const deadline = Date.now() + STOP_TIMEOUT_MS;
     signalProcess(daemon, 'SIGTERM');
     while (isAlive(daemon)) {
       if (Date.now() > deadline) signalProcess(daemon, 'SIGKILL');

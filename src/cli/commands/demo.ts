@@ -14,24 +14,24 @@ export function register(program: Command): void {
         import('../../daemon/server/binary'),
         import('which'),
       ]);
-      const stopper = new AbortController();
-      // These stay on, so that a second Ctrl-C cannot cut the clean-up short.
+      const controller = new AbortController();
+      // These handlers stay registered, so that a second Ctrl-C cannot cut the clean-up short.
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-        process.on(signal, () => stopper.abort(new Interrupted(signal)));
+        process.on(signal, () => controller.abort(new Interrupted(signal)));
 
-      const stage = new DemoSetup(await findTemporal());
+      const setup = new DemoSetup(await findTemporal());
       try {
-        await stage.build();
-        const task = await runDemo(stage, json ? 2 : 1, stopper.signal);
+        await setup.build();
+        const task = await runDemo(setup, json ? 2 : 1, controller.signal);
         const layby = which.sync('layby', { nothrow: true }) ? 'layby' : `node ${shellQuote(CLI_PATH)}`;
         const next = `${layby} task add "Fix the failing test"`;
         const ending =
           '\nThe temporary files are gone. Try it in a repository of yours, with claude, codex or cursor-agent installed:';
         return { fields: { task, next }, text: () => `${ending}\n\n   ${paint('bold', next)}` };
       } catch (error) {
-        throw stopper.signal.reason ?? error;
+        throw controller.signal.reason ?? error;
       } finally {
-        await stage.remove();
+        await setup.remove();
       }
     },
   );

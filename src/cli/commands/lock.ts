@@ -14,7 +14,7 @@ interface LockOptions extends LineOptions {
   units?: number;
 }
 
-// If the daemon is away, the next one sees that the command has ended.
+// If the daemon is down, the next one sees that the command has ended.
 const leave = (name: string, ticket: string): Promise<unknown> =>
   call('lock leave', { name, ticket }, { start: false }).then(
     ({ lost }) => lost && print(`layby: ${name} ran out while this host was cut off from its cluster.`, 2),
@@ -32,7 +32,7 @@ async function withLock<T>(
   work: (env: Env, receipt: LockReceipt) => Promise<T>,
 ): Promise<T> {
   const input = { name, pid, units: options.units, ...lineInput(options) };
-  const { env, ...receipt } = await waitInLine((how) => call('lock enter', input, how), {
+  const { env, ...receipt } = await waitInLine((callOptions) => call('lock enter', input, callOptions), {
     timeout: options.timeout,
     giveUp: (ticket) => leave(name, ticket),
   });
@@ -50,15 +50,15 @@ const removal = (fields: { name: string; tickets: string[] }, done: string, noth
 
 export function register(program: Command): void {
   const lock = program.command('lock').description('take turns at anything, in a fair queue that keeps your place');
-  const joining = (usage: string, description: string): Command =>
+  const queueCommand = (usage: string, description: string): Command =>
     withLineOptions(
       lock.command(usage).description(description).option('--units <n>', 'how much of it to take', integer(1, 10_000)),
     );
-  const plain = (usage: string, description: string): Command =>
+  const subcommand = (usage: string, description: string): Command =>
     withReceiptLimit(lock.command(usage).description(description));
 
   action<LockOptions, [string, string[]]>(
-    joining('run <name> <command...>', 'run a command, given after --, while holding a lock').usage(
+    queueCommand('run <name> <command...>', 'run a command, given after --, while holding a lock').usage(
       '[options] <name> -- <command...>',
     ),
     async ([name, argv], options) => {
@@ -74,14 +74,14 @@ export function register(program: Command): void {
   );
 
   action<LockOptions & { wait: boolean; pid?: number }>(
-    joining('acquire <name>', 'take a lock and keep it until release')
+    queueCommand('acquire <name>', 'take a lock and keep it until release')
       .option('--no-wait', 'join the line and return at once')
       .option('--pid <pid>', 'keep the lock as long as this process lives', integer(1)),
     async ([name], options) => {
       const { units, pid, wait, timeout } = options;
       const input = { name, units, pid, wait, ...lineInput(options) };
       const giveUp = (ticket: string): Promise<unknown> => leave(name, ticket);
-      const fields = await waitInLine((how) => call('lock acquire', input, how), { timeout, giveUp });
+      const fields = await waitInLine((callOptions) => call('lock acquire', input, callOptions), { timeout, giveUp });
       const lasts = fields.expires ? ` until ${localTime(fields.expires)}` : '';
       const text = (): string =>
         fields.outcome === 'queued'
@@ -92,7 +92,7 @@ export function register(program: Command): void {
   );
 
   action<{ owner?: string }>(
-    plain('release <name>', 'give back an acquired lock, or the place in line for it').option(
+    subcommand('release <name>', 'give back an acquired lock, or the place in line for it').option(
       '--owner <name>',
       'whose',
     ),
@@ -101,7 +101,7 @@ export function register(program: Command): void {
   );
 
   action<{ limit?: number }>(
-    plain('list', 'show each lock with its holders and its line').option(
+    subcommand('list', 'show each lock with its holders and its line').option(
       '--limit <n>',
       'places to show of each line (default: 100)',
       integer(1, 20_000),
@@ -113,7 +113,7 @@ export function register(program: Command): void {
   );
 
   action<{ owner?: string }>(
-    plain('cancel <name>', "give up an owner's places in line").option('--owner <name>', 'whose'),
+    subcommand('cancel <name>', "give up an owner's places in line").option('--owner <name>', 'whose'),
     async ([name], { owner }) =>
       removal(
         await call('lock cancel', { name, owner }),
@@ -123,7 +123,7 @@ export function register(program: Command): void {
   );
 
   action<{ force?: boolean }>(
-    plain('clear <name>', 'free a lock whose holder is gone').option('--force', 'end a live holder first'),
+    subcommand('clear <name>', 'free a lock whose holder is gone').option('--force', 'end a live holder first'),
     async ([name], { force }) =>
       removal(await call('lock clear', { name, force }), `Cleared ${name}.`, `Nobody holds ${name}.`),
   );

@@ -10,9 +10,9 @@ import { giveUp } from '../give-up';
 import { next, paint, table } from '../terminal';
 
 /** The official SDK, and so most clients, wait a minute for a tool. */
-const PATIENCE_MS = 50 * SECOND;
+const DEFAULT_PATIENCE_MS = 50 * SECOND;
 
-function patience(text: string): number {
+function parsePatience(text: string): number {
   const ms = parseDuration(text);
   if (ms && ms <= 3 * DAY) return ms;
   throw new InvalidArgumentError('Give a duration from 1s to 72h.');
@@ -44,9 +44,13 @@ export function register(program: Command): void {
   const mcp = program
     .command('mcp')
     .description('serve every operation as an MCP tool, on standard input and output')
-    .option('--patience <duration>', 'how long a call waits before it answers with a handle (default: 50s)', patience);
+    .option(
+      '--patience <duration>',
+      'how long a call waits before it answers with a handle (default: 50s)',
+      parsePatience,
+    );
   action<{ patience?: number }>(mcp, async (_args, options) =>
-    (await import('../../mcp/server')).serveMcp(options.patience ?? PATIENCE_MS),
+    (await import('../../mcp/server')).serveMcp(options.patience ?? DEFAULT_PATIENCE_MS),
   );
 
   action<{ dryRun?: boolean }, [string[]]>(
@@ -75,16 +79,16 @@ export function register(program: Command): void {
       ]);
       const tool = requireTool(words.join(' '));
       const input = parseArguments(jsonArgs, tool.name);
-      const begun = { ...(input as object) };
+      const callState = { ...(input as object) };
       const fields = await waitFor(
-        (how) => {
-          const onProgress: typeof how.onProgress = (news) => {
-            setFields(begun, news);
-            how.onProgress?.(news);
+        (callOptions) => {
+          const onProgress: typeof callOptions.onProgress = (progress) => {
+            setFields(callState, progress);
+            callOptions.onProgress?.(progress);
           };
-          return callTool(tool, input, { ...how, onProgress });
+          return callTool(tool, input, { ...callOptions, onProgress });
         },
-        { giveUp: (request) => giveUp(tool.operation, { ...begun, request }) },
+        { giveUp: (request) => giveUp(tool.operation, { ...callState, request }) },
       );
       return { fields, text: () => JSON.stringify(fields, null, 2) };
     },

@@ -12,20 +12,20 @@ import { renderRun, renderRuns } from '../render/runs';
 import { next, print } from '../terminal';
 import { waitFor } from '../waiting';
 
-type Asked = Input<'test'> & { command?: string[] };
+type RunInput = Input<'test'> & { command?: string[] };
 
-type Ended = Pick<RunReceipt, 'run_id' | 'log' | 'state' | 'exit_code' | 'reason'>;
+type RunResult = Pick<RunReceipt, 'run_id' | 'log' | 'state' | 'exit_code' | 'reason'>;
 
 /** Has the daemon run the command, and copies its log to standard output until it ends. */
-async function attend({ command, ...rest }: Asked): Promise<Ended> {
+async function runAndFollow({ command, ...rest }: RunInput): Promise<RunResult> {
   let run: { id: string; log: string; finish(): void } | undefined;
-  let away = false;
+  let disconnected = false;
   const recording = waitFor(
-    (how) => {
-      const options: typeof how = {
-        ...how,
+    (callOptions) => {
+      const options: typeof callOptions = {
+        ...callOptions,
         onProgress({ run_id, log, text }) {
-          away = !run_id;
+          disconnected = !run_id;
           if (run && run_id) return;
           if (text) print(text, 2);
           if (run_id) run = { id: run_id as string, log: log as string, finish: followLog(log as string) };
@@ -35,31 +35,33 @@ async function attend({ command, ...rest }: Asked): Promise<Ended> {
     },
     { giveUp: (request) => giveUp('run', { request, run_id: run?.id }) },
   );
-  // After `layby stop` nobody would report the end, which the next daemon reads from the same file.
-  const unreported = new Promise<Ended>((resolve) =>
+  // After `layby stop` no daemon reports the end, so read the exit status file, as the next daemon will.
+  const resultFromDisk = new Promise<RunResult>((resolve) =>
     setInterval(() => {
-      const exit_code = run && away ? exitStatusIn(dirname(run.log)) : undefined;
+      const exit_code = run && disconnected ? exitStatusIn(dirname(run.log)) : undefined;
       if (run && exit_code !== undefined)
         resolve({ run_id: run.id, log: run.log, state: exit_code === 0 ? 'passed' : 'failed', exit_code });
     }, 500),
   );
-  return Promise.race([recording, unreported])
+  return Promise.race([recording, resultFromDisk])
     .catch((error) => {
       throw error instanceof Interrupted ? new Interrupted(error.signal, { run_id: run?.id }) : error;
     })
     .finally(() => run?.finish());
 }
 
-async function record(asked: Asked): Promise<Reply> {
-  const { command, detach, ...around } = asked;
+async function recordRun(input: RunInput): Promise<Reply> {
+  const { command, detach, ...settings } = input;
   if (detach) {
-    const fields = await (command ? call('run', { command, detach, ...around }) : call('test', { detach, ...around }));
+    const fields = await (command
+      ? call('run', { command, detach, ...settings })
+      : call('test', { detach, ...settings }));
     const { run_id } = fields;
     return { fields, text: () => `Started the run ${run_id}.\n${next(`layby wait test-run:id=${run_id}`)}` };
   }
-  const fields = await attend(asked).catch(async (error) => {
+  const fields = await runAndFollow(input).catch(async (error) => {
     if (!(error instanceof LaybyError) || error.details.code !== 'SANDBOXED') throw error;
-    return (await import('../relayed-run')).relayRun({ command, ...around });
+    return (await import('../relayed-run')).relayRun({ command, ...settings });
   });
   const { run_id, state, exit_code, reason } = fields;
   if (exit_code !== null) return { fields, exit: exit_code, afterOutput: true };
@@ -71,24 +73,24 @@ async function record(asked: Asked): Promise<Reply> {
 }
 
 export function register(program: Command): void {
-  const recorded = (usage: string, description: string): Command =>
+  const runCommand = (usage: string, description: string): Command =>
     withReceiptLimit(program.command(usage).description(description))
       .option('--detach', 'return at once with the id of the run')
       .option('--lock <name>', 'hold this lock while it runs')
       .option('--stack [name]', 'run it against this stack')
       .option('--owner <name>', 'whose run it is (default: LAYBY_OWNER, else this worktree)');
-  const asked = ({ detach, lock, stack, owner }: Asked): Asked => ({ detach, lock, stack, owner });
+  const inputOf = ({ detach, lock, stack, owner }: RunInput): RunInput => ({ detach, lock, stack, owner });
 
-  const run = recorded(
+  const run = runCommand(
     'run <command...>',
     'run a command, given after --, so that its result and log outlive this call',
   ).usage('[options] -- <command...> | list | show <id> | cancel <id>');
-  action<Asked, [string[]]>(run, ([command], options) => record({ command, ...asked(options) }));
-  action<Asked>(recorded('test', "run the repository's check as a recorded run"), (_args, options) =>
-    record(asked(options)),
+  action<RunInput, [string[]]>(run, ([command], options) => recordRun({ command, ...inputOf(options) }));
+  action<RunInput>(runCommand('test', "run the repository's check as a recorded run"), (_args, options) =>
+    recordRun(inputOf(options)),
   );
 
-  // After --, `cancel` is a program.
+  // After `--`, a word such as `cancel` names a program, not a subcommand.
   if (!process.argv.includes('--')) registerRecords(run);
 }
 

@@ -30,7 +30,7 @@ export function register(program: Command): void {
     refuseInsideTask('service uninstall');
     const wasRunning = liveDaemon() !== undefined;
     const removed = await uninstallService();
-    // The service took its daemon with it.
+    // Stopping the service also stopped its daemon, so start one again.
     if (removed && wasRunning) await call('status', {});
     const text = removed ? `Removed ${manager.path()}.` : 'No service is installed for this home.';
     return { fields: { ...where(), removed }, text: () => text };
@@ -38,9 +38,9 @@ export function register(program: Command): void {
 
   action(service.command('run').description('keep a daemon running; this is what the service runs'), async () => {
     refuseInsideTask('service run');
-    const ending = new AbortController();
-    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => ending.abort());
-    await keepDaemon(ending.signal);
+    const controller = new AbortController();
+    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => controller.abort());
+    await keepDaemon(controller.signal);
     await stopDaemon();
     return { fields: { running: false } };
   });

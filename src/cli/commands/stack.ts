@@ -28,24 +28,24 @@ const inputOf = (name: string | undefined, options: StackOptions): Input<'stack 
   return { name, slot, host, wait, ...limits, ...lineInput(options) };
 };
 
-/** Waits for a stack, noting from the progress what Ctrl-C has to give up. */
+/** Waits for a stack, recording from its progress the lease and slot lock that Ctrl-C must give up. */
 async function waitForStack<T>(
   { timeout }: StackOptions,
-  makeCall: (how: CallOptions) => Promise<T>,
+  makeCall: (callOptions: CallOptions) => Promise<T>,
 ): Promise<{ answer: T; ticket: string }> {
   const known: { lease_id?: string; turn?: string } = {};
-  const noting = async (how: CallOptions): Promise<{ answer: T; ticket: string }> => {
+  const callAndTrack = async (callOptions: CallOptions): Promise<{ answer: T; ticket: string }> => {
     const answer = await makeCall({
-      ...how,
+      ...callOptions,
       onProgress(progress) {
         const { lease_id = known.lease_id, turn = known.turn } = progress as typeof known;
         setFields(known, { lease_id, turn });
-        how.onProgress?.(progress);
+        callOptions.onProgress?.(progress);
       },
     });
-    return { answer, ticket: how.request as string };
+    return { answer, ticket: callOptions.request as string };
   };
-  return waitInLine(noting, { timeout, giveUp: (request) => giveUp('stack up', { request, ...known }) }).catch(
+  return waitInLine(callAndTrack, { timeout, giveUp: (request) => giveUp('stack up', { request, ...known }) }).catch(
     (error) => {
       const { lease_id } = known;
       if (error instanceof Interrupted) throw new Interrupted(error.signal, { lease_id });
@@ -62,7 +62,7 @@ export interface StackUse<T> {
   receipt: Partial<StackReceipt>;
 }
 
-/** Runs `work` on a stack on behalf of the process `pid`, which is ended, with exit 9 here, if the lease is lost. */
+/** Runs `work` on a stack for the process `pid`. If the lease is lost, that process is ended and this one exits 9. */
 export async function withStack<T>(
   name: string | undefined,
   pid: number,
@@ -71,17 +71,17 @@ export async function withStack<T>(
 ): Promise<StackUse<T>> {
   const { reap, reapTimeout } = options;
   const input = { ...inputOf(name, options), pid, reap };
-  const { answer, ticket } = await waitForStack(options, (how) => call('stack enter', input, how));
+  const { answer, ticket } = await waitForStack(options, (callOptions) => call('stack enter', input, callOptions));
   const { env, ...entered } = answer;
   const { lease_id, stack, slot, connection, adopted, outdated, unhealthy } = entered;
   if (!env || !lease_id) return { receipt: entered };
   for (const warning of warningsOf(entered as StackReceipt)) print(warning, 2);
 
-  // If `work` throws, the daemon sees that the process has ended. So does the next one, if the daemon is away.
+  // If `work` throws, the daemon (or the next one, if it is down) sees that the process has ended.
   const result = await work(env, entered as StackReceipt);
   const leaving = { id: lease_id, ticket, reap, reap_timeout: reapTimeout };
   const left = await (reap
-    ? waitFor((how) => call('stack leave', leaving, how), { timeout: reapTimeout ?? '5m' })
+    ? waitFor((callOptions) => call('stack leave', leaving, callOptions), { timeout: reapTimeout ?? '5m' })
     : call('stack leave', leaving, { start: false }).catch((error) => {
         if (error instanceof LaybyError && error.kind === 'unreachable') return { lease_id, stack, slot };
         throw error;
@@ -100,30 +100,32 @@ function splitAtDashes(words: string[]): { name?: string; argv: string[] } {
   });
 }
 
-const shown = (fields: StackReceipt): Reply => ({ fields, text: () => renderLease(fields) });
+const leaseReply = (fields: StackReceipt): Reply => ({ fields, text: () => renderLease(fields) });
 
 export function register(program: Command): void {
   const stack = program.command('stack').description('lease a database or other services, one copy for each worktree');
   const withReapTimeout = (command: Command): Command =>
     command.option('--reap-timeout <duration>', 'how long to wait for the proof of a teardown (default: 5m)');
-  const asking = (usage: string, description: string): Command =>
+  const queueCommand = (usage: string, description: string): Command =>
     withReapTimeout(withLineOptions(stack.command(usage).description(description)))
       .option('--slot <name>', 'one of several copies for this worktree')
       .option('--idle-ttl <duration>', 'how long it lasts without use or touch (default: 30m)')
       .option('--provision-timeout <duration>', 'how long it may take to come up (default: 15m)')
       .option('--host <name>', 'the host on which it runs, or any for the first with room')
       .option('--no-wait', 'if there is a line, join it and return at once');
-  const plain = (usage: string, description: string): Command =>
+  const subcommand = (usage: string, description: string): Command =>
     withReceiptLimit(stack.command(usage).description(description));
 
   action<StackOptions, [string | undefined]>(
-    asking('up [name]', 'wait for room, bring a stack up and print its connection'),
+    queueCommand('up [name]', 'wait for room, bring a stack up and print its connection'),
     async ([name], options) =>
-      shown((await waitForStack(options, (how) => call('stack up', inputOf(name, options), how))).answer),
+      leaseReply(
+        (await waitForStack(options, (callOptions) => call('stack up', inputOf(name, options), callOptions))).answer,
+      ),
   );
 
   action<StackOptions, [string[]]>(
-    asking('run <command...>', "run a command with a stack's connection in its environment")
+    queueCommand('run <command...>', "run a command with a stack's connection in its environment")
       .usage('[options] [name] -- <command...>')
       .option('--reap', 'tear the stack down afterwards'),
     async ([words], options) => {
@@ -144,11 +146,11 @@ export function register(program: Command): void {
     },
   );
 
-  action(plain('status <id>', "show a lease's state, place and connection"), async ([id]) =>
-    shown(await call('stack status', { id })),
+  action(subcommand('status <id>', "show a lease's state, place and connection"), async ([id]) =>
+    leaseReply(await call('stack status', { id })),
   );
 
-  action(plain('touch <id>', 'keep a lease for another idle-ttl, and measure its stack'), async ([id]) => {
+  action(subcommand('touch <id>', 'keep a lease for another idle-ttl, and measure its stack'), async ([id]) => {
     const fields = await call('stack touch', { id });
     const { usage } = fields;
     const measured =
@@ -157,33 +159,37 @@ export function register(program: Command): void {
   });
 
   action<StackOptions>(
-    withReapTimeout(plain('done <id>', 'finish with a stack, which stays idle for next time')).option(
+    withReapTimeout(subcommand('done <id>', 'finish with a stack, which stays idle for next time')).option(
       '--reap',
       'tear it down now, and wait for the proof',
     ),
     async ([id], { reap, reapTimeout }) => {
       const input = { id, reap, reap_timeout: reapTimeout };
-      return shown(await waitFor((how) => call('stack done', input, how), { timeout: reapTimeout ?? '5m' }));
+      return leaseReply(
+        await waitFor((callOptions) => call('stack done', input, callOptions), { timeout: reapTimeout ?? '5m' }),
+      );
     },
   );
 
-  action(plain('resume <id>', "take up a lease's held place again"), async ([id]) =>
-    shown(await call('stack resume', { id })),
+  action(subcommand('resume <id>', "take up a lease's held place again"), async ([id]) =>
+    leaseReply(await call('stack resume', { id })),
   );
 
   action<StackOptions & { force?: boolean }>(
-    withReapTimeout(plain('cancel <id>', 'end a lease in any state, and wait for the proof')).option(
+    withReapTimeout(subcommand('cancel <id>', 'end a lease in any state, and wait for the proof')).option(
       '--force',
       'give its units back even without proof',
     ),
     async ([id], { force, reapTimeout }) => {
       const input = { id, force, reap_timeout: reapTimeout };
-      return shown(await waitFor((how) => call('stack cancel', input, how), { timeout: reapTimeout ?? '5m' }));
+      return leaseReply(
+        await waitFor((callOptions) => call('stack cancel', input, callOptions), { timeout: reapTimeout ?? '5m' }),
+      );
     },
   );
 
   action<{ all?: boolean }>(
-    plain('list', 'show the leases').option('--all', 'reaped ones too'),
+    subcommand('list', 'show the leases').option('--all', 'reaped ones too'),
     async (_args, { all }) => {
       const fields = await call('stack list', { all });
       return {

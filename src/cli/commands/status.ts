@@ -17,7 +17,7 @@ function notRunning(error: unknown): Status {
   throw error;
 }
 
-/** Shows each status that the daemon sends and that looks new, until a signal. */
+/** Shows each status that the daemon sends, unless it renders the same as the last, until a signal. */
 async function watch(json: boolean): Promise<never> {
   const [{ waitFor }, { setTimeout: sleep }] = await Promise.all([
     import('../waiting'),
@@ -34,8 +34,12 @@ async function watch(json: boolean): Promise<never> {
   };
   if (!json && isTerminal(1)) process.stdout.on('resize', () => showScreen(shown));
 
-  return waitFor(async (how) => {
-    const options: CallOptions = { ...how, start: false, onProgress: ({ status }) => status && show(status as Status) };
+  return waitFor(async (callOptions) => {
+    const options: CallOptions = {
+      ...callOptions,
+      start: false,
+      onProgress: ({ status }) => status && show(status as Status),
+    };
     for (;;) {
       show(await call('status watch', {}, options).catch(notRunning));
       await sleep(RECONNECT_MS);
@@ -49,7 +53,7 @@ export function register(program: Command): void {
     async (_args, options) => {
       if (options.watch) return watch(Boolean(options.json));
       const found = await call('status', {}, { start: false }).catch(notRunning);
-      // A call that may start a daemon replaces one whose installation has gone.
+      // If the daemon's installation is gone, call again with starting allowed, which replaces the daemon.
       const fields = found.running && missingPart(found.daemon.build) ? await call('status', {}) : found;
       return { fields, text: () => renderStatus(fields) };
     },

@@ -42,7 +42,7 @@ async function textOf({ body, bodyFile, accept }: TextOptions): Promise<{ body?:
   return { body: bodyFile === undefined ? body : await (await import('../body-file')).readBodyFile(bodyFile), accept };
 }
 
-const brief = (fields: OneTask, done: string): Reply => ({
+const briefReply = (fields: OneTask, done: string): Reply => ({
   fields,
   text: () => `${done} ${fields.task_id}: ${standing(fields.task)}\n${nextFor(fields.task)}`,
 });
@@ -50,7 +50,7 @@ const brief = (fields: OneTask, done: string): Reply => ({
 /** Only `done` exits 0, so that `layby task add --wait && git merge …` is safe. */
 async function awaitTask(id: string, timeout?: string): Promise<Reply> {
   const { waitFor } = await import('../waiting');
-  const fields = await waitFor((how) => call('task wait', { id, timeout }, how), { timeout });
+  const fields = await waitFor((callOptions) => call('task wait', { id, timeout }, callOptions), { timeout });
   const { status, action: open } = fields.task;
   const text = (): string => renderTask(fields.task);
   if (status === 'done') return { fields, text };
@@ -61,12 +61,12 @@ async function awaitTask(id: string, timeout?: string): Promise<Reply> {
 async function showLogs(
   id: string,
   { follow, json }: { follow?: boolean; json?: boolean },
-  how?: CallOptions,
+  callOptions?: CallOptions,
 ): Promise<Reply> {
   // A receipt has the end of the log; the whole of it can be far too large for one line.
   let lines: string[] = [];
   for (let cursor: string | undefined; ; ) {
-    const page = await call('task logs', { id, cursor, follow, tail: json && !follow }, how);
+    const page = await call('task logs', { id, cursor, follow, tail: json && !follow }, callOptions);
     lines = lines.concat(page.lines).slice(-2000);
     if (page.lines.length > 0 && (follow || !json)) print(page.lines.join('\n'), json ? 2 : 1);
     cursor = page.next_cursor;
@@ -78,7 +78,7 @@ async function showLogs(
   };
 }
 
-function registerReading(task: Command): void {
+function registerReadCommands(task: Command): void {
   action<{ status?: string; all?: boolean }>(
     task
       .command('list')
@@ -131,46 +131,47 @@ function registerReading(task: Command): void {
   });
 }
 
-function registerSteering(task: Command): void {
-  type Noted = { note?: string };
-  const noted = (command: Command): Command => command.option('--note <text>', 'a note for the agent');
+function registerControlCommands(task: Command): void {
+  type NoteOptions = { note?: string };
+  const withNote = (command: Command): Command => command.option('--note <text>', 'a note for the agent');
 
   action<{ now?: boolean }>(
     task
       .command('park <id>')
       .description('hand a waiting task to a person')
       .option('--now', 'stop a running agent first, keeping its work'),
-    async ([id], { now }) => brief(await call('task park', { id, now }), 'Parked'),
+    async ([id], { now }) => briefReply(await call('task park', { id, now }), 'Parked'),
   );
   action<TextOptions & { title?: string }>(
     withText(
       task.command('edit <id>').description("change a parked task's text").option('--title <text>', 'the new title'),
     ),
     async ([id], options) =>
-      brief(await call('task edit', { id, title: options.title, ...(await textOf(options)) }), 'Edited'),
+      briefReply(await call('task edit', { id, title: options.title, ...(await textOf(options)) }), 'Edited'),
   );
   action<ProfileOptions>(
     withProfiles(task.command('swap <id>').description('give a task another developer or reviewer')),
-    async ([id], { developer, reviewer }) => brief(await call('task swap', { id, developer, reviewer }), 'Swapped'),
+    async ([id], { developer, reviewer }) =>
+      briefReply(await call('task swap', { id, developer, reviewer }), 'Swapped'),
   );
-  action<Noted>(
-    noted(task.command('resume <id>').description('have a parked or waiting task try at once')),
-    async ([id], { note }) => brief(await call('task resume', { id, note }), 'Resumed'),
+  action<NoteOptions>(
+    withNote(task.command('resume <id>').description('have a parked or waiting task try at once')),
+    async ([id], { note }) => briefReply(await call('task resume', { id, note }), 'Resumed'),
   );
-  action<Noted, [string, string]>(
-    noted(task.command('resolve <id> <choice>').description("answer a task's open action")),
-    async ([id, choice], { note }) => brief(await call('task resolve', { id, choice, note }), 'Answered'),
+  action<NoteOptions, [string, string]>(
+    withNote(task.command('resolve <id> <choice>').description("answer a task's open action")),
+    async ([id, choice], { note }) => briefReply(await call('task resolve', { id, choice, note }), 'Answered'),
   );
-  action<Required<Noted>>(
+  action<Required<NoteOptions>>(
     task
       .command('reopen <id>')
       .description('give a finished task another round')
       .requiredOption('--note <text>', 'what is left to do'),
-    async ([id], { note }) => brief(await call('task reopen', { id, note }), 'Reopened'),
+    async ([id], { note }) => briefReply(await call('task reopen', { id, note }), 'Reopened'),
   );
   action(task.command('cancel <id>').description('close a task; its work stays on its branch'), async ([id]) => {
     const fields = await call('task cancel', { id });
-    return brief(fields, fields.closing ? 'Still closing' : 'Cancelled');
+    return briefReply(fields, fields.closing ? 'Still closing' : 'Cancelled');
   });
 }
 
@@ -217,8 +218,8 @@ export function register(program: Command): void {
       return { ...reply, fields: { ...reply.fields, task_ids } };
     },
   );
-  registerReading(task);
-  registerSteering(task);
+  registerReadCommands(task);
+  registerControlCommands(task);
 
   action(program.command('inbox').description('show what waits for a person'), async () => {
     const fields = await call('inbox', {});

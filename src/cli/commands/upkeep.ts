@@ -38,8 +38,10 @@ export function register(program: Command): void {
       .option('--older-than <duration>', 'only tasks that finished at least this long ago')
       .option('--dry-run', 'say what would be removed'),
     async ([ids], { olderThan, dryRun }) => {
-      // Deleting many worktrees' dependencies can outlast the patience of an ordinary call.
-      const fields = await waitFor((how) => call('prune', { ids, older_than: olderThan, dry_run: dryRun }, how));
+      // Deleting many worktrees' dependencies can exceed the timeout of an ordinary call.
+      const fields = await waitFor((callOptions) =>
+        call('prune', { ids, older_than: olderThan, dry_run: dryRun }, callOptions),
+      );
       return { fields, text: () => renderPruned(fields) };
     },
   );

@@ -21,7 +21,7 @@ interface WaitOptions {
 
 export function awaitConditions(input: Input<'wait'>): Promise<WaitReceipt> {
   const leave = (request: string): Promise<unknown> => giveUp('wait', { request });
-  return waitFor((how) => call('wait', input, how), {
+  return waitFor((callOptions) => call('wait', input, callOptions), {
     timeout: input.timeout?.toString() ?? '24h',
     giveUp: leave,
   }).catch((error) => {
@@ -33,7 +33,7 @@ export function awaitConditions(input: Input<'wait'>): Promise<WaitReceipt> {
 }
 
 function conditionHelp(): string {
-  // By its path, which keeps the daemon's half of the conditions out of the CLI's bundle.
+  // Required by path, which keeps the conditions' daemon-side code out of the CLI bundle.
   const { conditions } = require(
     `${PACKAGE_ROOT}/dist/engine/waits/conditions`,
   ) as typeof import('../../engine/waits/conditions');

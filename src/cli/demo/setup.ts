@@ -1,4 +1,4 @@
-// A temporary home and repository, and the real CLI to type at.
+// The demo's temporary home and repository, in which it runs the real CLI.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';

@@ -9,13 +9,13 @@ import { HOUR } from '../../domain/time';
 import { indent, isTerminal, paint, print } from '../terminal';
 import type { DemoSetup } from './setup';
 
-const READING_MS = 1200;
-const PATIENCE_MS = 120_000;
+const READING_PAUSE_MS = 1200;
+const FOLLOW_TIMEOUT_MS = 120_000;
 
-const isNews = (event: TaskEvent): boolean =>
+const isNotable = (event: TaskEvent): boolean =>
   event.type === 'run_ended' ? event.stop !== 'finished' : /^(?:run_|check_|reviewed)/.test(event.type);
 
-function wordsFor(event: TaskEvent, { reviews }: Task): string {
+function describeEvent(event: TaskEvent, { reviews }: Task): string {
   const finding = event.type === 'reviewed' && reviews.find(({ round }) => round === event.round)?.findings[0];
   return finding ? `${eventText(event)}: ${finding.text}` : eventText(event);
 }
@@ -24,30 +24,31 @@ const colourDiff = (diff: string): string =>
   diff.replace(/^\+.*/gm, (line) => paint('green', line)).replace(/^-.*/gm, (line) => paint('red', line));
 
 /** Takes one task through a cap, a crash, a swap and two reviews, saying what happens on `fd`. */
-export async function runDemo(stage: DemoSetup, fd: 1 | 2, signal: AbortSignal): Promise<Task> {
-  const how = { cwd: stage.repo, env: stage.env };
+export async function runDemo(setup: DemoSetup, fd: 1 | 2, signal: AbortSignal): Promise<Task> {
+  const callOptions = { cwd: setup.repo, env: setup.env };
   const show = (text: string): void => print(indent(text, '   '), fd);
   const prompt = (command: string): void => show(`${paint('dim', '$')} ${paint('cyan', command)}`);
-  let [chapters, told] = [0, 0];
+  let [chapters, eventsShown] = [0, 0];
 
   async function chapter(title: string): Promise<void> {
-    await sleep(isTerminal(fd) ? READING_MS : 0, undefined, { signal });
+    await sleep(isTerminal(fd) ? READING_PAUSE_MS : 0, undefined, { signal });
     print(`\n${paint('bold', `${++chapters}. ${title}`)}`, fd);
   }
 
   async function type(args: string[], style = (output: string): string => output): Promise<void> {
     signal.throwIfAborted();
     prompt(['layby', ...args].map(shellQuote).join(' '));
-    show(style((await stage.layby(args)).replace(/\n+Next: .*/, '')));
+    show(style((await setup.layby(args)).replace(/\n+Next: .*/, '')));
   }
 
-  /** Shows the task's events as they come, until it is as wanted. */
-  async function follow(id: string, wanted: (task: Task) => boolean): Promise<Task> {
-    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(100, undefined, { signal })) {
-      const { task } = await call('task show', { id }, how);
-      for (const event of task.events.slice(told).filter(isNews)) show(`${paint('dim', '·')} ${wordsFor(event, task)}`);
-      told = task.events.length;
-      if (wanted(task)) return task;
+  /** Prints the task's events as they come, until `isReached` is true. */
+  async function follow(id: string, isReached: (task: Task) => boolean): Promise<Task> {
+    for (const deadline = Date.now() + FOLLOW_TIMEOUT_MS; ; await sleep(100, undefined, { signal })) {
+      const { task } = await call('task show', { id }, callOptions);
+      for (const event of task.events.slice(eventsShown).filter(isNotable))
+        show(`${paint('dim', '·')} ${describeEvent(event, task)}`);
+      eventsShown = task.events.length;
+      if (isReached(task)) return task;
       if (task.action || isFinished(task) || Date.now() > deadline) {
         throw new LaybyError('internal', `The demo's task went off its script: ${task.action?.reason ?? task.status}`);
       }
@@ -59,12 +60,12 @@ export async function runDemo(stage: DemoSetup, fd: 1 | 2, signal: AbortSignal):
 
   await chapter('Add a task. Its developer hits a usage cap halfway.');
   await type(['task', 'add', 'Make slugify pass its test']);
-  const id = (await call('task list', {}, how)).tasks[0]?.id as string;
-  stage.task = id;
+  const id = (await call('task list', {}, callOptions)).tasks[0]?.id as string;
+  setup.task = id;
   await follow(id, ({ waiting }) => waiting?.reason === 'usage_cap');
 
   await chapter('Kill the daemon and its server. The wait is a stored timer, so the task carries on at the reset.');
-  const { daemon, temporal } = await call('status', {}, how);
+  const { daemon, temporal } = await call('status', {}, callOptions);
   const pids = [daemon.pid, temporal.pid as number];
   prompt(`kill -9 ${pids.join(' ')}`);
   for (const pid of pids) process.kill(pid, 'SIGKILL');

@@ -28,7 +28,7 @@ export const daemon: DoctorCheck = ({ status, config }) => {
 };
 
 export const database: DoctorCheck = ({ config, status }) => {
-  // A daemon that runs reports it with its health.
+  // A running daemon reports this in its health check.
   const loss = config.temporal || status ? undefined : databaseLoss();
   return loss ? fail('database', loss.problem, loss.fix) : [];
 };

@@ -8,7 +8,7 @@ export interface Diagnosis {
   status: 'ok' | 'warn' | 'fail';
   detail: string;
   fix?: string;
-  /** Does the fix. Only a fix that can lose nothing has one. */
+  /** Applies the fix. Present only if the fix cannot lose data. */
   repair?(): unknown;
 }
 
@@ -23,14 +23,14 @@ export interface Installation {
   status?: Output<'status'>;
 }
 
-export type DoctorCheck = (patient: Installation) => Diagnosis | Diagnosis[] | Promise<Diagnosis | Diagnosis[]>;
+export type DoctorCheck = (installation: Installation) => Diagnosis | Diagnosis[] | Promise<Diagnosis | Diagnosis[]>;
 
 export const ok = (check: string, detail: string): Diagnosis => ({ check, status: 'ok', detail });
 
-type Complaint = (check: string, detail: string, fix: string, repair?: Diagnosis['repair']) => Diagnosis;
+type DiagnosisFactory = (check: string, detail: string, fix: string, repair?: Diagnosis['repair']) => Diagnosis;
 
 const problem =
-  (status: Diagnosis['status']): Complaint =>
+  (status: Diagnosis['status']): DiagnosisFactory =>
   (check, detail, fix, repair) => ({ check, status, detail, fix, repair });
 
 export const warn = problem('warn');

@@ -7,7 +7,7 @@ import { shellQuote } from '../../domain/text';
 import { inHome } from '../../system/paths';
 import { type Diagnosis, type DoctorCheck, fail, ok, warn } from './diagnosis';
 
-function settings(name: string, folder: string, read: () => unknown): Diagnosis {
+function checkConfigFile(name: string, folder: string, read: () => unknown): Diagnosis {
   try {
     read();
     return ok(name, existsSync(join(folder, name)) ? 'valid' : 'absent, so the defaults apply');
@@ -16,18 +16,18 @@ function settings(name: string, folder: string, read: () => unknown): Diagnosis 
   }
 }
 
-export const homeFile: DoctorCheck = () => settings('config.yaml', inHome(), readHomeConfig);
+export const homeFile: DoctorCheck = () => checkConfigFile('config.yaml', inHome(), readHomeConfig);
 export const repoFile: DoctorCheck = ({ repo }) =>
-  repo ? settings('layby.yaml', repo, () => readRepoConfig(repo)) : [];
+  repo ? checkConfigFile('layby.yaml', repo, () => readRepoConfig(repo)) : [];
 
 /** The home, or the folder in which it will be made. */
-const nearest = (path: string = inHome()): string => (existsSync(path) ? path : nearest(dirname(path)));
+const nearestExisting = (path: string = inHome()): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 /** These hold the key, the histories and callers' environments. */
 const PRIVATE = ['', 'payload.key', 'temporal.db', 'env', 'socket'];
 
 export const permissions: DoctorCheck = () => {
-  const folder = nearest();
+  const folder = nearestExisting();
   try {
     accessSync(`${folder}/.`, constants.W_OK | constants.X_OK);
   } catch {
@@ -36,19 +36,19 @@ export const permissions: DoctorCheck = () => {
   const modeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mode ?? 0;
   const open = PRIVATE.map((name) => inHome(name)).filter((path) => modeOf(path) & 0o077);
   if (open.length === 0) return ok('permissions', `${inHome()} ${folder === inHome() ? 'is private' : 'can be made'}`);
-  const close = (): void => {
+  const makePrivate = (): void => {
     for (const path of open) chmodSync(path, modeOf(path) & 0o700);
   };
   return warn(
     'permissions',
     `open to other users: ${open.join(', ')}`,
     `chmod go= ${open.map(shellQuote).join(' ')}`,
-    close,
+    makePrivate,
   );
 };
 
 export const disk: DoctorCheck = () => {
-  const { bavail, bsize } = statfsSync(nearest());
+  const { bavail, bsize } = statfsSync(nearestExisting());
   const gigabytes = (bavail * bsize) / 2 ** 30;
   const detail = `${gigabytes.toFixed(1)} GB free`;
   if (gigabytes >= 2) return ok('disk', detail);

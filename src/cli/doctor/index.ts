@@ -34,14 +34,14 @@ const CHECKS: Record<string, DoctorCheck> = {
 };
 
 export interface Reported extends Omit<Diagnosis, 'repair'> {
-  /** `--fix` would see to it. */
+  /** `--fix` can repair it. */
   fixable?: boolean;
   fixed?: boolean;
 }
 
-async function run(name: string, check: DoctorCheck, patient: Installation): Promise<Diagnosis[]> {
+async function run(name: string, check: DoctorCheck, installation: Installation): Promise<Diagnosis[]> {
   try {
-    return [await check(patient)].flat();
+    return [await check(installation)].flat();
   } catch (error) {
     return [fail(name, messageOf(error), 'correct that, and run "layby doctor" again')];
   }
@@ -58,10 +58,10 @@ async function report({ repair, ...finding }: Diagnosis, fix: boolean): Promise<
   }
 }
 
-/** Runs every check, side by side. It asks a daemon that runs, and starts none. */
+/** Runs every check concurrently. It queries a running daemon, but never starts one. */
 export async function examine(fix: boolean): Promise<Reported[]> {
   const status = await call('status', {}, { start: false }).catch(() => undefined);
-  const patient = { env: process.env as Env, config: lastValidConfig(), repo: worktreeOf(process.cwd()), status };
-  const findings = await Promise.all(Object.entries(CHECKS).map(([name, check]) => run(name, check, patient)));
+  const installation = { env: process.env as Env, config: lastValidConfig(), repo: worktreeOf(process.cwd()), status };
+  const findings = await Promise.all(Object.entries(CHECKS).map(([name, check]) => run(name, check, installation)));
   return Promise.all(findings.flat().map((finding) => report(finding, fix)));
 }

@@ -1,4 +1,4 @@
-// An environment is saved for as long as its task or lease lasts, so what has ended is known without the daemon.
+// A saved environment exists only while its task or lease is open, so ended ones can be found without the daemon.
 import { existsSync, readdirSync } from 'node:fs';
 import { call } from '../../client/call';
 import { SERVER_MARK } from '../../daemon/server/embedded-server';
@@ -35,7 +35,7 @@ export const leakedStacks: DoctorCheck = ({ status }) => {
   );
 };
 
-function strays(): ReturnType<typeof markedProcesses> {
+function findLeakedProcesses(): ReturnType<typeof markedProcesses> {
   const ended = [...idsIn('tasks').map(taskEnvName), ...idsIn('stacks').map(leaseLabel)].filter(
     (label) => !hasEnv(label),
   );
@@ -43,11 +43,11 @@ function strays(): ReturnType<typeof markedProcesses> {
 }
 
 export const leakedProcesses: DoctorCheck = () => {
-  const pids = strays().map(({ pid }) => pid);
+  const pids = findLeakedProcesses().map(({ pid }) => pid);
   if (pids.length === 0) return ok('processes', 'none leaked');
   const detail = `left by a finished task, a reaped stack or a killed daemon: pid ${pids.join(', ')}`;
-  // Looked for again, since a task may have been reopened or a daemon started meanwhile.
+  // Search again, since a task may have been reopened or a daemon started meanwhile.
   return warn('processes', detail, `kill ${pids.join(' ')}`, async () => {
-    if (!(await endProcesses(strays()))) throw new Error('one would not end');
+    if (!(await endProcesses(findLeakedProcesses()))) throw new Error('one would not end');
   });
 };

@@ -11,7 +11,7 @@ import { probe } from './probe';
 const keysIn = (env: Env, payPerUse?: RegExp): string[] =>
   Object.keys(env).filter((name) => env[name] && payPerUse?.test(name));
 
-async function examine(name: string, profile: Profile, { env, config, repo }: Installation): Promise<Diagnosis[]> {
+async function checkProfile(name: string, profile: Profile, { env, config, repo }: Installation): Promise<Diagnosis[]> {
   const check = `profile ${name}`;
   // A CLI that merely happens to be on PATH may be one that the user never means to use.
   const broken = Object.hasOwn(config.profiles, name) ? fail : warn;
@@ -22,23 +22,23 @@ async function examine(name: string, profile: Profile, { env, config, repo }: In
     const [detail = '', fix = ''] = messageOf(error).split(/; (?=install)/);
     return [fail(check, detail, fix)];
   }
-  // Any program can be a `command` agent, and running it to see could set it to work.
+  // Do not probe a `command` agent: it can be any program, and running it could start real work.
   const { login } = runtimes[profile.runtime];
   if (!login) return [ok(check, bin)];
 
-  const asRun = { ...loginEnv({ env, profile }, login), ...profile.env };
-  const version = await probe(asRun, bin, '--version');
+  const runEnv = { ...loginEnv({ env, profile }, login), ...profile.env };
+  const version = await probe(runEnv, bin, '--version');
   if (version.code !== 0) return [broken(check, `${bin} does not run: ${version.said}`, 'install it again')];
-  const billed = keysIn(asRun, login.payPerUse);
+  const billed = keysIn(runEnv, login.payPerUse);
   if (billed.length > 0) {
     const detail = `${version.said}; ${billed.join(', ')} overrides any subscription, so each run is billed`;
     const fix = 'remove it from the env of the profile, or say pay_per_use: true';
     return [profile.pay_per_use ? ok(check, detail) : warn(check, detail, fix)];
   }
 
-  const folder = profile.login_dir ? `${login.dir}=${shellQuote(asRun[login.dir] ?? '')} ` : '';
+  const folder = profile.login_dir ? `${login.dir}=${shellQuote(runEnv[login.dir] ?? '')} ` : '';
   const signIn = folder + [bin, ...login.signIn].map(shellQuote).join(' ');
-  const { code, said } = await probe(asRun, bin, ...login.status);
+  const { code, said } = await probe(runEnv, bin, ...login.status);
   const signedIn = code === 0 && !/not (logged in|authenticated)/i.test(said);
   const state = signedIn
     ? ok(check, `${version.said}, logged in`)
@@ -49,9 +49,10 @@ async function examine(name: string, profile: Profile, { env, config, repo }: In
   return [state, warn(check, detail, 'unset it, or say pay_per_use: true on the profile to be billed by it')];
 }
 
-export const profiles: DoctorCheck = async (patient) => {
-  const all = [...profilesFor(patient.config, patient.env)];
-  if (all.length > 0) return (await Promise.all(all.map(([name, profile]) => examine(name, profile, patient)))).flat();
+export const profiles: DoctorCheck = async (installation) => {
+  const all = [...profilesFor(installation.config, installation.env)];
+  if (all.length > 0)
+    return (await Promise.all(all.map(([name, profile]) => checkProfile(name, profile, installation)))).flat();
   const fix = 'install claude, codex or cursor-agent, or add a profile to config.yaml';
   return warn('profiles', 'there is no agent, so no task can run', fix);
 };

@@ -4,10 +4,10 @@ import { type DoctorCheck, fail, type Installation, ok, warn } from './diagnosis
 import { probe } from './probe';
 
 // git 2.31 brought `--path-format` and settings from the environment.
-const OLDEST = { node: '20.19', git: '2.31' };
+const MIN_VERSIONS = { node: '20.19', git: '2.31' };
 
-const isAtLeast = (version: string, least: string): boolean =>
-  version.localeCompare(least, 'en', { numeric: true }) >= 0;
+const isAtLeast = (version: string, minimum: string): boolean =>
+  version.localeCompare(minimum, 'en', { numeric: true }) >= 0;
 
 /** A malformed file has a finding of its own. */
 function settingsOf({ repo }: Installation): RepoConfig | undefined {
@@ -19,14 +19,14 @@ function settingsOf({ repo }: Installation): RepoConfig | undefined {
 }
 
 export const node: DoctorCheck = () =>
-  isAtLeast(process.versions.node, OLDEST.node)
+  isAtLeast(process.versions.node, MIN_VERSIONS.node)
     ? ok('node', process.versions.node)
-    : fail('node', `${process.versions.node} is too old`, `install Node ${OLDEST.node} or later`);
+    : fail('node', `${process.versions.node} is too old`, `install Node ${MIN_VERSIONS.node} or later`);
 
 export const git: DoctorCheck = async ({ env }) => {
   const version = /\d+(\.\d+)+/.exec((await probe(env, 'git', '--version')).said)?.[0];
-  if (version && isAtLeast(version, OLDEST.git)) return ok('git', version);
-  return fail('git', version ? `${version} is too old` : 'not installed', `install git ${OLDEST.git} or later`);
+  if (version && isAtLeast(version, MIN_VERSIONS.git)) return ok('git', version);
+  return fail('git', version ? `${version} is too old` : 'not installed', `install git ${MIN_VERSIONS.git} or later`);
 };
 
 export const temporal: DoctorCheck = async ({ env, config }) => {
@@ -38,18 +38,18 @@ export const temporal: DoctorCheck = async ({ env, config }) => {
   return fail('temporal', `${binary} does not run: ${said}`, 'replace it, or name another in LAYBY_TEMPORAL_BIN');
 };
 
-export const gh: DoctorCheck = async (patient) => {
-  const needed = settingsOf(patient)?.task.deliver === 'pr';
-  const { code } = await probe(patient.env, 'gh', 'auth', 'status');
+export const gh: DoctorCheck = async (installation) => {
+  const needed = settingsOf(installation)?.task.deliver === 'pr';
+  const { code } = await probe(installation.env, 'gh', 'auth', 'status');
   if (code === 0) return ok('gh', 'logged in');
   if (code !== 127) return (needed ? fail : warn)('gh', 'not logged in, or GitHub cannot be reached', 'gh auth login');
   if (needed) return fail('gh', 'not installed, and layby.yaml delivers pull requests', 'install the GitHub CLI');
   return ok('gh', 'not installed; only pull requests, issues and CI waits need it');
 };
 
-export const docker: DoctorCheck = async (patient) => {
-  const { env } = patient;
-  const providers = new Set(Object.values(settingsOf(patient)?.stacks ?? {}).map(({ provider }) => provider));
+export const docker: DoctorCheck = async (installation) => {
+  const { env } = installation;
+  const providers = new Set(Object.values(settingsOf(installation)?.stacks ?? {}).map(({ provider }) => provider));
   const { code, said } = await probe(env, 'docker', 'version', '--format', '{{.Server.Version}}');
   if (code !== 0) {
     const [state, fix] =

@@ -43,7 +43,7 @@ function stacksIn(read: (name: string) => string | undefined): Record<string, ob
   };
 }
 
-/** What the checkout at `root` shows of how it is worked on. */
+/** Detects the files to copy, the commands and the stacks of the checkout at `root`. */
 export async function inspect(root: string): Promise<Found> {
   const read = (name: string): string | undefined => readText(join(root, name));
   const copy = await ignoredEnvFiles(root);

@@ -1,4 +1,4 @@
-// How a project installs its dependencies and runs its tests, judged by the files at its root.
+// Detects how a project installs its dependencies and runs its tests, from the files at its root.
 import { parseEvent } from '../../adapters/agents/output/events';
 
 export interface Commands {

@@ -28,7 +28,7 @@ function nextStep(lease: LeaseRow): string | undefined {
   return state === 'active' && used_by.includes('up') ? `layby stack done ${lease_id}` : undefined;
 }
 
-/** What is wrong with a stack that was given as it is, because it is in use. */
+/** Warnings for a stack that was not rebuilt because it is in use. */
 export function warningsOf({ lease_id, outdated, unhealthy }: StackReceipt): string[] {
   const faults = [
     outdated && 'was made from an older definition',

@@ -12,22 +12,22 @@ import { renderAsked, renderTaskRows } from './tasks';
 
 export type Status = Output<'status'> | { running: false; home: string };
 
-const MOST = { inbox: 4, tasks: 8, leases: 5, hosts: 5, pools: 6, places: 2 };
+const MAX_ROWS = { inbox: 4, tasks: 8, leases: 5, hosts: 5, pools: 6, places: 2 };
 
 /** The first few of a list, and the command that shows the rest. */
-function few<T>(items: T[], most: number, render: (some: T[]) => string, command: string): string {
+function renderFirst<T>(items: T[], max: number, render: (some: T[]) => string, command: string): string {
   if (items.length === 0) return '';
-  const rest = items.length > most ? paint('dim', `\n… and ${items.length - most} more: ${command}`) : '';
-  return render(items.slice(0, most)) + rest;
+  const rest = items.length > max ? paint('dim', `\n… and ${items.length - max} more: ${command}`) : '';
+  return render(items.slice(0, max)) + rest;
 }
 
 const isInUse = ({ used, queue_length }: PoolReport): boolean => used + queue_length > 0;
 
 function renderBusyAndFree(pools: PoolReport[]): string {
-  const busy = pools.filter(isInUse).map((pool) => ({ ...pool, queue: pool.queue.slice(0, MOST.places) }));
+  const busy = pools.filter(isInUse).map((pool) => ({ ...pool, queue: pool.queue.slice(0, MAX_ROWS.places) }));
   const free = pools.filter((pool) => !isInUse(pool)).map(({ name, capacity }) => `${name} (${capacity})`);
   return [
-    few(busy, MOST.pools, renderPools, 'layby lock list'),
+    renderFirst(busy, MAX_ROWS.pools, renderPools, 'layby lock list'),
     free.length > 0 && paint('dim', `Free: ${free.join(', ')}`),
   ]
     .filter(Boolean)
@@ -39,7 +39,7 @@ function renderHealth({ problems, restarts }: Health): string {
   return [...lines, problems.length > 0 && next('layby doctor')].filter(Boolean).join('\n');
 }
 
-/** What needs a person first, then what is under way, and nothing that is empty. */
+/** Shows what needs a person first, then what is under way. Empty sections are left out. */
 export function renderStatus(status: Status): string {
   if (!status.running) return `layby is not running.\n${next('layby start')}`;
   const { host, daemon, inbox, tasks, finished_tasks, accounts, leases, pools, hosts = [] } = status;
@@ -58,20 +58,20 @@ export function renderStatus(status: Status): string {
     section('Health', renderHealth(health)),
     section(
       'Needs you',
-      few(
+      renderFirst(
         inbox,
-        MOST.inbox,
+        MAX_ROWS.inbox,
         (some) => some.map((item) => renderAsked(item, oneLine(item.reason, 110))).join('\n'),
         'layby inbox',
       ),
     ),
     section(
       `Tasks: ${counts}`,
-      few(moving, MOST.tasks, renderTaskRows, 'layby task list') || next('layby task add "…"'),
+      renderFirst(moving, MAX_ROWS.tasks, renderTaskRows, 'layby task list') || next('layby task add "…"'),
     ),
     section('Accounts', table(accounts.map((account) => [account.name, accountState(account)]))),
-    section('Stacks', few(failedFirst, MOST.leases, renderLeases, 'layby stack list')),
-    section('Hosts', few(silentFirst, MOST.hosts, renderHosts, 'layby host list')),
+    section('Stacks', renderFirst(failedFirst, MAX_ROWS.leases, renderLeases, 'layby stack list')),
+    section('Hosts', renderFirst(silentFirst, MAX_ROWS.hosts, renderHosts, 'layby host list')),
     section('Pools', renderBusyAndFree(pools)),
   ]
     .filter(Boolean)

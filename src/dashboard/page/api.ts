@@ -3,10 +3,10 @@ import type { Input, Output } from '../../operations';
 import type { PageOperation, PageRequest } from '../wire';
 import { bearer } from './token';
 
-/** The code of a call that did not get through. */
+/** The error code of a call that did not reach the daemon. */
 export const AWAY = 'DAEMON_UNREACHABLE';
 
-/** The ids of additions that got no answer. Trying one again repeats it, so a task is not added twice. */
+/** The request ids of `task add` calls that got no reply. A retry reuses the id, so a task is not added twice. */
 const unanswered = new Map<string, string>();
 
 export async function call<N extends PageOperation>(
@@ -16,7 +16,7 @@ export async function call<N extends PageOperation>(
 ): Promise<Output<N>> {
   const key = JSON.stringify([operation, input, cwd]);
   const request = unanswered.get(key) ?? crypto.randomUUID().replaceAll('-', '');
-  const answer = await fetch('/api/call', {
+  const reply = await fetch('/api/call', {
     method: 'POST',
     headers: { authorization: bearer(), 'content-type': 'application/json' },
     body: JSON.stringify({ operation, input, request, cwd } satisfies PageRequest),
@@ -28,8 +28,8 @@ export async function call<N extends PageOperation>(
       throw new LaybyError('unreachable', 'The daemon did not answer.', { code: AWAY, recovery: 'layby start' });
     });
   unanswered.delete(key);
-  if (answer.failure) throw LaybyError.from(answer.failure);
-  return answer.result;
+  if (reply.failure) throw LaybyError.from(reply.failure);
+  return reply.result;
 }
 
 export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));

@@ -32,38 +32,38 @@ export interface QueryState<T> {
   failure?: Failure;
 }
 
-/** An operation's answer, asked for again when one of `topics` changes. While the daemon is away, the last one. */
+/** An operation's result, refetched when one of `topics` changes. Keeps the last one while the daemon is down. */
 export function useQuery<N extends PageOperation>(
   operation: N,
   input: Input<N>,
   topics: string[],
 ): QueryState<Output<N>> {
-  const [answer, setAnswer] = useState<QueryState<Output<N>>>({});
+  const [result, setResult] = useState<QueryState<Output<N>>>({});
   useLayoutEffect(() => {
-    const gone = new AbortController();
+    const controller = new AbortController();
     let [busy, stale] = [false, false];
     const refresh = async (): Promise<void> => {
       stale = true;
       if (busy) return;
-      for (busy = true; stale && !gone.signal.aborted; ) {
+      for (busy = true; stale && !controller.signal.aborted; ) {
         stale = false;
-        await call(operation, input, { signal: gone.signal }).then(
-          (data) => setAnswer({ data }),
-          (error) => toFailure(error).code !== AWAY && setAnswer({ failure: toFailure(error) }),
+        await call(operation, input, { signal: controller.signal }).then(
+          (data) => setResult({ data }),
+          (error) => toFailure(error).code !== AWAY && setResult({ failure: toFailure(error) }),
         );
       }
       busy = false;
     };
     void refresh();
     const stop = subscribe((changed) => (!changed || topics.some((topic) => changed.includes(topic))) && refresh());
-    // No feed tells of a change in config.yaml, which is edited in another window.
-    window.addEventListener('focus', refresh, { signal: gone.signal });
+    // The feed does not report changes to config.yaml, so refresh when the window regains focus.
+    window.addEventListener('focus', refresh, { signal: controller.signal });
     return () => {
       stop();
-      gone.abort();
+      controller.abort();
     };
   }, [operation, JSON.stringify(input)]);
-  return answer;
+  return result;
 }
 
 export interface ActionState {

@@ -1,4 +1,4 @@
-// Any control with `data-key` is worked by that key, so a shortcut does only what a click would.
+// A key activates the control with that `data-key`, so a shortcut does only what a click would.
 
 export const SHORTCUTS: [keys: string[], does: string][] = [
   [['1', '2', '3', '4', '5'], 'Go to a page'],
@@ -12,7 +12,7 @@ export const SHORTCUTS: [keys: string[], does: string][] = [
   [['?'], 'This list'],
 ];
 
-function step(by: number): void {
+function moveFocus(by: number): void {
   const items = [...document.querySelectorAll<HTMLElement>('[data-item]')];
   const current = items.findIndex((item) => item.contains(document.activeElement));
   items[Math.max(0, current + by)]?.focus();
@@ -27,7 +27,7 @@ export function onKey(event: KeyboardEvent): void {
     if (key === 'Escape') (target.closest<HTMLElement>('[data-item]') ?? document.querySelector('main'))?.focus();
     return;
   }
-  if (key === 'j' || key === 'k') step(key === 'j' ? 1 : -1);
+  if (key === 'j' || key === 'k') moveFocus(key === 'j' ? 1 : -1);
   const control = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
   if (control) {
     event.preventDefault();

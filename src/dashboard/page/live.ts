@@ -1,4 +1,4 @@
-// The page's copy of the daemon's tasks, kept up by the feed.
+// The page's copy of the daemon's tasks, kept up to date by the feed.
 
 import type { Health } from '../../domain/health';
 import { setFields } from '../../domain/set-fields';
@@ -12,7 +12,7 @@ const HIDDEN_MS = 20_000;
 export interface Live {
   link: 'connecting' | 'up' | 'away' | 'refused';
   welcome?: Welcome;
-  /** The daemon is of another build than this page. */
+  /** The daemon runs a different build from this page. */
   outdated: boolean;
   health?: Health;
   tasks: Map<string, TaskRow>;
@@ -32,7 +32,7 @@ export function subscribe(listener: Listener): () => void {
   return () => void listeners.delete(listener);
 }
 
-function take({ welcome, tasks, gone, topics, health }: PageUpdate): void {
+function applyUpdate({ welcome, tasks, gone, topics, health }: PageUpdate): void {
   const healthChanged = JSON.stringify(health) !== JSON.stringify(live.health);
   live.health = health;
   if (welcome) {
@@ -46,13 +46,16 @@ function take({ welcome, tasks, gone, topics, health }: PageUpdate): void {
     for (const listener of listeners) listener(welcome ? undefined : topics);
 }
 
-/** Reads one feed to its end, and gives the link's state after that. */
+/** Reads the feed until it ends, and returns the resulting connection state. */
 async function readFeed(): Promise<Live['link']> {
-  const end = new AbortController();
-  const watchdog = (): number => window.setTimeout(() => end.abort(), 2.5 * HEARTBEAT_MS);
+  const controller = new AbortController();
+  const watchdog = (): number => window.setTimeout(() => controller.abort(), 2.5 * HEARTBEAT_MS);
   let timer = watchdog();
   try {
-    const { status, ok, body } = await fetch('/api/feed', { headers: { authorization: bearer() }, signal: end.signal });
+    const { status, ok, body } = await fetch('/api/feed', {
+      headers: { authorization: bearer() },
+      signal: controller.signal,
+    });
     if (!ok || !body) return status === 401 ? 'refused' : 'away';
     const reader = body.pipeThrough(new TextDecoderStream()).getReader();
     let rest = '';
@@ -61,8 +64,8 @@ async function readFeed(): Promise<Live['link']> {
       timer = watchdog();
       const lines = (rest + read.value).split('\n');
       rest = lines.pop() ?? '';
-      for (const line of lines) take(JSON.parse(line));
-      // A browser has six connections to a server for all its tabs, so a hidden one only looks in now and then.
+      for (const line of lines) applyUpdate(JSON.parse(line));
+      // All tabs share six connections to a server, so a hidden tab disconnects and polls instead.
       if (document.hidden && lines.length > 0) return 'up';
     }
     return 'away';
@@ -70,7 +73,7 @@ async function readFeed(): Promise<Live['link']> {
     return 'away';
   } finally {
     clearTimeout(timer);
-    end.abort();
+    controller.abort();
   }
 }
 

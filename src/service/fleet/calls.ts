@@ -1,18 +1,18 @@
-// An operation that one host runs for another, as a series of questions to its desk.
+// An operation that one host runs for another, as a series of queries to its desk.
 import type { Caller, Progress } from '../../domain/caller';
 import type { Failure } from '../../domain/errors';
 
 export interface ForwardedCall {
-  /** Names the call. The first question with it starts the operation, and the rest ask after it. */
+  /** The call's id. The first query with it starts the operation, and later ones poll it. */
   call: string;
   operation: string;
   input: unknown;
   caller: Caller;
-  /** How many reports of progress the asker has had. */
+  /** How many progress reports the calling host has received. */
   seen: number;
-  /** Where in the outcome's text to go on. */
+  /** The offset in the outcome's JSON from which to continue. */
   offset: number;
-  /** The caller has gone. */
+  /** The caller has disconnected. */
   abort?: boolean;
 }
 
@@ -20,5 +20,5 @@ export type ForwardedOutcome = { result: unknown } | { failure: Failure };
 
 export type ForwardedReply =
   | { seen: number; progress?: Progress }
-  /** A piece of the outcome's JSON, which may be larger than one payload. */
+  /** A chunk of the outcome's JSON, which may be larger than one payload. */
   | { text: string; more: boolean };

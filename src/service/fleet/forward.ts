@@ -10,46 +10,46 @@ import type { Operation } from '../../operations/operation';
 import type { Context } from '../context';
 import type { ForwardedCall, ForwardedOutcome, ForwardedReply } from './calls';
 
-/** A handler's context, or for background work just the first two. */
+/** A handler's context. Background work has only `engine` and `signal`. */
 export type ForwardingContext = Pick<Context, 'engine' | 'signal'> & Partial<Context>;
 
-/** Has another host run an operation, with its progress and its failure as if it ran here. No environment travels. */
+/** Runs an operation on another host, with progress and failures as if it ran here. No environment is sent. */
 export async function forward<T>(
-  asker: ForwardingContext,
+  context: ForwardingContext,
   host: string,
   operation: string,
   input: unknown,
 ): Promise<T> {
-  const { engine, signal, progress } = asker;
+  const { engine, signal, progress } = context;
   const call = randomUUID();
-  const { request = call, startedAt = Date.now(), outages = [] } = asker.caller ?? {};
-  const from = { host: engine.host, by: asker.sender?.by ?? 'layby' };
+  const { request = call, startedAt = Date.now(), outages = [] } = context.caller ?? {};
+  const from = { host: engine.host, by: context.sender?.by ?? 'layby' };
   const caller: Caller = { request, startedAt, outages, from, cwd: '/', pid: 0, env: {} };
-  const question: ForwardedCall = { call, operation, input, caller, seen: 0, offset: 0 };
+  const query: ForwardedCall = { call, operation, input, caller, seen: 0, offset: 0 };
   const { reads, internal }: Operation = operations[operation as OperationName];
-  const changes = !reads && !internal;
+  const mutates = !reads && !internal;
   const abort = (): void => {
-    if (!engine.stopping.aborted) void askDesk(engine, host, { ...question, abort: true }).catch(() => {});
+    if (!engine.stopping.aborted) void askDesk(engine, host, { ...query, abort: true }).catch(() => {});
   };
   signal.addEventListener('abort', abort);
   try {
     requireLive(engine, host);
     for (let text = ''; ; ) {
       signal.throwIfAborted();
-      requireLive(engine, host, changes);
-      const answer = await askDesk<ForwardedReply>(engine, host, question).catch((error) =>
-        // A host's first beat comes a moment before its desk opens.
+      requireLive(engine, host, mutates);
+      const reply = await askDesk<ForwardedReply>(engine, host, query).catch((error) =>
+        // A host's first heartbeat comes just before its desk workflow starts.
         isNotFound(error) ? sleep(200, undefined) : Promise.reject(error),
       );
-      if (!answer) continue;
-      if ('seen' in answer) {
-        if (answer.progress && answer.seen !== question.seen) progress?.(answer.progress);
-        question.seen = answer.seen;
+      if (!reply) continue;
+      if ('seen' in reply) {
+        if (reply.progress && reply.seen !== query.seen) progress?.(reply.progress);
+        query.seen = reply.seen;
         continue;
       }
-      text += answer.text;
-      question.offset = text.length;
-      if (answer.more) continue;
+      text += reply.text;
+      query.offset = text.length;
+      if (reply.more) continue;
       const outcome: ForwardedOutcome = JSON.parse(text);
       if ('failure' in outcome) throw LaybyError.from(outcome.failure);
       return outcome.result as T;

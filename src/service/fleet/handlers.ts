@@ -7,7 +7,7 @@ import type { hostOperations } from '../../operations/hosts';
 import type { Context, Handlers } from '../context';
 import { reportHost, reportHosts } from './reports';
 
-async function tell<Name extends keyof HostRequests>(
+async function sendHostRequest<Name extends keyof HostRequests>(
   { engine, sender, signal }: Context,
   host: Host,
   name: Name,
@@ -27,7 +27,7 @@ export const hostHandlers: Handlers<typeof hostOperations> = {
   'host list': async (_input, { engine }) => ({ hosts: reportHosts(engine) }),
 
   'host drain': ({ name, undo }, context) =>
-    tell(context, findHost(context.engine, name ?? context.engine.host), 'drain', { draining: !undo }),
+    sendHostRequest(context, findHost(context.engine, name ?? context.engine.host), 'drain', { draining: !undo }),
 
   async 'host forget'({ name }, context) {
     const { engine, sender } = context;
@@ -35,8 +35,8 @@ export const hostHandlers: Handlers<typeof hostOperations> = {
     const work = [...engine.view.entries('task'), ...engine.view.entries('lease')].filter(
       ({ open, value }) => open && (value.host === host.name || ('origin' in value && value.origin === host.name)),
     );
-    const forgotten = await tell(context, host, 'forget', {});
-    // The signals wait for the host: if it ever returns, it ends its agents and tears its stacks down.
+    const forgotten = await sendHostRequest(context, host, 'forget', {});
+    // The signals stay pending: if the host ever returns, it ends its agents and tears its stacks down.
     for (const { kind, id } of work) await engine.workflows.signalIfOpen(workflowIdOf(kind, id), 'cancel', sender);
     return forgotten;
   },

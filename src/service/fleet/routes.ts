@@ -5,19 +5,21 @@ import type { Context } from '../context';
 /** The host that has the files and processes which an operation needs. */
 type Route = (input: { id: string }, context: Context) => string | undefined;
 
-const ofTask: Route = ({ id }, { engine }) => engine.view.find('task', id).value.host;
+const taskHost: Route = ({ id }, { engine }) => engine.view.find('task', id).value.host;
 
-/** The end of a log is worth a trip, but no reason to show nothing. */
-const ifHeard = ({ engine }: Context, host: string): string | undefined => (isSilent(engine, host) ? undefined : host);
+/** Forward the call to get the log's tail, but answer without it if that host is silent. */
+const unlessSilent = ({ engine }: Context, host: string): string | undefined =>
+  isSilent(engine, host) ? undefined : host;
 
 /** Every other operation runs where it is called, on the view and on Temporal alone. */
 export const routes: Partial<Record<OperationName, Route>> = {
-  'task logs': ofTask,
-  'task diff': ofTask,
-  'task reopen': ofTask,
+  'task logs': taskHost,
+  'task diff': taskHost,
+  'task reopen': taskHost,
   'task show'({ id }, context) {
     const { host, action } = context.engine.view.find('task', id).value;
-    return action?.log && ifHeard(context, host);
+    return action?.log && unlessSilent(context, host);
   },
-  'run show': ({ id }, context) => ifHeard(context, context.engine.view.find('run', id, 'layby run list').value.host),
+  'run show': ({ id }, context) =>
+    unlessSilent(context, context.engine.view.find('run', id, 'layby run list').value.host),
 };

@@ -5,7 +5,7 @@ import { endMarkedProcesses, endProcesses } from '../../system/processes/marks';
 import type { Context } from '../context';
 
 /** Why a holder may not be cleared, if there is a reason. */
-function objection({ engine, caller }: Context, ticket: Ticket, force: boolean): string | undefined {
+function reasonNotToClear({ engine, caller }: Context, ticket: Ticket, force: boolean): string | undefined {
   const { kind, owner, host, process: holder } = ticket;
   if (kind === 'lease') return `it is held by a stack of ${owner}; end that with \`layby stack cancel\``;
   if (kind === 'agent') return `it is held by the task ${ticket.task}; end that with \`layby task cancel\``;
@@ -25,8 +25,8 @@ export async function clearLock(
   const pool = pools.idOf(name);
   const holders = [...pools.line(pool).holders.values()];
   for (const ticket of holders) {
-    const reason = objection(context, ticket, force);
-    const recovery = objection(context, ticket, true) ? undefined : `layby lock clear ${name} --force`;
+    const reason = reasonNotToClear(context, ticket, force);
+    const recovery = reasonNotToClear(context, ticket, true) ? undefined : `layby lock clear ${name} --force`;
     if (reason)
       throw new LaybyError('not_allowed', `"${name}" was not cleared: ${reason}.`, { code: 'HOLDER_ALIVE', recovery });
   }

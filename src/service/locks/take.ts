@@ -16,7 +16,7 @@ import { ownerOf } from '../owner';
 import { queueFields, requireRoomFor, requireTicket, waitInLine } from '../pools/wait-in-line';
 import { dropTakenPlaces, yieldUntil } from '../waits/yield-place';
 
-/** `recovery`: the command that asks again, if that is not `lock run`. */
+/** `recovery` is the command to retry with, if it is not `lock run`. */
 type EnterInput = z.output<(typeof lockOperations)['lock enter']['input']> & { recovery?: string };
 type AcquireInput = z.output<(typeof lockOperations)['lock acquire']['input']>;
 type LockInput = Omit<EnterInput, 'pid'>;
@@ -40,14 +40,14 @@ function requireProcess({ caller }: Context, pid: number): ProcessId {
   throw new LaybyError('invalid', `There is no process ${pid} for the lock to follow.`);
 }
 
-/** A holder that waited for more units could wait for itself, and one that went on without them would overfill the pool. */
+/** Refuses a holder more units: waiting for them could deadlock, and going on without would overfill the pool. */
 function requireEnough(grant: Ticket, { name, units }: LockInput, advice: string): void {
   if (units <= grant.units) return;
   const message = `${units} units of "${name}" were asked by a caller that already holds ${grant.units}; ${advice}.`;
   throw new LaybyError('not_allowed', message, { code: 'ALREADY_HELD' });
 }
 
-/** Not refused, since the hold may be another process's, and lapse or end with that. */
+/** Only warns, because another process of this owner may hold the lock, and it may expire or end with that process. */
 function warnOfOwnHold(
   { engine: { pools }, progress }: Context,
   name: string,
@@ -64,7 +64,7 @@ function warnOfOwnHold(
   });
 }
 
-async function take(
+async function takeLock(
   context: Context,
   input: LockInput,
   own: Pick<TicketRequest, 'kind'> & Partial<TicketRequest>,
@@ -81,11 +81,11 @@ async function take(
   const id = caller.request;
   if (!engine.pools.line(pool).get(id)) requireRoomFor(context, pool, units);
   const owner = ownerOf(caller, input.owner);
-  // Inside a task the place follows the task, which outlives its agent's commands.
+  // Inside a task the place is tied to the task, which outlives its agent's commands.
   const waiter = own.unattended || inside ? undefined : identifyFor(caller, caller.pid);
-  const whose = { owner, host: engine.host, task: inside?.task, within: blockedBy(context) };
-  const ticket = { id, ...whose, units, priority, purpose, holdMs, waiter, ...own };
-  // An earlier call with this id may have been told of the grant.
+  const ownership = { owner, host: engine.host, task: inside?.task, within: blockedBy(context) };
+  const ticket = { id, ...ownership, units, priority, purpose, holdMs, waiter, ...own };
+  // Skip a ticket that is already granted: an earlier call with this id may have received the grant.
   if (waiter && !engine.pools.line(pool).holders.has(id)) {
     const call = { pool, ticket, connected: !context.signal.aborted };
     unacknowledgedGrants.set(id, call);
@@ -112,7 +112,7 @@ async function take(
 }
 
 export async function enterLock(input: EnterInput, context: Context): Promise<LockReceipt & { env: Env }> {
-  const receipt = await take(context, input, { kind: 'run', process: requireProcess(context, input.pid) });
+  const receipt = await takeLock(context, input, { kind: 'run', process: requireProcess(context, input.pid) });
   const tickets = new Set([...(context.caller.env.LAYBY_TICKET?.split(',') ?? []), receipt.ticket]);
   const env = { LAYBY_TICKET: [...tickets].join(','), LAYBY_LANE: String(receipt.lane), ...markEnv(receipt.ticket) };
   return { ...receipt, env };
@@ -122,7 +122,7 @@ export async function acquireLock(input: AcquireInput, context: Context): Promis
   const { engine, config, caller } = context;
   const pool = engine.pools.idOf(input.name);
   const owner = ownerOf(caller, input.owner);
-  const follows = {
+  const lifetime = {
     process: input.pid === undefined ? undefined : requireProcess(context, input.pid),
     maxAgeMs: config.queue.lock_max_age,
   };
@@ -133,11 +133,11 @@ export async function acquireLock(input: AcquireInput, context: Context): Promis
     (ticket) =>
       ticket.owner === owner && ticket.host === engine.host && (ticket.kind === 'acquire' || ticket.kind === 'claim'),
   );
-  if (!held) return take(context, input, { kind: 'acquire', unattended: !input.wait || undefined, ...follows });
+  if (!held) return takeLock(context, input, { kind: 'acquire', unattended: !input.wait || undefined, ...lifetime });
   requireEnough(held, input, 'release it first');
   unacknowledgedGrants.delete(held.id);
-  // A claim is the caller's from now on, however its wait ends.
-  const set = { ...follows, kind: 'acquire' } as const;
+  // Turn a claim into an ordinary acquire, which the caller keeps however the claim's wait ends.
+  const set = { ...lifetime, kind: 'acquire' } as const;
   await engine.pools.apply(pool, { do: 'amend', id: held.id, set, unset: ['unattended', 'workflow'] });
   await dropTakenPlaces(context, pool);
   return receiptOf(context, input.name, requireTicket(context, pool, held.id));

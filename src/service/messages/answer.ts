@@ -1,4 +1,4 @@
-// `layby answer`. A question that a task has open is answered through that task, as `task resolve` does, so one answer wins.
+// `layby answer`. A task's open question is answered through `task resolve`, so that only one answer wins.
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import type { Task } from '../../domain/task/task';
@@ -10,10 +10,10 @@ import { taskHandlers } from '../tasks/handlers';
 
 export const reportOf = ({ id, state, answer }: Question): Asked => ({ request_id: id, state, answer: answer?.text });
 
-/** What an id means. A task stands for the question that it has open, or else for the oldest that its agent has asked. */
-function meantBy({ engine: { view } }: Context, prefix: string): { task?: Task; question?: Question } {
-  const named = ({ id }: { id: string }): boolean => id.startsWith(prefix.trim().toLowerCase());
-  if (view.list('question').some(named) || !view.list('task').some(named)) {
+/** Resolves an id prefix. A task's id means its open question, or else the oldest open one that its agent asked. */
+function findQuestion({ engine: { view } }: Context, prefix: string): { task?: Task; question?: Question } {
+  const matchesPrefix = ({ id }: { id: string }): boolean => id.startsWith(prefix.trim().toLowerCase());
+  if (view.list('question').some(matchesPrefix) || !view.list('task').some(matchesPrefix)) {
     const question = view.find('question', prefix, 'layby inbox').value;
     return { question, task: question.task ? view.get('task', question.task) : undefined };
   }
@@ -35,10 +35,10 @@ async function answerDirectly(
 
 export async function answer({ id: prefix, text }: { id: string; text: string }, context: Context): Promise<Answered> {
   const { engine, signal, caller } = context;
-  const { task, question } = meantBy(context, prefix);
+  const { task, question } = findQuestion(context, prefix);
   const answered: Answered = { request_id: question?.id, state: 'answered', answer: text, task_id: task?.id };
   if (question && question.state !== 'open') {
-    // A repeated call may be the very one that answered it.
+    // A retried call may itself have answered it before the outage.
     if (caller.outages.length > 0 && question.answer?.text === text) return answered;
     throw new LaybyError('not_allowed', `The question ${question.id} is already ${question.state}.`, {
       code: 'FINISHED',

@@ -16,12 +16,12 @@ type Content = { type: string; subject?: string; data?: unknown } | { channel: s
 
 async function append({ engine, caller, sender, inside }: Context, content: Content): Promise<Posted> {
   // Nobody types this id, so it is long enough never to collide.
-  const [own, now] = [shortHash(caller.request, 32), Date.now()];
-  // The feed may have stored this request under a shorter one.
+  const [fullId, now] = [shortHash(caller.request, 32), Date.now()];
+  // The feed may have stored this request under a shorter id.
   const isRepeat = (entry: Posting): boolean =>
-    own.startsWith(entry.id) && JSON.stringify({ ...entry, ...content }) === JSON.stringify(entry);
+    fullId.startsWith(entry.id) && JSON.stringify({ ...entry, ...content }) === JSON.stringify(entry);
   await engine.feed.catchUp();
-  const id = engine.feed.page.entries.find(isRepeat)?.id ?? own;
+  const id = engine.feed.page.entries.find(isRepeat)?.id ?? fullId;
   const posting: Posting = { id, at: iso(now), by: inside ? `task ${inside.task}` : sender.by, ...content };
   const seq = await engine.feed.append(posting);
   return { id, cursor: formatCursor({ seq: seq - 1, at: now }), next_cursor: formatCursor({ seq, at: now }) };
@@ -35,12 +35,12 @@ function askedBefore({ engine: { view }, inside }: Context, text: string): Quest
   return view.list('question').find(repeats);
 }
 
-function putQuestion(context: Context, text: string, owner: string | undefined): Promise<Question> {
+function createQuestion(context: Context, text: string, owner: string | undefined): Promise<Question> {
   const { engine, caller, inside } = context;
   const { request } = caller;
   const resembles = (known: Question): boolean => known.text === text;
-  return withOwnId(engine.view, { kind: 'question', request, resembles }, async (id, made) => {
-    const question: Question = made ??
+  return withOwnId(engine.view, { kind: 'question', request, resembles }, async (id, existing) => {
+    const question: Question = existing ??
       askedBefore(context, text) ?? {
         id,
         request,
@@ -61,7 +61,7 @@ export const messageHandlers: Handlers<typeof messageOperations> = {
   post: (message, context) => append(context, message),
 
   async ask({ question: text, owner }, context) {
-    const question = await putQuestion(context, text, owner);
+    const question = await createQuestion(context, text, owner);
     const { id, state } = question;
     if (!mayYield(context)) return reportOf(question);
     if (state === 'open') {

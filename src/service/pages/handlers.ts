@@ -4,7 +4,7 @@ import { rememberOperator } from '../../home/dashboard-operator';
 import type { pageOperations } from '../../operations/pages';
 import type { Context, Handlers } from '../context';
 
-/** The address of a Temporal UI that shows this home's workflows, sealed. */
+/** The address of a Temporal UI for this home's workflows. It shows payloads still encrypted. */
 async function uiServerOf({ daemon }: Context): Promise<string> {
   const address = (await daemon.server?.showUi()) ?? daemon.cluster?.ui;
   if (address) return address;

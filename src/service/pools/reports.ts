@@ -5,7 +5,7 @@ import type { Engine } from '../../engine/engine';
 import { isAlive } from '../../system/processes/identity';
 import type { Context } from '../context';
 
-/** Why a holder is known to be gone; undefined if it is alive or nobody can tell. */
+/** Why a holder is known to be gone; undefined if it is alive or its state is unknown. */
 function stalenessOf({ host, view }: Engine, ticket: Ticket): string | undefined {
   const silent = ticket.host !== host && view.get('host', ticket.host)?.stale_since;
   if (silent) return `its host ${ticket.host} is silent`;

@@ -17,20 +17,20 @@ export interface LineWait {
   ticket: string;
   deadline: number;
   holdMs: number;
-  /** The command that takes the place up again. */
+  /** The command that resumes the place. */
   recovery: string;
   /** Further fields for a failure's receipt. */
   fields?: Record<string, unknown>;
-  /** Passes the place to the caller's task, if the caller is an agent that has stood in line too long. */
+  /** Passes the place to the caller's task. Called when an agent has waited in line for `yield_after`. */
   yieldPlace?(): Promise<never>;
-  /** Looked at whenever `topic` changes too; it throws if the wait has to end. */
+  /** `check` also runs whenever `topic` changes, and throws to end the wait. */
   alsoWatch?: { topic: string; check(): void };
 }
 
-/** The outages that this call has lived through, if any. */
+/** The outages that occurred during this call, if any. */
 export function incidentOf({ caller, engine }: Context): Incident | undefined {
-  const ofTemporal = engine.outages.filter(({ to }) => !to || Date.parse(to) > caller.startedAt);
-  const outages = [...caller.outages, ...ofTemporal].slice(-5);
+  const temporalOutages = engine.outages.filter(({ to }) => !to || Date.parse(to) > caller.startedAt);
+  const outages = [...caller.outages, ...temporalOutages].slice(-5);
   return outages.length > 0 ? { outages } : undefined;
 }
 
@@ -47,7 +47,7 @@ export function requireRoomFor({ engine }: Context, pool: string, units: number)
   throw new LaybyError('invalid', message, { code: 'OVER_CAPACITY' });
 }
 
-/** The ticket as it stands; throws if it has left the queue. */
+/** The current ticket; throws if it has left the queue. */
 export function requireTicket({ engine }: Context, pool: string, id: string, fields?: LineWait['fields']): Ticket {
   const line = engine.pools.line(pool);
   const ticket = line.get(id);
@@ -69,19 +69,19 @@ export async function waitInLine(
   const yieldAt = inside?.agent && yieldPlace ? caller.startedAt + config.waits.yield_after : deadline;
   const name = poolNameOf(pool);
   const hold = (): Promise<unknown> => engine.pools.apply(pool, { do: 'hold', id: ticket, forMs: holdMs });
-  let shown: number | undefined;
+  let reportedPosition: number | undefined;
   const granted = (): Ticket | undefined => {
     alsoWatch?.check();
     const current = requireTicket(context, pool, ticket, fields);
     if (current.standing.state === 'granted') return current;
     const position = engine.pools.line(pool).position(ticket);
-    if (position !== shown)
+    if (position !== reportedPosition)
       context.progress({
         text: `Waiting for ${name}: number ${position} in line.`,
         queue_position: position,
         ...fields,
       });
-    shown = position;
+    reportedPosition = position;
     return undefined;
   };
 
@@ -93,7 +93,7 @@ export async function waitInLine(
     });
     if (grant) return grant;
   } catch (error) {
-    // When the daemon ends, its waiters do not: they come back to the next one.
+    // Do not hold the place when the daemon stops: the waiter reconnects to the next daemon.
     if (signal.aborted && !engine.stopping.aborted)
       await hold().catch((cause) => log(`could not hold ${ticket}`, cause));
     throw error;
@@ -103,8 +103,8 @@ export async function waitInLine(
   await hold();
   // A short hold may have ended already.
   const lapsed = engine.pools.line(pool).whyGone(ticket) === HOLD_ENDED;
-  const lastMoment = !lapsed && granted();
-  if (lastMoment) return lastMoment;
+  const lateGrant = !lapsed && granted();
+  if (lateGrant) return lateGrant;
   const queue = queueFields(context, pool, ticket);
   const cause = queue.incident
     ? 'the wait ran through an outage'

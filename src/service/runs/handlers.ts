@@ -35,16 +35,16 @@ const runRequest = ({ caller }: Context, { command }: RunInput): IdRequest<'run'
   resembles: ({ id, kind }) => (command ? readText(commandFile(id)) === shownCommand(command) : kind === 'test'),
 });
 
-async function record(context: Context, id: string, asked: RunInput, plan: RunPlan, relay?: ProcessId): Promise<void> {
+async function record(context: Context, id: string, input: RunInput, plan: RunPlan, relay?: ProcessId): Promise<void> {
   const { engine, caller, inside } = context;
-  const { lock, stack, command } = asked;
+  const { lock, stack, command } = input;
   const run: Run = {
     id,
     request: caller.request,
     host: engine.host,
-    owner: ownerOf(caller, asked.owner),
+    owner: ownerOf(caller, input.owner),
     task: inside?.task,
-    within: asked.detach ? undefined : blockedBy(context),
+    within: input.detach ? undefined : blockedBy(context),
     relay,
     lock,
     stack,
@@ -60,16 +60,16 @@ async function record(context: Context, id: string, asked: RunInput, plan: RunPl
   if (!relay) writeJson(launchFile(id), plan);
   try {
     await startOnce(engine, 'run', id, run, { record: run, summary: run.kind });
-    // An earlier attempt at this call may have launched it, and then nothing else would remove the environment.
+    // An earlier attempt may have launched the run. Nothing else would then remove this file, which holds its env.
     if (wasLaunched(recordedDir(id))) rmSync(launchFile(id), { force: true });
   } catch (error) {
-    // Temporal may yet store the start; without this file it then launches nothing.
+    // The workflow may still start; without this file it launches nothing.
     rmSync(launchFile(id), { force: true });
     throw error;
   }
 }
 
-async function endOf(context: Context, id: string): Promise<RunReceipt> {
+async function waitForEnd(context: Context, id: string): Promise<RunReceipt> {
   const ended = (): Run | undefined => {
     const run = find(context, id);
     if (run.state !== 'running') return run;
@@ -79,36 +79,36 @@ async function endOf(context: Context, id: string): Promise<RunReceipt> {
   return receiptOf((await context.engine.view.until([workflowIdOf('run', id)], ended, context)) as Run);
 }
 
-async function start(asked: RunInput, context: Context): Promise<RunReceipt> {
-  const run = await withOwnId(context.engine.view, runRequest(context, asked), async (id, made) => {
-    if (made) return made;
-    const plan = await planRun(context, id, asked);
+async function startRun(input: RunInput, context: Context): Promise<RunReceipt> {
+  const run = await withOwnId(context.engine.view, runRequest(context, input), async (id, existing) => {
+    if (existing) return existing;
+    const plan = await planRun(context, id, input);
     if (plan.confined) {
       const message = 'A command from inside a sandbox has to run there, so it cannot be detached or run as a tool.';
       const recovery = 'in your shell: layby run -- COMMAND; for the check of a task: layby test --detach';
       throw new LaybyError('not_allowed', message, { code: 'SANDBOXED', recovery });
     }
-    await record(context, id, asked, plan);
+    await record(context, id, input, plan);
     return find(context, id);
   });
   const { id } = run;
-  if (asked.detach) return rowOf(run);
+  if (input.detach) return rowOf(run);
   context.progress({ text: `Recorded as the run ${id}.`, run_id: id, log: run.log });
-  return endOf(context, id);
+  return waitForEnd(context, id);
 }
 
 export const runHandlers: Handlers<typeof runOperations> = {
-  run: start,
-  test: start,
+  run: startRun,
+  test: startRun,
   'run show': async ({ id }, context) => receiptOf(find(context, id)),
 
-  async 'run relay'(asked, context) {
+  async 'run relay'(input, context) {
     const { engine, caller } = context;
     const relay = identifyFor(caller, caller.pid);
     if (!relay) throw new LaybyError('not_allowed', 'The daemon cannot see this process, so it cannot record its run.');
-    return withOwnId(engine.view, runRequest(context, asked), async (id) => {
-      const plan = await planRun(context, id, asked);
-      await record(context, id, asked, plan, relay);
+    return withOwnId(engine.view, runRequest(context, input), async (id) => {
+      const plan = await planRun(context, id, input);
+      await record(context, id, input, plan, relay);
       return { run_id: id, argv: plan.argv, cwd: plan.cwd, env: { LAYBY_RUN: id, ...markEnv(recordedDir(id)) } };
     });
   },
@@ -130,13 +130,13 @@ export const runHandlers: Handlers<typeof runOperations> = {
     }
     if (exit_code === undefined) return rowOf(run);
     writeAtomic(exitFileOf(recordedDir(run.id)), `${exit_code}\n`);
-    return endOf(context, run.id);
+    return waitForEnd(context, run.id);
   },
 
   async 'run list'({ limit }, { engine }) {
     const all = engine.view.list('run').sort((a, b) => (a.started_at < b.started_at ? 1 : -1));
-    let room = limit;
-    const shown = all.filter(({ state }) => state === 'running' || room-- > 0);
+    let remaining = limit;
+    const shown = all.filter(({ state }) => state === 'running' || remaining-- > 0);
     return { runs: shown.reverse().map(rowOf), total: all.length };
   },
 
@@ -149,6 +149,6 @@ export const runHandlers: Handlers<typeof runOperations> = {
       throw new LaybyError('not_allowed', `The run ${id} has already ended: it is ${state}.`, { code: 'FINISHED' });
     requireLive(engine, host);
     await engine.workflows.request('run', id, 'cancel', sender, signal);
-    return endOf(context, id);
+    return waitForEnd(context, id);
   },
 };

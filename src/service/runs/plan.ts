@@ -26,9 +26,9 @@ export interface RunInput {
 }
 
 export interface RunPlan extends LaunchOptions {
-  /** The command line for people. */
+  /** The command line, for display. */
   shown: string;
-  /** The caller is in a sandbox, out of which the daemon must not carry this command. */
+  /** The caller is sandboxed, so the daemon must not run this command outside the sandbox. */
   confined: boolean;
 }
 
@@ -37,16 +37,16 @@ export const shownCommand = (command: string[]): string => command.map(shellQuot
 function isSandboxed({ engine, caller, inside }: Context): boolean {
   if (caller.pidSpace && caller.pidSpace !== pidSpaceOf('self')) return true;
   if (!inside?.agent) return false;
-  // An agent's MCP server stands outside the sandbox, and on macOS nothing shows one, so the profile decides.
+  // An agent's MCP server runs outside the sandbox, and on macOS a sandbox cannot be detected, so go by the profile.
   const profile = frozenProfiles(inside.task)[engine.view.get('task', inside.task)?.running?.profile ?? ''];
   return !profile || (profile.sandbox && profile.runtime !== 'command');
 }
 
-/** The caller's environment, less what ties a process to the caller's life or would have it yield. */
-function ownEnv({ caller, inside }: Context, detach: boolean): Env {
-  // A run that is left to itself may outlast the lock around its caller.
-  const tied = detach ? /^LAYBY_(MARK_.*|ROLE|RESULT|TICKET|LANE)$/ : /^LAYBY_(MARK_.*|ROLE|RESULT)$/;
-  const kept = Object.entries(caller.env).filter(([key]) => !tied.test(key));
+/** The caller's environment, without the variables that tie a process to the caller's lifetime or make it yield. */
+function inheritedEnv({ caller, inside }: Context, detach: boolean): Env {
+  // A detached run may outlast the lock that its caller holds.
+  const excluded = detach ? /^LAYBY_(MARK_.*|ROLE|RESULT|TICKET|LANE)$/ : /^LAYBY_(MARK_.*|ROLE|RESULT)$/;
+  const kept = Object.entries(caller.env).filter(([key]) => !excluded.test(key));
   return { ...Object.fromEntries(kept), ...(inside && markEnv(taskEnvName(inside.task))) };
 }
 
@@ -58,7 +58,7 @@ function script(check: string | undefined, where: string): Pick<RunPlan, 'argv' 
   });
 }
 
-async function bare(context: Context, { command, detach = false }: RunInput): Promise<RunPlan> {
+async function planCommand(context: Context, { command, detach = false }: RunInput): Promise<RunPlan> {
   const { engine, caller, inside } = context;
   if (!command && inside) {
     // The task's frozen check, just as the task itself would run it.
@@ -68,14 +68,14 @@ async function bare(context: Context, { command, detach = false }: RunInput): Pr
     const env = { ...runEnv(state), ...held };
     return { ...script(state.frozen.check, 'the layby.yaml of this task'), cwd, env, confined: false };
   }
-  const where = { env: ownEnv(context, detach), confined: isSandboxed(context) };
+  const where = { env: inheritedEnv(context, detach), confined: isSandboxed(context) };
   if (command) return { argv: command, shown: shownCommand(command), cwd: caller.cwd, ...where };
   const root = worktreeOf(caller.cwd) ?? caller.cwd;
   return { ...script(readRepoConfig(root).check, `${root}/layby.yaml`), cwd: root, ...where };
 }
 
 function requireStack({ caller, inside }: Context, stack: string | true): void {
-  // A task's stacks are those that it froze, which `stack run` knows.
+  // A task uses its frozen stack definitions, which `stack run` checks.
   if (inside) return;
   const names = Object.keys(readRepoConfig(worktreeOf(caller.cwd) ?? caller.cwd).stacks);
   if (stack === true ? names.length > 0 : names.includes(stack)) return;
@@ -83,16 +83,16 @@ function requireStack({ caller, inside }: Context, stack: string | true): void {
   throw new LaybyError('invalid', `${problem}${names.length > 0 ? `; it has ${names.join(', ')}` : ''}.`);
 }
 
-/** A lock and a stack are taken by `lock run` and `stack run` inside the recorded command, so they last just as long. */
-export async function planRun(context: Context, id: string, asked: RunInput): Promise<RunPlan> {
-  const { lock, stack, owner } = asked;
+/** Wraps the command in `stack run` and `lock run`, so that the stack and lock are held exactly as long as it runs. */
+export async function planRun(context: Context, id: string, input: RunInput): Promise<RunPlan> {
+  const { lock, stack, owner } = input;
   if (stack) requireStack(context, stack);
-  const plan = await bare(context, asked);
+  const plan = await planCommand(context, input);
   if (!statSync(plan.cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new LaybyError('invalid', `The folder ${plan.cwd} does not exist.`);
   const options = [`--purpose=run ${id}`, '--hold-on-timeout=0', ...(owner ? [`--owner=${owner}`] : []), '--'];
   const layby = (...words: string[]): string[] => [process.execPath, CLI_PATH, ...words, ...options];
-  // The stack comes first, as it does for a task, so that no two callers wait for each other.
+  // Take the stack before the lock, as a task does, so that two callers cannot deadlock.
   const argv = [
     ...(stack ? layby('stack', 'run', ...(stack === true ? [] : [stack])) : []),
     ...(lock ? layby('lock', 'run', lock) : []),

@@ -7,10 +7,10 @@ import type { Context } from '../context';
 import { leftoversText, stackReceipt } from './receipts';
 import { leaseWhen, teardownIsOver } from './take';
 
-/** The lease that a user means. With `own`, a call from inside a task finds only that task's. */
-export function findLease({ engine, inside }: Context, prefix: string, whose?: 'own'): Lease {
+/** Finds a lease by id prefix. With `own`, a call from inside a task may name only that task's leases. */
+export function findLease({ engine, inside }: Context, prefix: string, scope?: 'own'): Lease {
   const lease = engine.view.find('lease', prefix, 'layby stack list').value;
-  if (!whose || !inside || lease.task === inside.task) return lease;
+  if (!scope || !inside || lease.task === inside.task) return lease;
   throw new LaybyError('not_allowed', `The lease ${lease.id} is not this task's.`, { code: 'OPERATOR_ONLY' });
 }
 
@@ -37,7 +37,7 @@ export async function awaitProof(
 
 export async function finishLease(context: Context, prefix: string): Promise<StackReceipt> {
   const { lease } = await signalLease(context.engine, findLease(context, prefix, 'own').id, 'done', {}, context.sender);
-  // A place in line that is given up needs no teardown, so it is gone at once.
+  // A lease that was only queued needs no teardown, so it ends at once.
   return isEnding(lease) && !lease.ready_at ? awaitProof(context, lease) : stackReceipt(context, lease);
 }
 

@@ -28,8 +28,8 @@ export const stackHandlers: Handlers<typeof stackOperations> = {
 
   async 'stack status'({ id }, context) {
     const lease = findLease(context, id);
-    const unknown = lease.ready_at && !isEnding(lease) && !existsSync(remoteConnectionFile(lease.id));
-    if (unknown && !isSilent(context.engine, lease.host)) await fetchRemoteConnection(context, lease);
+    const connectionMissing = lease.ready_at && !isEnding(lease) && !existsSync(remoteConnectionFile(lease.id));
+    if (connectionMissing && !isSilent(context.engine, lease.host)) await fetchRemoteConnection(context, lease);
     return stackReceipt(context, lease);
   },
 

@@ -29,12 +29,12 @@ export function stackReceipt(context: Context, lease: Lease): StackReceipt {
   const { id, state, task } = lease;
   const { engine, inside } = context;
   const known = lease.host === engine.host || existsSync(remoteConnectionFile(id));
-  // A connection can hold passwords, and a task has no business with another's.
-  const connects = known && (state === 'active' || state === 'idle') && (!inside || inside.task === task);
+  // A connection can contain passwords, so a task sees only those of its own leases.
+  const showConnection = known && (state === 'active' || state === 'idle') && (!inside || inside.task === task);
   return {
     ...leaseRow(context, lease),
     ...queueFields(context, lease.pool_id, id),
-    connection: connects ? connectionOf(lease) : undefined,
+    connection: showConnection ? connectionOf(lease) : undefined,
     ...staleMarkers(engine, [lease.host]),
     log: existsSync(upLog(id)) ? upLog(id) : undefined,
   };
@@ -42,15 +42,15 @@ export function stackReceipt(context: Context, lease: Lease): StackReceipt {
 
 export const leftoversText = ({ leftovers }: Lease): string => leftovers.slice(0, 5).join('; ');
 
-/** For a lease that ended before its asker could use it. */
+/** The error for a lease that ended before its caller could use it. */
 export function leaseFailed(context: Context, lease: Lease): LaybyError {
   const { id, stack, ended, state } = lease;
   const code = ended?.cause.toUpperCase();
-  const ofUp = ended?.cause === 'provision_failed' || ended?.cause === 'provision_timeout';
-  const log_tail = (ofUp && plain(readTail(upLog(id), 2000))) || undefined;
+  const provisionFailed = ended?.cause === 'provision_failed' || ended?.cause === 'provision_timeout';
+  const log_tail = (provisionFailed && plain(readTail(upLog(id), 2000))) || undefined;
   const hangs = ended?.cause === 'provision_timeout' && lease.provider === 'command' && ended.reason.startsWith('`up`');
   const message = [
-    ofUp ? `The stack "${stack}" did not come up: ${ended.reason}.` : endedText(lease),
+    provisionFailed ? `The stack "${stack}" did not come up: ${ended.reason}.` : endedText(lease),
     hangs && ' A server that `up` starts must go to the background, as with `&`.',
     state === 'reap_failed' && ` Its teardown is not proven: ${leftoversText(lease)}.`,
     log_tail && ` The end of its log:\n${log_tail}`,

@@ -13,16 +13,16 @@ import { placementOf } from './remote/placement';
 
 export type UpInput = z.output<(typeof stackOperations)['stack up']['input']>;
 
-function choose(
+function chooseStack(
   { definitions, usual }: Stacks,
-  asked: string | undefined,
+  requested: string | undefined,
   dir: string,
 ): Pick<LeaseRequest, 'stack' | 'definition'> {
   const names = Object.keys(definitions);
-  const stack = asked ?? usual ?? (names.length === 1 ? names[0] : undefined);
+  const stack = requested ?? usual ?? (names.length === 1 ? names[0] : undefined);
   const definition = stack !== undefined && names.includes(stack) ? definitions[stack] : undefined;
   if (stack !== undefined && definition) return { stack, definition };
-  const problem = asked ? `There is no stack "${asked}"` : 'No stack was named';
+  const problem = requested ? `There is no stack "${requested}"` : 'No stack was named';
   const message =
     names.length > 0
       ? `${problem}; layby.yaml has ${names.join(', ')}.`
@@ -30,18 +30,18 @@ function choose(
   throw new LaybyError('invalid', message, { code: 'UNKNOWN_STACK' });
 }
 
-/** What a call asks for. Everything that could never be granted is refused here, before anything is made. */
+/** Builds the lease request. Anything that could never be granted is refused here, before anything is created. */
 export function leaseRequestOf(input: UpInput, context: Context): LeaseRequest {
   const { engine, caller, inside } = context;
   const { slot = DEFAULT_SLOT, purpose, priority, hold_on_timeout: holdMs } = input;
 
-  // Inside a task, a stack is the task's: made from the frozen file, in its worktree, whichever role asks.
+  // Inside a task, the stack belongs to the task whichever role asks: it uses the frozen definition and the worktree.
   const task = inside && engine.view.get('task', inside.task);
   const worktree = task?.worktree ?? worktreeOf(caller.cwd) ?? caller.cwd;
   const { idle_ttl: idleTtl, provision_timeout: provision, reap_timeout } = input;
   const reap = reap_timeout && Math.max(reap_timeout, DEFAULT_LIMITS.reap);
   const leaseRequest: LeaseRequest = {
-    ...choose(task ? frozenStacks(task) : stacksOf(worktree), input.name, worktree),
+    ...chooseStack(task ? frozenStacks(task) : stacksOf(worktree), input.name, worktree),
     slot,
     purpose,
     host: engine.host,
@@ -51,7 +51,7 @@ export function leaseRequestOf(input: UpInput, context: Context): LeaseRequest {
     owner: task?.worktree ?? ownerOf(caller, input.owner),
     env: task ? taskEnv(task.id) : caller.env,
     limits: Object.fromEntries(Object.entries({ idleTtl, provision, reap }).filter(([, ms]) => ms !== undefined)),
-    // Inside a task the place follows the task, which outlives its agent's commands.
+    // Inside a task the place is tied to the task, which outlives its agent's commands.
     joining: { priority, holdMs, waiter: input.wait && !inside ? identifyFor(caller, caller.pid) : undefined },
   };
   definitionDigest(leaseRequest);

@@ -1,4 +1,4 @@
-// A command on a stack. Commands take turns at a slot through a lock of its own, which follows their process.
+// `stack run`. Commands take turns at a slot through a per-slot lock, which is tied to their process.
 import type { z } from 'zod';
 import { LaybyError } from '../../domain/errors';
 import { isEnding, type Lease, type LeaseUser } from '../../domain/lease/lease';
@@ -18,16 +18,16 @@ import { commandFor } from './take';
 
 type InputOf<Name extends keyof typeof stackOperations> = z.output<(typeof stackOperations)[Name]['input']>;
 
-const turnAt = (lease: Pick<Lease, 'stack' | 'slot_key'>): string =>
+const slotLockName = (lease: Pick<Lease, 'stack' | 'slot_key'>): string =>
   `slot.${lease.stack.slice(0, 40)}.${lease.slot_key}`;
 
-const runner = ({ engine }: Context, turn: string, ticket: string): Extract<LeaseUser, { kind: 'run' }> => ({
+const runUser = ({ engine }: Context, turn: string, ticket: string): Extract<LeaseUser, { kind: 'run' }> => ({
   kind: 'run',
   pool: engine.pools.idOf(turn),
   ticket,
 });
 
-const passTurn = ({ engine }: Context, { pool, ticket }: { pool: string; ticket: string }): Promise<unknown> =>
+const releaseSlotLock = ({ engine }: Context, { pool, ticket }: { pool: string; ticket: string }): Promise<unknown> =>
   engine.pools.apply(pool, { do: 'leave', id: ticket, why: 'released' });
 
 export async function enterStack(
@@ -38,8 +38,8 @@ export async function enterStack(
   const leaseRequest = leaseRequestOf(input, context);
   const { stack, slot, owner } = leaseRequest;
   const slot_key = slotKeyOf(leaseRequest);
-  const turn = turnAt({ stack, slot_key });
-  const own = runner(context, turn, caller.request);
+  const turn = slotLockName({ stack, slot_key });
+  const own = runUser(context, turn, caller.request);
   const tickets = [own.ticket, ...(caller.env.LAYBY_TICKET?.split(',') ?? [])];
   const busy = [...engine.pools.line(own.pool).holders.keys()].some((ticket) => !tickets.includes(ticket));
   if (busy && !input.wait) {
@@ -48,7 +48,7 @@ export async function enterStack(
   }
 
   context.progress({ turn });
-  const atSlot: Context = {
+  const lockContext: Context = {
     ...context,
     progress: ({ queue_position }) =>
       context.progress({
@@ -59,7 +59,7 @@ export async function enterStack(
   const recovery = commandFor(leaseRequest, own, input);
   const { env, ticket, nested } = await enterLock(
     { ...input, name: turn, owner, units: 1, pid, recovery },
-    atSlot,
+    lockContext,
   ).catch(async (error) => {
     if (!(error instanceof LaybyError) || error.kind !== 'deadline') throw error;
     const fields = { ...error.details.fields, lease_id: (await leaseInSlot(engine, slot_key))?.id, stack, slot };
@@ -74,20 +74,20 @@ export async function enterStack(
     input.wait ? { ...own, ticket } : { kind: 'reserved' },
   );
   if (receipt.outcome === 'queued') {
-    if (!nested) await passTurn(context, own);
+    if (!nested) await releaseSlotLock(context, own);
     return receipt;
   }
   if (!input.wait) await placeLease(context, input, leaseRequest, { ...own, ticket });
-  // The lane of a lock around this command is the one that it wants to know.
-  const { LAYBY_LANE: _lane, ...ofTurn } = env;
-  return { ...receipt, env: { ...ofTurn, ...stackUserEnv(findLease(context, receipt.lease_id)) } };
+  // Drop the slot lock's lane, so that the command still sees the lane of an enclosing lock.
+  const { LAYBY_LANE: _lane, ...lockEnv } = env;
+  return { ...receipt, env: { ...lockEnv, ...stackUserEnv(findLease(context, receipt.lease_id)) } };
 }
 
 export async function leaveStack(input: InputOf<'stack leave'>, context: Context): Promise<StackReceipt> {
   const { engine, sender } = context;
   const found = findLease(context, input.id, 'own');
-  // For a nested command this is no user at all, so the lease stays with the command around it.
-  const user = runner(context, turnAt(found), input.ticket);
+  // A nested command is not a user of the lease, so the enclosing command keeps the lease.
+  const user = runUser(context, slotLockName(found), input.ticket);
   const { lease } = await signalLease(
     engine,
     found.id,
@@ -95,7 +95,7 @@ export async function leaveStack(input: InputOf<'stack leave'>, context: Context
     { user, reap: input.reap, reapMs: input.reap_timeout },
     sender,
   );
-  await passTurn(context, user);
+  await releaseSlotLock(context, user);
   const gone = isEnding(lease) || !engine.view.entry('lease', lease.id)?.open;
   if (gone && hasUser(lease, user)) {
     const fields = { ...stackReceipt(context, lease) };
@@ -110,12 +110,13 @@ export async function withdraw(
   context: Context,
 ): Promise<Record<string, never>> {
   const lease = id === undefined ? undefined : findLease(context, id, 'own');
-  const user: LeaseUser = turn === undefined ? { kind: 'up' } : runner(context, turn, ticket);
-  // An earlier `stack up` that left its place behind has no say.
-  const wanted = lease?.users.some(
+  const user: LeaseUser = turn === undefined ? { kind: 'up' } : runUser(context, turn, ticket);
+  // A place left by an earlier `stack up` does not count as a user.
+  const hasOtherUsers = lease?.users.some(
     (other) => other.kind === 'task' || (other.kind === 'run' && other.ticket !== ticket),
   );
-  if (lease && !lease.ready_at && !wanted) await signalLease(context.engine, lease.id, 'cancel', {}, context.sender);
-  if (user.kind === 'run') await passTurn(context, user);
+  if (lease && !lease.ready_at && !hasOtherUsers)
+    await signalLease(context.engine, lease.id, 'cancel', {}, context.sender);
+  if (user.kind === 'run') await releaseSlotLock(context, user);
   return {};
 }

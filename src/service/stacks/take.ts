@@ -22,7 +22,7 @@ import { leaseFailed, leftoversText, stackReceipt } from './receipts';
 import { fetchRemoteConnection } from './remote/transfer';
 import type { UpInput } from './request';
 
-/** The lease once `test` holds for it or its workflow has ended; at the deadline, as it then is. */
+/** Returns the lease once `test` passes, its workflow has ended or the deadline has passed. */
 export async function leaseWhen(
   { engine: { view }, signal }: Context,
   lease: Lease,
@@ -40,10 +40,10 @@ export async function leaseWhen(
 
 export const teardownIsOver = ({ state }: Lease): boolean => state === 'reaped' || state === 'reap_failed';
 
-export const commandFor = (leaseRequest: LeaseRequest, user: LeaseUser, asked: StackOptions): string =>
-  stackCommand(user.kind === 'run' ? 'run' : 'up', leaseRequest, asked);
+export const commandFor = (leaseRequest: LeaseRequest, user: LeaseUser, options: StackOptions): string =>
+  stackCommand(user.kind === 'run' ? 'run' : 'up', leaseRequest, options);
 
-async function waitOutTeardown(context: Context, old: Lease, deadline: number, recovery: string): Promise<void> {
+async function waitForTeardown(context: Context, old: Lease, deadline: number, recovery: string): Promise<void> {
   context.progress({ text: `Waiting for the teardown of this slot's earlier lease ${old.id}.` });
   const lease = await leaseWhen(context, old, teardownIsOver, deadline);
   if (lease.state === 'reaped' || !context.engine.view.entry('lease', lease.id)?.open) return;
@@ -66,8 +66,8 @@ async function waitOutTeardown(context: Context, old: Lease, deadline: number, r
 
 const hasLeftLine = (before: Lease, now: Lease): boolean => now.state !== 'queued' || now.host !== before.host;
 
-/** Takes up the lease's place. Says whether it is still in line, which it can be only without `wait`. */
-async function standInLine(
+/** Resumes the lease's place and waits. Returns whether it is still in line, which is possible only without `wait`. */
+async function waitInLeaseLine(
   context: Context,
   queued: Lease,
   leaseRequest: LeaseRequest,
@@ -91,27 +91,27 @@ async function standInLine(
   if (hasMoved()) return false;
   requireLive(engine, queued.host, true);
   if (standing() === undefined || standing() === 'granted') return false;
-  // A command has its slot's turn while it waits.
-  const turn = user.kind === 'run' ? [nodeId.holder(user.ticket)] : [];
-  const within = input.wait ? [...turn, ...blockedBy(context)] : [];
-  const follow = (): Promise<unknown> =>
+  // A command holds its slot's lock while it waits.
+  const slotLock = user.kind === 'run' ? [nodeId.holder(user.ticket)] : [];
+  const within = input.wait ? [...slotLock, ...blockedBy(context)] : [];
+  const resumePlace = (): Promise<unknown> =>
     pools.apply(
       pool,
       { do: 'amend', id, set: { waiter, holdMs, within }, unset: waiter ? [] : ['waiter'] },
       { do: 'resume', id },
     );
-  await follow();
+  await resumePlace();
   if (!input.wait) return standing() === 'waiting';
 
-  // Two calls can wait on one place. When one goes away, the other takes the place up again.
+  // Two calls can wait on one place. When one disconnects, the other resumes the place.
   const stop = engine.view.on(workflowIdOf('pool', pool), () => {
     if (standing() === 'held' && !signal.aborted && Date.now() < deadline)
-      follow().catch((error) => log(`could not resume ${id}`, error));
+      resumePlace().catch((error) => log(`could not resume ${id}`, error));
   });
   try {
     const fields = { lease_id: id, state: 'queued', stack, slot };
     const yieldPlace = async (): Promise<never> => {
-      // The command will be gone by the time the stack is up, and an idle stack would give way.
+      // Reserve the stack: the command will have exited by the time it is up, and an idle stack could be evicted.
       if (user.kind === 'run') await claimLease(engine, leaseRequest, { kind: 'reserved' }, context.sender);
       await pools.apply(pool, { do: 'amend', id, unset: ['within'] });
       const args = { id, goal: 'active', next: `Run ${recovery} again now.` } satisfies LeaseArgs;
@@ -129,7 +129,7 @@ async function standInLine(
     const alsoWatch = { topic: workflowIdOf('lease', id), check };
     await waitInLine(context, { pool, ticket: id, deadline, holdMs, recovery, fields, yieldPlace, alsoWatch });
   } catch (error) {
-    // The lease knows better why its place has gone.
+    // Ignore a lost place: the lease's record gives a better reason.
     if (!(error instanceof LaybyError) || !lostItsPlace(error.details)) throw error;
     if (Date.now() >= deadline) {
       const message = `The deadline passed while waiting for "${queued.pool}", and the place was not held.`;
@@ -154,23 +154,23 @@ export async function takeLease(
   for (;;) {
     const { lease: claimed, inTheWay } = await claimLease(engine, leaseRequest, user, sender);
     if (inTheWay) {
-      // An edit of layby.yaml costs no place in line.
+      // Keep the place in line when an edit of layby.yaml replaces the lease.
       if (claimed.ended?.cause === 'redefined' && !claimed.ready_at)
         leaseRequest.joining.since = Date.parse(claimed.created_at);
-      await waitOutTeardown(context, claimed, deadline, recovery);
+      await waitForTeardown(context, claimed, deadline, recovery);
       continue;
     }
     const lease_id = claimed.id;
     context.progress({ lease_id });
     // With `--host any`, its place may move to another host's line.
     for (let queued = claimed; queued.state === 'queued' && engine.view.entry('lease', lease_id)?.open; ) {
-      if (await standInLine(context, queued, leaseRequest, input, user))
+      if (await waitInLeaseLine(context, queued, leaseRequest, input, user))
         return { outcome: 'queued', ...stackReceipt(context, queued) };
       queued = await leaseWhen(context, queued, hasLeftLine.bind(undefined, queued));
     }
 
-    // The timeout is for the line. Provisioning has a limit of its own, which the lease keeps.
-    const [adopting, granted] = [claimed.ready_at !== null, Date.now()];
+    // The timeout covers only the line. Provisioning has its own limit, which the lease workflow enforces.
+    const [adopting, grantedAt] = [claimed.ready_at !== null, Date.now()];
     const text = adopting ? undefined : `Bringing up ${leaseRequest.stack} (lease ${lease_id}).`;
     context.progress({ text, lease_id, patience_ms: DAY });
     const isStranded = (now: Lease): boolean => now.placement === ANY_HOST && isSilent(engine, now.host);
@@ -188,11 +188,13 @@ export async function takeLease(
         claimed.state === 'active' && lease.host === engine.host ? await healthProblem(lease) : undefined;
       return { ...stackReceipt(context, lease), adopted, outdated: outdated || undefined, unhealthy };
     }
-    deadline += Date.now() - granted;
-    // It failed its health check, or someone was done with it before it was up.
+    deadline += Date.now() - grantedAt;
+    // Try again: the stack failed its health check, or got `stack done` before it was up.
     if (lease.state === 'idle' || (lease.ended?.cause === 'unhealthy' && !isEnding(claimed))) continue;
-    const rested = await leaseWhen(context, lease, teardownIsOver);
-    await fetchRemoteConnection(context, rested).catch((error) => log(`could not fetch the log of ${lease_id}`, error));
-    throw leaseFailed(context, rested);
+    const endedLease = await leaseWhen(context, lease, teardownIsOver);
+    await fetchRemoteConnection(context, endedLease).catch((error) =>
+      log(`could not fetch the log of ${lease_id}`, error),
+    );
+    throw leaseFailed(context, endedLease);
   }
 }

@@ -12,9 +12,9 @@ import { reportHosts } from '../fleet/reports';
 import { reportPools } from '../pools/reports';
 import { leaseRow } from '../stacks/receipts';
 
-/** Changes that come within this time of a screen share the next. */
-const PACE_MS = 200;
-const QUIET_MS = 10_000;
+/** The minimum time between two status updates. */
+const THROTTLE_MS = 200;
+const REFRESH_MS = 10_000;
 
 export const statusHandlers: Handlers<typeof statusOperations> = {
   async status(_input, context) {
@@ -48,9 +48,9 @@ export const statusHandlers: Handlers<typeof statusOperations> = {
       for (;;) {
         changed = false;
         progress({ status: await statusHandlers.status({}, { ...context, config: lastValidConfig() }) });
-        await sleep(PACE_MS, undefined, { signal });
+        await sleep(THROTTLE_MS, undefined, { signal });
         // Some things change with time alone, such as a host that falls silent or layby's health.
-        await engine.view.until(['*'], () => changed || undefined, { signal, deadline: Date.now() + QUIET_MS });
+        await engine.view.until(['*'], () => changed || undefined, { signal, deadline: Date.now() + REFRESH_MS });
       }
     } finally {
       stop();

@@ -9,7 +9,7 @@ import type { Context } from '../context';
 import { type AddInput, addTask, type NewTask, requireRoomInFamily, taskRequest } from './add';
 import { openTaskOf, readIssues, requireNoOpenTask } from './origins';
 
-function requireCoherent({ title, body, issues, deliver, auto_merge }: AddInput, { inside }: Context): void {
+function requireValidOptions({ title, body, issues, deliver, auto_merge }: AddInput, { inside }: Context): void {
   const refuse = (message: string): never => {
     throw new LaybyError('invalid', message, { recovery: 'layby task add --help' });
   };
@@ -26,7 +26,7 @@ function requireCoherent({ title, body, issues, deliver, auto_merge }: AddInput,
 function fromIssue(input: AddInput, { title, body, open, blockers, ...issue }: Issue, { engine }: Context): NewTask {
   const text = plain(body).trim();
   const criteria = acceptanceCriteria(text).map((criterion) => clip(criterion, TEXT_LIMITS.criterion));
-  const taskless = blockers.filter((blocker) => !openTaskOf(engine, blocker));
+  const withoutTask = blockers.filter((blocker) => !openTaskOf(engine, blocker));
   return {
     ...input,
     issue,
@@ -34,19 +34,19 @@ function fromIssue(input: AddInput, { title, body, open, blockers, ...issue }: I
     body: input.body || clip(text, TEXT_LIMITS.body),
     accept: [...input.accept, ...criteria].slice(0, TEXT_LIMITS.criteria),
     after: [...input.after, ...blockers.flatMap((blocker) => openTaskOf(engine, blocker)?.id ?? [])],
-    blockers: taskless.length > 0 ? taskless : undefined,
+    blockers: withoutTask.length > 0 ? withoutTask : undefined,
   };
 }
 
 /** One task, or one for each issue. Every issue is read before any task starts. */
 export async function addTasks(input: AddInput, context: Context): Promise<Task[]> {
   const { engine, caller } = context;
-  requireCoherent(input, context);
+  requireValidOptions(input, context);
   if (input.issues.length === 0) return [await addTask({ ...input, title: input.title as string }, context)];
 
   const issues = await readIssues(input.issues, { env: inheritable(caller.env), cwd: caller.cwd });
   const requestFor = ({ url }: Issue): string => `${caller.request} ${url}`;
-  // In turn, so that two commands cannot both find an issue free.
+  // Serialized, so that two commands cannot both find that an issue has no task.
   return inTurn('issues', async () => {
     const fresh = issues.filter((issue) => !madeBy(engine.view, taskRequest(requestFor(issue), { issue })));
     for (const issue of fresh) requireNoOpenTask(engine, issue);

@@ -43,9 +43,9 @@ export function addTask(input: NewTask, context: Context): Promise<Task> {
     withOwnId(
       engine.view,
       taskRequest(caller.request, input),
-      async (id, made) => made ?? makeTask(id, input, context),
+      async (id, existing) => existing ?? makeTask(id, input, context),
     );
-  // In turn, so that two agents cannot both add the last task that their family may have.
+  // Serialized, so that two agents cannot both add the last task that their family is allowed.
   return inside ? inTurn('tasks that tasks add', add) : add();
 }
 
@@ -57,12 +57,19 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
 
   const env = inheritable(caller.env);
   const checkout = await inspectCheckout(caller.cwd, env);
-  const { base: wanted = checkout.branch, copy, setup, check, stacks, task: defaults } = readRepoConfig(checkout.root);
+  const {
+    base: requestedBase = checkout.branch,
+    copy,
+    setup,
+    check,
+    stacks,
+    task: defaults,
+  } = readRepoConfig(checkout.root);
   const { deliver = input.auto_merge ? 'pr' : defaults.deliver, issue = null, blockers } = input;
-  // An agent can edit the layby.yaml of its own worktree.
+  // No auto-merge from inside a task: an agent can edit its worktree's layby.yaml.
   const auto_merge = deliver === 'pr' && !inside && (input.auto_merge ?? defaults.auto_merge);
-  const planned = deliver === 'pr' ? await planDelivery(checkout, env, wanted) : undefined;
-  const base = planned?.base ?? wanted;
+  const planned = deliver === 'pr' ? await planDelivery(checkout, env, requestedBase) : undefined;
+  const base = planned?.base ?? requestedBase;
   const base_commit =
     planned?.base_commit ?? (base === checkout.branch ? checkout.head : await commitOf(checkout.root, env, base));
   if (!base_commit)
@@ -77,7 +84,7 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
   const stack = defaults.stack === undefined ? undefined : stacks[defaults.stack];
   if (stack) requireRoomFor(context, engine.pools.idOf(stack.pool), stack.units);
 
-  // The base may have been committed a moment ago, and git syncs no commit by default.
+  // The base may have been committed a moment ago, and git does not fsync commits by default.
   await flushDisks(checkout.gitDir);
   saveEnv(taskEnvName(id), env);
   freezeStacks(id, { definitions: stacks, usual: defaults.stack });

@@ -5,22 +5,22 @@ import { tryRemote } from '../../domain/remote/fault';
 import type { Issue } from '../../domain/remote/issue';
 import { findDeadlock, type WaitGraph } from '../../domain/wait/deadlock';
 
-const MOST_READS = 50;
+const MAX_READS = 50;
 
-/** Refuses issues that block themselves, be it through others that were not asked for. */
+/** Refuses issues whose blockers form a cycle, even through issues that were not requested. */
 export async function requireNoBlockingCycle(issues: Issue[], caller: { env: Env; cwd: string }): Promise<void> {
   const known = new Map(issues.map((issue) => [issue.key, issue.blockers.map(({ key }) => key)]));
   let reads = 0;
   for (const blockers of known.values()) {
     for (const key of blockers) {
-      if (known.has(key) || ++reads > MOST_READS) continue;
-      // One that cannot be read shows no cycle.
+      if (known.has(key) || ++reads > MAX_READS) continue;
+      // Treat an unreadable issue as having no blockers.
       const read = await tryRemote(() => trackerFor(key).read(key, caller));
       known.set(key, 'value' in read ? read.value.blockers.map((blocker) => blocker.key) : []);
     }
   }
-  const asked = new Set(issues.map(({ key }) => key));
-  const graph: WaitGraph = new Map([...known].map(([key, on]) => [key, { on, since: asked.has(key) ? 1 : 0 }]));
+  const requested = new Set(issues.map(({ key }) => key));
+  const graph: WaitGraph = new Map([...known].map(([key, on]) => [key, { on, since: requested.has(key) ? 1 : 0 }]));
   const cycle = findDeadlock(graph);
   if (!cycle) return;
   const chain = [...cycle, cycle[0]].join(', which is blocked by ').replace(', which', '');

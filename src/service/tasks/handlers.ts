@@ -21,74 +21,74 @@ import { readLogPage } from './logs';
 import { reopenTask } from './reopen';
 
 const FOLLOW_MS = 20_000;
-const CLOSING_PATIENCE_MS = 8000;
+const CLOSE_TIMEOUT_MS = 8000;
 
-/** History holds only a log's path; a person gets its end too. */
+/** Appends the log's tail to the open action's reason, since history holds only the log's path. */
 function withLog(task: Task): Task {
   const end = task.action?.log && readTail(task.action.log, 1500);
   return task.action && end ? { ...task, action: { ...task.action, reason: `${task.action.reason}\n\n${end}` } } : task;
 }
 
-const shown = (task: Task): { task_id: string; task: Task } => ({ task_id: task.id, task: withLog(task) });
+const taskReceipt = (task: Task): { task_id: string; task: Task } => ({ task_id: task.id, task: withLog(task) });
 const find = ({ engine: { view } }: Context, id: string): Task => taskAsShown(view, view.find('task', id).value);
 
-/** Sends an operator's signal, and gives the task as it is after the verdict. */
-async function steer<Name extends keyof TaskRequests>(
+/** Sends an operator's signal, and returns the task after the workflow's verdict. */
+async function sendTaskRequest<Name extends keyof TaskRequests>(
   name: Name,
   { id: prefix, ...request }: TaskRequests[Name] & { id: string },
   context: Context,
-): Promise<ReturnType<typeof shown>> {
+): Promise<ReturnType<typeof taskReceipt>> {
   const { engine, sender, signal, caller } = context;
   const task = find(context, prefix);
-  // A repeated call may be the very one that finished it, which only its verdict can tell.
+  // A retried call may itself have finished the task, so leave the decision to the workflow's verdict.
   const refusal = caller.outages.length === 0 && refuseFinished(task);
   if (refusal) throw LaybyError.from(refusal);
   requireLive(engine, task.host);
   if ((name === 'resume' || name === 'resolve') && task.host === engine.host) {
     renewKeys(taskEnvName(task.id), caller.env);
-    // What the person did in the worktree is part of the answer.
+    // Flush the person's edits in the worktree to disk: they are part of the answer.
     if (task.action) await flushWorktree(task.id);
   }
-  // A slow GitHub or a slow disk does not keep the operator: the request is stored, and the task will close.
+  // Do not keep the operator waiting on a slow GitHub or disk: the request is stored, and the task will close.
   const closes = name === 'cancel' || (request as { choice?: Choice }).choice === 'close';
-  const patience = closes ? Date.now() + CLOSING_PATIENCE_MS : undefined;
-  await engine.workflows.request('task', task.id, name, { ...request, ...sender }, signal, patience);
+  const closeDeadline = closes ? Date.now() + CLOSE_TIMEOUT_MS : undefined;
+  await engine.workflows.request('task', task.id, name, { ...request, ...sender }, signal, closeDeadline);
   await engine.loader.read(workflowIdOf('task', task.id));
-  return shown(find(context, task.id));
+  return taskReceipt(find(context, task.id));
 }
 
 export const taskHandlers: Handlers<typeof taskOperations> = {
   async 'task add'(input, context) {
     const tasks = await addTasks(input, context);
-    return { ...shown(tasks[0] as Task), task_ids: tasks.map(({ id }) => id) };
+    return { ...taskReceipt(tasks[0] as Task), task_ids: tasks.map(({ id }) => id) };
   },
-  'task show': async ({ id }, context) => shown(find(context, id)),
+  'task show': async ({ id }, context) => taskReceipt(find(context, id)),
   async 'task cancel'(input, context) {
-    const answer = await steer('cancel', input, context);
+    const answer = await sendTaskRequest('cancel', input, context);
     return { ...answer, closing: isFinished(answer.task) ? undefined : true };
   },
-  'task park': (input, context) => steer('park', input, context),
-  'task edit': (input, context) => steer('edit', input, context),
-  'task swap': (input, context) => steer('swap', input, context),
-  'task resume': (input, context) => steer('resume', input, context),
+  'task park': (input, context) => sendTaskRequest('park', input, context),
+  'task edit': (input, context) => sendTaskRequest('edit', input, context),
+  'task swap': (input, context) => sendTaskRequest('swap', input, context),
+  'task resume': (input, context) => sendTaskRequest('resume', input, context),
   'task resolve': (input, context) =>
-    steer('resolve', { opened_at: find(context, input.id).action?.opened_at, ...input }, context),
+    sendTaskRequest('resolve', { opened_at: find(context, input.id).action?.opened_at, ...input }, context),
   inbox: async (_input, { engine }) => ({
     inbox: inboxOf(engine.view.list('task').map(withLog), engine.view.list('question')),
   }),
 
   async 'task reopen'({ id, note }, context) {
     await reopenTask(find(context, id).id, note, context);
-    return shown(find(context, id));
+    return taskReceipt(find(context, id));
   },
 
   async 'task list'({ status, finished = Number.POSITIVE_INFINITY }, { engine }) {
     const all = engine.view.list('task').filter((task) => status === undefined || task.status === status);
     all.sort((a, b) => (a.created_at < b.created_at ? 1 : -1));
-    let room = finished;
+    let remaining = finished;
     return {
       tasks: all
-        .filter((task) => !isFinished(task) || room-- > 0)
+        .filter((task) => !isFinished(task) || remaining-- > 0)
         .reverse()
         .map((task) => taskRow(taskAsShown(engine.view, task))),
       total: all.length,
@@ -98,18 +98,18 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
   async 'task wait'({ id: prefix, timeout }, context) {
     const { engine, caller, signal, progress } = context;
     const { id } = find(context, prefix);
-    let said = '';
+    let lastText = '';
     const settled = (): Task | undefined => {
       const task = find(context, id);
       if (isFinished(task) || task.action) return task;
       const text = `${id}: ${describeTask(task)}`;
-      if (text !== said) progress({ text, task_id: id, status: task.status });
-      said = text;
+      if (text !== lastText) progress({ text, task_id: id, status: task.status });
+      lastText = text;
       return undefined;
     };
     const deadline = timeout === undefined ? undefined : caller.startedAt + timeout;
     const task = await engine.view.until([workflowIdOf('task', id), 'account'], settled, { signal, deadline });
-    if (task) return shown(task);
+    if (task) return taskReceipt(task);
     throw new LaybyError('deadline', `The task ${id} is still under way.`, {
       recovery: `layby task wait ${id}`,
       fields: { task_id: id },
@@ -131,7 +131,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     const live = !isFinished(task) && hasWorktree(task.worktree);
     if (!live && !task.head) return { task_id: task.id, diff: '', truncated: false };
     const env = inheritable(context.caller.env);
-    // The task's own lists keep copied secrets and the scripts' leftovers out.
+    // The task's ignore lists keep copied secrets and files left by its scripts out of the diff.
     const diff = await (live
       ? readWorktreeDiff(task.worktree, taskEnv(task.id, env), task.base_commit, max_bytes + 1)
       : readDiff(task.git_dir, env, [task.base_commit, task.head as string], max_bytes + 1));

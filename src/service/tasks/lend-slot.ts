@@ -1,4 +1,4 @@
-// A `setup` or `check` cannot yield as an agent does. Whoever it waits for may need its agent slot, so it lends that.
+// A `setup` or `check` script cannot yield. While it waits it lends its agent slot, which its blocker may need.
 
 import { workflowIdOf } from '../../domain/records';
 import { AGENTS, slotRequest, slotTicket } from '../../domain/task/state';
@@ -12,14 +12,25 @@ import { endingOf } from '../../system/processes/detached';
 import type { Context } from '../context';
 
 /** The operations in which a caller waits for others. */
-const WAITING: OperationName[] = ['lock enter', 'lock acquire', 'stack up', 'stack enter', 'wait', 'task wait'];
+const WAITING_OPERATIONS: OperationName[] = [
+  'lock enter',
+  'lock acquire',
+  'stack up',
+  'stack enter',
+  'wait',
+  'task wait',
+];
 
-async function takeSlotBack({ engine, signal, progress }: Context, task: Task, runs: () => boolean): Promise<void> {
+async function takeSlotBack(
+  { engine, signal, progress }: Context,
+  task: Task,
+  isRunning: () => boolean,
+): Promise<void> {
   const pool = engine.pools.idOf(AGENTS);
-  const settled = (): true | undefined => hasSlot(engine, task.id) || !runs() || undefined;
+  const settled = (): true | undefined => hasSlot(engine, task.id) || !isRunning() || undefined;
   while (!signal.aborted && !settled()) {
     progress({ text: 'Waiting for an agent slot.', patience_ms: DAY });
-    // It goes first, since it may hold a lock by now.
+    // Join at the front of the line, since the script may hold a lock by now.
     await engine.pools.apply(pool, { do: 'join', ticket: { ...slotRequest(task), host: engine.host, since: 0 } });
     const inLine = (): boolean => engine.pools.line(pool).get(slotTicket(task.id)) !== undefined;
     const topics = [workflowIdOf('pool', pool), workflowIdOf('task', task.id)];
@@ -27,18 +38,18 @@ async function takeSlotBack({ engine, signal, progress }: Context, task: Task, r
   }
 }
 
-/** Runs an operation. A script that has waited in it for `yield_after` gives up its slot, and has one again before it goes on. */
+/** Runs an operation. A script that waits in it for `yield_after` releases its slot, and regains one to continue. */
 export async function lendingSlot<T>(operation: string, context: Context, work: () => Promise<T>): Promise<T> {
   const { engine, inside, config } = context;
   const task = inside && !inside.agent ? engine.view.get('task', inside.task) : undefined;
   // The folder is there before the script starts; the task's record may not show the run yet.
-  const run = task && WAITING.includes(operation as OperationName) ? (runsOf(task.id).at(-1) ?? '') : '';
+  const run = task && WAITING_OPERATIONS.includes(operation as OperationName) ? (runsOf(task.id).at(-1) ?? '') : '';
   if (!task || !/-(setup|check)$/.test(run)) return work();
 
-  const runs = (): boolean => endingOf(runDir(task.id, run)) === undefined;
+  const isRunning = (): boolean => endingOf(runDir(task.id, run)) === undefined;
   const call = { task: task.id };
   function lend(): void {
-    if (!task || !runs()) return;
+    if (!task || !isRunning()) return;
     scriptsInLine.add(call);
     if (!hasSlot(engine, task.id)) return;
     engine.pools
@@ -47,13 +58,13 @@ export async function lendingSlot<T>(operation: string, context: Context, work: 
   }
   // It may have lent the slot under an earlier daemon.
   if (!hasSlot(engine, task.id)) lend();
-  // Again and again, since another call of the same script may take the slot back.
-  const lending = setInterval(lend, Math.min(Math.max(config.waits.yield_after, SECOND), DAY));
+  // Repeat, since another call from the same script may take the slot back.
+  const lendTimer = setInterval(lend, Math.min(Math.max(config.waits.yield_after, SECOND), DAY));
   try {
     return await work();
   } finally {
-    clearInterval(lending);
+    clearInterval(lendTimer);
     await engine.pools.settled(engine.pools.idOf(AGENTS));
-    await takeSlotBack(context, task, runs).finally(() => scriptsInLine.delete(call));
+    await takeSlotBack(context, task, isRunning).finally(() => scriptsInLine.delete(call));
   }
 }

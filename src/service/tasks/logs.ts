@@ -8,12 +8,12 @@ import { endingOf, stderrOf, stdoutOf, wasLaunched } from '../../system/processe
 
 const PAGE_BYTES = 2 ** 20;
 const TAIL_BYTES = 2 ** 16;
-const LONGEST_LINE = 4000;
+const MAX_LINE_LENGTH = 4000;
 const LINE_FEED = 10;
 
-const printable = (line: string): string => plain(clip(line, LONGEST_LINE));
+const printable = (line: string): string => plain(clip(line, MAX_LINE_LENGTH));
 
-interface PageWanted {
+interface PageOptions {
   cursor?: string;
   tail: boolean;
   max_bytes: number;
@@ -26,7 +26,7 @@ export interface LogPage {
   more: boolean;
 }
 
-function nearTheEnd(id: string, runs: string[]): string {
+function tailCursor(id: string, runs: string[]): string {
   let room = TAIL_BYTES;
   for (const run of runs.toReversed()) {
     const { bytes, start } = readRange(stdoutOf(runDir(id, run)), -room, room);
@@ -36,7 +36,7 @@ function nearTheEnd(id: string, runs: string[]): string {
   return '';
 }
 
-/** The steps on the first of these lines that fit `room` as JSON, and how many bytes those lines are. */
+/** The steps from as many leading lines as fit in `room` bytes of JSON, and how many input bytes they took. */
 function stepsIn(bytes: Buffer, steps: (line: string) => string[], room: number): { found: string[]; taken: number } {
   const found: string[] = [];
   let [taken, size] = [0, 0];
@@ -53,9 +53,9 @@ function stepsIn(bytes: Buffer, steps: (line: string) => string[], room: number)
 }
 
 /** The next page of a task's output, of one run and at most a megabyte of it. */
-export function readLogPage(id: string, { cursor, tail, max_bytes }: PageWanted): LogPage {
+export function readLogPage(id: string, { cursor, tail, max_bytes }: PageOptions): LogPage {
   const runs = runsOf(id).filter((run) => wasLaunched(runDir(id, run)));
-  const from = cursor ?? (tail ? nearTheEnd(id, runs) : '');
+  const from = cursor ?? (tail ? tailCursor(id, runs) : '');
   if (!/^(\d+-[a-z]+:(\d+|end))?$/.test(from))
     throw new LaybyError('invalid', `"${from}" is not a cursor of \`task logs\`.`);
   const [shown = '', position = 'end'] = from.split(':');

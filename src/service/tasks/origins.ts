@@ -25,25 +25,25 @@ export function requireNoOpenTask(engine: Engine, issue: IssueLink | null | unde
   });
 }
 
-/** Each issue once, and a blocker before what it blocks. */
+/** Reads the issues, without duplicates and with each blocker before the issues that it blocks. */
 export async function readIssues(references: string[], caller: { env: Env; cwd: string }): Promise<Issue[]> {
-  const asked = references.map((reference) => ({ reference, tracker: trackerFor(reference) }));
-  const unplaced = new Map<string, Issue>();
-  for (const { reference, tracker } of asked) {
+  const requested = references.map((reference) => ({ reference, tracker: trackerFor(reference) }));
+  const unvisited = new Map<string, Issue>();
+  for (const { reference, tracker } of requested) {
     const issue = await remoteOrError(() => tracker.read(reference, caller));
     if (!issue.open) throw new LaybyError('not_allowed', `The issue ${issue.key} is closed; reopen it first.`);
-    unplaced.set(issue.url, issue);
+    unvisited.set(issue.url, issue);
   }
-  await requireNoBlockingCycle([...unplaced.values()], caller);
+  await requireNoBlockingCycle([...unvisited.values()], caller);
   const ordered: Issue[] = [];
-  const place = ({ url }: IssueLink): void => {
-    const issue = unplaced.get(url);
+  const visit = ({ url }: IssueLink): void => {
+    const issue = unvisited.get(url);
     if (!issue) return;
-    unplaced.delete(url);
-    issue.blockers.forEach(place);
+    unvisited.delete(url);
+    issue.blockers.forEach(visit);
     ordered.push(issue);
   };
-  [...unplaced.values()].forEach(place);
+  [...unvisited.values()].forEach(visit);
   return ordered;
 }
 
@@ -51,11 +51,13 @@ export async function readIssues(references: string[], caller: { env: Env; cwd: 
 export const planDelivery = (
   checkout: Checkout,
   env: Env,
-  wanted: string,
+  requestedBase: string,
 ): Promise<{ delivery: Delivery; base: string; base_commit: string }> =>
   remoteOrError(async () => {
     const to = await findDestination(checkout.root, env);
-    const base = wanted.startsWith(`${to.baseRemote}/`) ? wanted.slice(to.baseRemote.length + 1) : wanted;
+    const base = requestedBase.startsWith(`${to.baseRemote}/`)
+      ? requestedBase.slice(to.baseRemote.length + 1)
+      : requestedBase;
     const base_commit = await fetchBranch(checkout.gitDir, env, to.baseRemote, base);
     if (base_commit) return { delivery: newDelivery(to), base, base_commit };
     const fix = 'Push it, check out another branch, or set `base` in layby.yaml.';

@@ -42,7 +42,7 @@ export function reopenTask(id: string, note: string, { engine, caller, sender }:
     task.max_rounds = Math.max(task.max_rounds, task.round);
     addNote(state, `The task was reopened: ${note}`);
     setFields(state, { ...freshBudgets(state.limits), stage: 'develop', convergeFrom: task.round });
-    // The time for which it lay finished is a span of its own, and counts as a person's.
+    // The time spent finished is its own span, counted in the `human` phase.
     keepLatest(task.spans, { phase: 'human', label: task.status, from: task.finished_at ?? iso() });
     setFields(task, { finished_at: null, status: statusOf(state) });
     addEvent(task, { type: 'reopened', ...sender, note: clip(note, 200) });

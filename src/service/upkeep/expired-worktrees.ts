@@ -19,7 +19,7 @@ export async function expiredWorktrees({ engine, caller }: Context, olderThan = 
     if (engine.view.entry('task', id) || statSync(worktree).mtimeMs > before) continue;
     const query = ['--path-format=absolute', '--git-common-dir', '--abbrev-ref', 'HEAD'];
     const { stdout } = await tryGit(worktree, inheritable(caller.env), 'rev-parse', ...query);
-    // What git cannot read is listed too, and kept with that as the reason.
+    // List a worktree that git cannot read too; `prune` keeps it and reports the error.
     const [git_dir = '', branch = ''] = stdout.split('\n');
     found.push({ id, worktree, git_dir, branch });
   }

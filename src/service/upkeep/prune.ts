@@ -18,9 +18,9 @@ import { expiredWorktrees, type Prunable } from './expired-worktrees';
 
 type PruneInput = z.output<(typeof upkeepOperations)['prune']['input']>;
 
-const AT_ONCE = 4;
+const CONCURRENCY = 4;
 
-function chosen({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[] {
+function selectTasks({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[] {
   const named = new Set(ids.map((id) => engine.view.find('task', id).value));
   for (const task of named) {
     requireHere(engine, task, 'pruned');
@@ -38,7 +38,7 @@ function chosen({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[
   );
 }
 
-/** Removes a task's worktree and run files, or gives the reason why they must stay. */
+/** Removes a task's worktree and run files, or returns why they must stay. */
 async function prune(
   { id, worktree, git_dir }: Prunable,
   dryRun: boolean,
@@ -47,11 +47,11 @@ async function prune(
   const task = engine.view.get('task', id);
   if (task && !isFinished(task)) return 'It has been reopened.';
   const present = existsSync(worktree);
-  // What `setup` and `check` left is kept too: a person's file could be among it.
+  // Files left by `setup` and `check` count as unsaved too: a person's file could be among them.
   const env = envIgnoringCopies(id, inheritable(caller.env));
   const unsaved = present ? await unsavedWork(worktree, env) : undefined;
   if (unsaved || dryRun) return unsaved;
-  // Never forced, so git has the last word. A worktree that was deleted by hand is only struck off its list.
+  // No `--force`, so git can still refuse. A worktree that was deleted by hand is only unregistered.
   await inTurn<unknown>(git_dir, () => (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', worktree));
   rmSync(taskFile(id, 'runs'), { recursive: true, force: true });
   return undefined;
@@ -59,12 +59,12 @@ async function prune(
 
 export async function pruneTasks(input: PruneInput, context: Context): Promise<Output<'prune'>> {
   const result: Output<'prune'> = { dry_run: input.dry_run, removed: [], kept: [] };
-  // In turn with `reopen`, which would bring the worktree back into use.
+  // Serialized with `reopen`, which would bring the worktree back into use.
   const attempt = (task: Prunable): Promise<string | undefined> =>
     inTurn(workflowIdOf('task', task.id), () => prune(task, input.dry_run, context)).catch(messageOf);
   const expired = input.ids.length > 0 ? [] : await expiredWorktrees(context, input.older_than);
-  const tasks = [...chosen(input, context), ...expired];
-  const reasons = await pLimit(AT_ONCE).map(tasks, (task) => {
+  const tasks = [...selectTasks(input, context), ...expired];
+  const reasons = await pLimit(CONCURRENCY).map(tasks, (task) => {
     context.signal.throwIfAborted();
     return attempt(task);
   });

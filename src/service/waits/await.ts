@@ -1,4 +1,4 @@
-// Sleeping on a stored wait until it ends, and handing its result over.
+// Blocking on a stored wait until it ends, and delivering its result.
 
 import { LaybyError } from '../../domain/errors';
 import type { ProcessId } from '../../domain/process';
@@ -16,36 +16,36 @@ import type { Context } from '../context';
 import { outcomeOf } from './receipt';
 import { mayYield, unyield, yieldOnWait } from './yield';
 
-/** The record once its conditions hold what they need. */
+/** Returns the wait's record once its conditions have taken their holds. */
 export async function untilHolding({ engine: { view }, signal }: Context, id: string): Promise<Wait> {
-  const look = (): Wait | undefined => {
+  const check = (): Wait | undefined => {
     const { value, open } = view.find('wait', id);
     return open && value.holds === 'taking' ? undefined : value;
   };
-  return (await view.until([workflowIdOf('wait', id)], look, { signal })) as Wait;
+  return (await view.until([workflowIdOf('wait', id)], check, { signal })) as Wait;
 }
 
 function endOf({ engine }: Context, id: string): Judgement | undefined {
   const { value: wait, open } = engine.view.find('wait', id);
   if (wait.ending) return wait;
   if (!open) throw new LaybyError('not_allowed', `The wait ${id} was terminated in Temporal.`);
-  // A match follows from what Temporal has stored, so it need not be stored itself before the waiter hears of it.
-  // But what the wait holds must first be given back.
+  // A match is derived from stored facts, so it can be returned before it is stored itself.
+  // A wait that holds something must release it first.
   const judgement = wait.holds === 'nothing' ? evaluateWait(engine, wait) : wait;
   return judgement.ending ? judgement : undefined;
 }
 
-async function sleepOn(context: Context, wait: Wait): Promise<Judgement> {
+async function waitForEnd(context: Context, wait: Wait): Promise<Judgement> {
   const { engine, caller, signal } = context;
   const { id, deadline } = wait;
-  const tell = (waiter?: { process?: ProcessId }): Promise<unknown> =>
+  const setWaiter = (waiter?: { process?: ProcessId }): Promise<unknown> =>
     Promise.all(holdingsOf(engine, wait).map(({ holding, context }) => holding.attend?.(context, waiter)));
-  let said = '';
-  const moves = boundConditions(engine, wait).some(({ condition }) => condition.pendingFacts);
-  let advised: unknown;
-  const look = (): Judgement | undefined => {
+  let lastText = '';
+  const progressChanges = boundConditions(engine, wait).some(({ condition }) => condition.pendingFacts);
+  let lastAdvice: unknown;
+  const check = (): Judgement | undefined => {
     const end = endOf(context, id);
-    if (end || (said && !moves)) return end;
+    if (end || (lastText && !progressChanges)) return end;
     const pending = pendingOf(engine, wait, engine.view.get('wait', id)?.matched ?? []);
     const position = pending.map((facts) => facts.position ?? facts.queue_position).find(Boolean);
     const stale = pending.map((facts) => facts.stale as { reason: string } | undefined).find(Boolean);
@@ -53,22 +53,23 @@ async function sleepOn(context: Context, wait: Wait): Promise<Judgement> {
     // The deadline of a resumed wait may be later than the caller's own timeout.
     const patience_ms = Date.parse(deadline) - Date.now() + 2 * SECOND;
     const { stale_advice } = markersOf(engine, wait);
-    if (stale_advice && stale_advice !== advised) context.progress({ notice: String(stale_advice), wait_id: id });
-    advised = stale_advice;
-    if (text !== said)
+    if (stale_advice && stale_advice !== lastAdvice) context.progress({ notice: String(stale_advice), wait_id: id });
+    lastAdvice = stale_advice;
+    if (text !== lastText)
       context.progress({ patience_ms, text, wait_id: id, deadline, pending, next_cursor: formatCursor(wait.since) });
-    said = text;
+    lastText = text;
     return undefined;
   };
 
   try {
-    if (wait.holds !== 'nothing') await tell({ process: identifyFor(caller, caller.pid) });
+    if (wait.holds !== 'nothing') await setWaiter({ process: identifyFor(caller, caller.pid) });
     const topics = [workflowIdOf('wait', id), ...topicsOf(engine, wait)];
-    // The workflow keeps the deadline, so a sleeping waiter has no timer.
-    return (await engine.view.until(topics, look, { signal })) as Judgement;
+    // The workflow enforces the deadline, so no timer is needed here.
+    return (await engine.view.until(topics, check, { signal })) as Judgement;
   } catch (error) {
-    // When the daemon ends, its waiters do not: they come back to the next one.
-    if (signal.aborted && !engine.stopping.aborted) await tell().catch((cause) => log(`could not hold ${id}`, cause));
+    // Keep the waiter attached when the daemon stops: it reconnects to the next daemon.
+    if (signal.aborted && !engine.stopping.aborted)
+      await setWaiter().catch((cause) => log(`could not hold ${id}`, cause));
     throw error;
   }
 }
@@ -81,9 +82,9 @@ async function resultOf(context: Context, id: string): Promise<WaitReceipt> {
     if (!end && !evaluateWait(engine, wait).ending) return yieldOnWait(context, wait);
     await unyield(context, id);
   }
-  end ??= await sleepOn(context, wait);
+  end ??= await waitForEnd(context, wait);
 
-  // Temporal is told only after the answer has left: a crash in between repeats a result, and never loses one.
+  // Signal the workflow only after the reply is sent: a crash in between repeats a result, and never loses one.
   signal.throwIfAborted();
   const { matched, ending } = end;
   if (engine.view.entry('wait', id)?.open) deliveredWaits.add(id);
@@ -98,16 +99,16 @@ async function resultOf(context: Context, id: string): Promise<WaitReceipt> {
   return outcomeOf(context, wait, end);
 }
 
-/** Waits on a wait, after doing `first`. From now on an equal call finds it taken, and makes a wait of its own. */
+/** Runs `first`, then awaits the wait. Meanwhile an identical call sees it as taken, and creates its own. */
 export async function awaitWait(context: Context, id: string, first?: () => Promise<void>): Promise<WaitReceipt> {
-  const present = waiters.get(id) ?? new Set();
+  const calls = waiters.get(id) ?? new Set();
   const call = { within: blockedBy(context) };
-  waiters.set(id, present.add(call));
+  waiters.set(id, calls.add(call));
   try {
     await first?.();
     return await resultOf(context, id);
   } finally {
-    present.delete(call);
-    if (present.size === 0) waiters.delete(id);
+    calls.delete(call);
+    if (calls.size === 0) waiters.delete(id);
   }
 }

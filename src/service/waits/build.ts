@@ -1,4 +1,4 @@
-// From what was typed to a wait's record. Everything is checked before anything is stored.
+// Builds a wait's record from the command's arguments. Everything is validated before anything is stored.
 
 import { validate } from '../../config/validate';
 import { LaybyError } from '../../domain/errors';
@@ -49,7 +49,7 @@ export function readCondition(typed: string): TypedCondition {
   throw badCondition(text, [key, problem.text].filter(Boolean).join(': '));
 }
 
-/** The same however the conditions are ordered and spelt. */
+/** A key that does not depend on the order or spelling of the conditions. */
 export function keyOf(owner: string, typed: TypedCondition[], all: boolean): string {
   const terms = typed.map(({ kind, given }) => JSON.stringify([kind, given])).sort();
   return shortHash(JSON.stringify([owner, all && typed.length > 1, terms]), 16);
@@ -81,12 +81,12 @@ export function requireKept({ engine: { feed } }: Context, since: Cursor): void 
   );
 }
 
-export const resolveAll = (typed: TypedCondition[], asking: ResolveContext): Promise<ResolvedCondition[]> =>
+export const resolveAll = (typed: TypedCondition[], context: ResolveContext): Promise<ResolvedCondition[]> =>
   Promise.all(
     typed.map(async ({ text, kind, condition, given }) => ({
       text,
       kind,
-      args: await condition.resolve(given, asking),
+      args: await condition.resolve(given, context),
     })),
   );
 
@@ -124,7 +124,7 @@ export function newWait({ engine, config, caller, inside }: Context, terms: Wait
   return { ...wait, alarms: [...timers.sort((a, b) => a - b), deadline], holds: holds ? 'taking' : 'nothing' };
 }
 
-/** Has storing a call's wait and giving it up take turns, so that a quick Ctrl-C does not miss it. */
+/** Serializes storing a call's wait with cancelling it, so that an early Ctrl-C does not miss the wait. */
 export const inTurnFor = <T>(request: string, work: () => Promise<T>): Promise<T> => inTurn(`wait of ${request}`, work);
 
 export async function storeWait({ engine, caller, signal }: Context, wait: Wait): Promise<void> {

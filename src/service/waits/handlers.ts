@@ -21,7 +21,7 @@ function rowOf(wait: Wait, self: string): WaitRow {
     conditions: wait.conditions.map(({ text }) => text),
     mode: wait.all ? 'all' : 'any',
     state: wait.ending?.state ?? 'waiting',
-    // Only its own host knows that a waiter has gone.
+    // Only the wait's own host knows whether its waiter has disconnected.
     attended: host !== self || hasWaiter(wait),
   };
 }

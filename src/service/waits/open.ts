@@ -1,4 +1,4 @@
-// `layby wait`: finding or making the wait that a call means.
+// `layby wait`: resumes a matching wait, or creates one.
 import type { z } from 'zod';
 import { LaybyError } from '../../domain/errors';
 import { lostItsPlace } from '../../domain/pool/refusals';
@@ -19,26 +19,26 @@ import { mayYield } from './yield';
 
 type WaitInput = z.output<(typeof waitOperations)['wait']['input']>;
 
-/** Whether its end means nothing to a later caller: someone gave it up, or what it had won has lapsed. */
-function isVoid(engine: Context['engine'], wait: Wait): boolean {
+/** Whether its result is useless to a later caller: it was cancelled, or its place or grant has lapsed. */
+function isObsolete(engine: Context['engine'], wait: Wait): boolean {
   const { ending, matched } = wait;
   if (ending && 'failure' in ending) return ending.state === 'cancelled' || lostItsPlace(ending.failure);
   const won = holdingsOf(engine, wait).filter(({ context }) => matched.some(({ index }) => index === context.index));
   return ending?.state === 'matched' && won.some(({ holding, context }) => holding.lapsed?.(context));
 }
 
-/** The oldest wait on the same terms that no process waits on, and whose result nobody has had. A task's is its own. */
-function leftBehind({ engine, inside }: Context, key: string, since: string | undefined): Wait | undefined {
+/** The oldest wait with the same terms, no waiter and no delivered result. A task resumes only its own waits. */
+function findResumable({ engine, inside }: Context, key: string, since: string | undefined): Wait | undefined {
   return engine.view
     .entries('wait')
     .filter(({ open, id, value }) => open && value.key === key && !waiters.has(id) && !deliveredWaits.has(id))
     .map(({ value }) => value)
     .filter((wait) => wait.host === engine.host && wait.task === inside?.task && wait.given_cursor === since)
-    .filter((wait) => !isVoid(engine, wait))
+    .filter((wait) => !isObsolete(engine, wait))
     .sort((a, b) => (a.created_at < b.created_at ? -1 : 1))[0];
 }
 
-function reasonForShort({ caller }: Context, input: WaitInput): string | undefined {
+function reasonForShortTimeout({ caller }: Context, input: WaitInput): string | undefined {
   const fromEnv = caller.env.LAYBY_ALLOW_SHORT_TIMEOUT?.trim() || undefined;
   const parsed = shortTimeoutReason.optional().safeParse(input.allow_short_timeout ?? fromEnv);
   if (parsed.success) return parsed.data;
@@ -54,24 +54,24 @@ const tooShort = (timeout: number): LaybyError =>
 
 export function openWait(input: WaitInput, context: Context): Promise<WaitReceipt> {
   const { engine, caller } = context;
-  return withOwnId(engine.view, waitRequest(context), (id, made) => {
-    const again = made ?? engine.view.list('wait').find(({ requests }) => requests.includes(caller.request));
-    return again ? awaitWait(context, again.id) : takeUpOrMake(id, input, context);
+  return withOwnId(engine.view, waitRequest(context), (id, existing) => {
+    const retried = existing ?? engine.view.list('wait').find(({ requests }) => requests.includes(caller.request));
+    return retried ? awaitWait(context, retried.id) : resumeOrCreate(id, input, context);
   });
 }
 
-async function takeUpOrMake(id: string, input: WaitInput, context: Context): Promise<WaitReceipt> {
+async function resumeOrCreate(id: string, input: WaitInput, context: Context): Promise<WaitReceipt> {
   const { engine, config, caller } = context;
   const typed = input.conditions.map(readCondition);
   const owner = ownerOf(caller, input.owner);
   const key = keyOf(owner, typed, input.all);
-  const reason = reasonForShort(context, input);
-  const left = leftBehind(context, key, input.since);
-  if (left) {
-    const workflowId = workflowIdOf('wait', left.id);
-    return awaitWait(context, left.id, async () => {
+  const reason = reasonForShortTimeout(context, input);
+  const resumable = findResumable(context, key, input.since);
+  if (resumable) {
+    const workflowId = workflowIdOf('wait', resumable.id);
+    return awaitWait(context, resumable.id, async () => {
       await engine.workflows.signalIfOpen(workflowId, WAIT.attached, caller.request);
-      if (input.heartbeat !== left.heartbeat)
+      if (input.heartbeat !== resumable.heartbeat)
         await engine.workflows.signalIfOpen(workflowId, WAIT.heartbeat, input.heartbeat);
     });
   }
@@ -83,7 +83,7 @@ async function takeUpOrMake(id: string, input: WaitInput, context: Context): Pro
   const since = await startOf(context, input.since);
   if (typed.some(({ condition }) => condition.readsFeed)) requireKept(context, since);
   const conditions = await resolveAll(typed, { engine, config, caller, owner, since });
-  // The default never cuts a timer short.
+  // The default timeout is extended to cover every timer.
   const timers = typed.map(({ condition }, index) => condition.dueAt?.(conditions[index]?.args) ?? 0);
   const deadline = Math.max(caller.startedAt + timeout, ...(input.timeout === undefined ? timers : []));
   const wait = newWait(context, {
@@ -100,10 +100,10 @@ async function takeUpOrMake(id: string, input: WaitInput, context: Context): Pro
     short_timeout_reason: short ? reason : undefined,
   });
 
-  // What is true already needs no workflow.
+  // A wait that has already matched or failed needs no workflow.
   const first = evaluateWait(engine, wait);
   if (first.ending && first.ending.state !== 'timed_out') return outcomeOf(context, wait, first);
-  // An agent should hear of it before it ends its turn.
+  // Report a deadlock now, before the agent ends its turn.
   const deadlock = wait.yields ? deadlockIn(engine, wait) : undefined;
   if (deadlock && 'wait' in deadlock.victim && deadlock.victim.wait === id)
     throw LaybyError.from(refusalOfWait(deadlock));

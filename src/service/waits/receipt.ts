@@ -19,9 +19,11 @@ import { incidentOf } from '../pools/wait-in-line';
 const WARN_AT_TIMEOUT = 3;
 
 function warningFor({ engine }: Context, { id, key }: Wait): string | undefined {
-  const lately = ({ ending }: Wait): boolean =>
+  const timedOutRecently = ({ ending }: Wait): boolean =>
     ending?.state === 'timed_out' && Date.parse(ending.at) > Date.now() - DAY;
-  const earlier = engine.view.list('wait').filter((other) => other.key === key && other.id !== id && lately(other));
+  const earlier = engine.view
+    .list('wait')
+    .filter((other) => other.key === key && other.id !== id && timedOutRecently(other));
   if (earlier.length + 1 < WARN_AT_TIMEOUT) return undefined;
   return `This wait has timed out ${earlier.length + 1} times in 24 h. Each re-arm costs a model turn: give it a longer --timeout, or check that it can come true.`;
 }

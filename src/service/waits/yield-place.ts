@@ -1,4 +1,4 @@
-// An agent's place in a line passes to its task as a wait, and back to the agent when that asks again.
+// When an agent yields, its place in line passes to its task as a wait, and back when the agent asks again.
 import { iso } from '../../domain/time';
 import type { ResolvedCondition } from '../../domain/wait/wait';
 import { withOwnId } from '../../engine/temporal/own-id';
@@ -10,8 +10,8 @@ import { newWait, startOf, storeWait, waitRequest } from './build';
 import { cancelWait } from './cancel';
 import { mayYield, yieldOnWait } from './yield';
 
-/** The key of such a wait, which no `layby wait` can take up. */
-const FROM_A_LINE = 'line';
+/** The key of these waits. No `layby wait` has this key, so none can resume them. */
+const LINE_WAIT_KEY = 'line';
 
 /** Ends the agent's call, and has its task wait for `condition` until `deadline`. */
 export async function yieldUntil(
@@ -25,7 +25,7 @@ export async function yieldUntil(
     const wait = newWait(context, {
       id,
       owner: ownerOf(caller),
-      key: FROM_A_LINE,
+      key: LINE_WAIT_KEY,
       conditions: [condition],
       yields: true,
       since: await startOf(context, undefined),
@@ -37,11 +37,11 @@ export async function yieldUntil(
   return yieldOnWait(context, wait, fields);
 }
 
-/** An agent has asked again for what it yielded on, so its task need not wait for the conditions that `taken` picks. */
+/** Cancels the task's waits on conditions that match `taken`, because the agent has asked for them again. */
 export async function dropYields(context: Context, taken: (condition: ResolvedCondition) => boolean): Promise<void> {
   if (!mayYield(context)) return;
   for (const { value: wait, open } of context.engine.view.entries('wait')) {
-    if (open && wait.key === FROM_A_LINE && wait.task === context.inside?.task && wait.conditions.some(taken))
+    if (open && wait.key === LINE_WAIT_KEY && wait.task === context.inside?.task && wait.conditions.some(taken))
       await cancelWait(context, wait, 'its agent took the place up again');
   }
 }

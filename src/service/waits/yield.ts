@@ -9,13 +9,13 @@ import type { Context } from '../context';
 /** Whether the caller is a task's agent. Its `setup` and `check` have no turn to end. */
 export const mayYield = ({ inside }: Context): boolean => inside?.agent === true;
 
-const tellTask = ({ engine, inside }: Context, signal: string, payload: unknown): Promise<void> =>
+const signalTask = ({ engine, inside }: Context, signal: string, payload: unknown): Promise<void> =>
   engine.workflows.signalIfOpen(workflowIdOf('task', inside?.task as string), signal, payload);
 
-/** Ends the call with exit 12, once the task is sure to wait. */
-export async function yieldOn(context: Context, what: Yield, said: string, fields: object): Promise<never> {
-  await tellTask(context, YIELDED, what);
-  throw new LaybyError('yielded', `${said} ${END_YOUR_TURN}`, {
+/** Signals the task to wait, then ends the call with exit code 12. */
+export async function yieldOn(context: Context, what: Yield, message: string, fields: object): Promise<never> {
+  await signalTask(context, YIELDED, what);
+  throw new LaybyError('yielded', `${message} ${END_YOUR_TURN}`, {
     code: 'YIELD',
     recovery: 'end your turn',
     fields: { task_id: context.inside?.task, ...fields },
@@ -25,8 +25,8 @@ export async function yieldOn(context: Context, what: Yield, said: string, field
 export function yieldOnWait(context: Context, wait: Wait, fields?: object): Promise<never> {
   const { engine } = context;
   const { id, deadline, matched, heartbeat, conditions, task } = wait;
-  const runs = engine.view.list('run').some((run) => run.task === task && run.state === 'running');
-  const keepsStack = runs || heartbeat || conditions[0]?.kind === 'place';
+  const hasActiveRun = engine.view.list('run').some((run) => run.task === task && run.state === 'running');
+  const keepsStack = hasActiveRun || heartbeat || conditions[0]?.kind === 'place';
   const detail = describeWait(wait);
   return yieldOn(
     context,
@@ -42,5 +42,5 @@ export function yieldOnWait(context: Context, wait: Wait, fields?: object): Prom
   );
 }
 
-/** The agent has had this result in its own turn after all, or no longer wants it. */
-export const unyield = (context: Context, id: string): Promise<void> => tellTask(context, UNYIELDED, id);
+/** Withdraws a yield: the agent got the result within its turn, or no longer wants it. */
+export const unyield = (context: Context, id: string): Promise<void> => signalTask(context, UNYIELDED, id);

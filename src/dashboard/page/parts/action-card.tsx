@@ -20,8 +20,9 @@ export function ActionCard({ item, bare }: { item: InboxItem; bare?: boolean }):
   const [note, setNote] = useState('');
   const { busy, failure, run } = useAttempt();
   const task = id && live.tasks.get(id);
-  // Whoever has written a note on a plan or a pull request means to send it back, not to accept it.
-  const usual = (note.trim() && choices.find((choice) => choice === 'revise' || choice === 'repair')) || choices[0];
+  // A note on a plan or a pull request means that the user wants changes, so do not default to accepting.
+  const defaultChoice =
+    (note.trim() && choices.find((choice) => choice === 'revise' || choice === 'repair')) || choices[0];
   const resolve = (choice: Choice): Promise<unknown> =>
     id
       ? call('task resolve', { id, choice, note: note.trim() || undefined, opened_at })
@@ -61,7 +62,7 @@ export function ActionCard({ item, bare }: { item: InboxItem; bare?: boolean }):
             <button
               key={choice}
               type="button"
-              class={choice === usual ? 'primary' : ''}
+              class={choice === defaultChoice ? 'primary' : ''}
               disabled={busy}
               onClick={({ currentTarget }) => currentTarget.form?.reportValidity() && run(() => resolve(choice))}
             >

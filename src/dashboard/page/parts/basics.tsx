@@ -61,7 +61,7 @@ export const Refusal = ({ failure }: { failure?: Failure }): JSX.Element | null 
     </p>
   ) : null;
 
-/** Whole minutes once there is one, so that a page at rest does not flicker. */
+/** Rounds down to whole minutes after the first, so that an idle page does not flicker. */
 export const span = (ms: number): string =>
   formatDuration(ms < MINUTE ? ms : ms - (ms % MINUTE)).replace(/(?<=\D)(?=\d)/, ' ');
 
@@ -88,7 +88,7 @@ export const Meter = ({ share, tone }: { share: number; tone: Tone }): JSX.Eleme
 
 interface ActProps extends Parent {
   does(): Promise<unknown>;
-  /** Makes it take a second click, and is its label for that one. */
+  /** Requires a second click to confirm, and is the label for that click. */
   confirm?: string;
 }
 
@@ -97,7 +97,7 @@ export function Act({ does, confirm, children }: ActProps): JSX.Element {
   const { busy, failure, run } = useAttempt();
   const [armed, setArmed] = useState(false);
   const click = ({ detail }: MouseEvent): void => {
-    // A double click is not a second thought.
+    // A double click does not count as confirmation.
     if (detail > 1) return;
     if (armed || !confirm) void run(does);
     setArmed(Boolean(confirm) && !armed);

@@ -1,4 +1,4 @@
-// An operator's hold on one task. The workflow has the last word; a refusal is shown where it was asked for.
+// The operator's controls for one task. The workflow may refuse a request; the refusal shows beside the control.
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Failure, LaybyError } from '../../../domain/errors';
@@ -71,7 +71,7 @@ export function Controls({ task }: { task: Task }): JSX.Element {
   const { id, status, waiting, action } = task;
   const [open, setOpen] = useState<{ Form: (props: Props) => JSX.Element }>();
   const { busy, failure, run } = useAttempt(`${status} ${waiting?.reason}`);
-  // A refusal that is already known comes before the form, not after it was filled in.
+  // Show a known refusal before the form opens, not after it is filled in.
   const show = (Form: (props: Props) => JSX.Element, refusal?: Failure): Promise<void> =>
     run(async () => (refusal ? Promise.reject(LaybyError.from(refusal)) : setOpen({ Form })));
   const buttons: Record<string, (() => unknown) | false> = isFinished(task)

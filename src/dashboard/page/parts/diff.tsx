@@ -6,13 +6,13 @@ import { useQuery } from '../hooks';
 import { counted } from '../words';
 import { Command, Empty, Refusal } from './basics';
 
-/** How many lines are drawn unasked, and then at each asking. */
-const LINES = 1500;
-const LONGEST_LINE = 2000;
+/** How many lines are shown at first, and added by each "Show more". */
+const LINES_PER_PAGE = 1500;
+const MAX_LINE_LENGTH = 2000;
 
 /** Characters that reorder or hide text are spelled out, so that the code reads as it will run. */
 const visible = (text: string): string =>
-  clip(text, LONGEST_LINE).replace(
+  clip(text, MAX_LINE_LENGTH).replace(
     /[\u200b\u202a-\u202e\u2066-\u2069]/g,
     (found) => `‹U+${found.charCodeAt(0).toString(16).toUpperCase()}›`,
   );
@@ -25,7 +25,7 @@ const Sums = ({ added, removed }: Pick<DiffFile, 'added' | 'removed'>): JSX.Elem
 
 function File({ file, startsOpen }: { file: DiffFile; startsOpen: boolean }): JSX.Element {
   const [open, setOpen] = useState(startsOpen);
-  const [shown, setShown] = useState(LINES);
+  const [shown, setShown] = useState(LINES_PER_PAGE);
   return (
     <details class="card file" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary data-item>
@@ -40,7 +40,7 @@ function File({ file, startsOpen }: { file: DiffFile; startsOpen: boolean }): JS
           </div>
         ))}
       {open && file.lines.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown + LINES)}>
+        <button type="button" class="more" onClick={() => setShown(shown + LINES_PER_PAGE)}>
           Show more
         </button>
       )}
@@ -54,7 +54,7 @@ export function Diff({ id }: { id: string }): JSX.Element {
   if (!data) return <Refusal failure={failure} />;
   if (files.length === 0) return <Empty title="No changes yet">The developer's changes will show here.</Empty>;
   const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0);
-  let room = LINES;
+  let room = LINES_PER_PAGE;
   const fits = ({ lines }: DiffFile): boolean => {
     if (lines.length > room) return false;
     room -= lines.length;

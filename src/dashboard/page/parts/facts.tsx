@@ -5,7 +5,7 @@ import { compact, counted, lastPart, taskLink } from '../words';
 import { Section } from './basics';
 import { HistoryButton } from './history-button';
 
-/** Pairs with nothing to say are left out. */
+/** Pairs with an empty value are left out. */
 const Pairs = ({ pairs }: { pairs: [string, ComponentChildren][] }): JSX.Element => (
   <dl class="card facts">
     {pairs

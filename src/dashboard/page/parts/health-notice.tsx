@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeProblem, describeRestarts, type Health } from '../../../domain/health';
 
-/** What is wrong with layby itself, for as long as it is; else its latest restart, until that is dismissed. */
+/** Shows layby's current health problems, or else its latest restart until that is dismissed. */
 export function HealthNotice({ health: { problems, restarts } }: { health: Health }): JSX.Element | null {
   const [dismissed, dismiss] = useState<string>();
   if (problems.length > 0)

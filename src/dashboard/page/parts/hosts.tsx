@@ -13,7 +13,7 @@ const TONES: Record<HostReport['state'], Tone> = {
   forgotten: 'closed',
 };
 
-/** None while this host is alone. */
+/** Empty if this is the only host. */
 function useFleet(): HostReport[] {
   const hosts = useQuery('host list', {}, ['host', 'task']).data?.hosts.filter(({ state }) => state !== 'forgotten');
   return hosts && hosts.length > 1 ? hosts : [];

@@ -6,34 +6,34 @@ import { AWAY, call, pause } from '../api';
 import { Command, Empty, Refusal } from './basics';
 
 const KEPT_LINES = 1500;
-/** A page with more characters than this, and more behind it, means that the agent prints faster than anyone reads. */
-const FLOOD = 2 ** 18;
-const PACE_MS = 100;
+/** Skip to the end of the log when a page has more characters than this and more pages follow. */
+const SKIP_AHEAD_CHARACTERS = 2 ** 18;
+const POLL_MS = 100;
 const RETRY_MS = 1000;
 
-interface Shown {
+interface LogState {
   lines: string[];
   /** The number of lines dropped before these, which keeps their keys steady. */
   dropped: number;
   failure?: Failure;
 }
 
-async function followLog(id: string, signal: AbortSignal, show: (shown: Shown) => void): Promise<void> {
-  let shown: Shown = { lines: [], dropped: 0 };
+async function followLog(id: string, signal: AbortSignal, show: (shown: LogState) => void): Promise<void> {
+  let shown: LogState = { lines: [], dropped: 0 };
   let cursor: string | undefined;
   while (!signal.aborted) {
     try {
       // A hidden tab must not hold one of the browser's few connections.
       const follow = cursor !== undefined && !document.hidden;
       const page = await call('task logs', { id, cursor, tail: true, follow }, { signal });
-      const flooded = page.more && page.lines.reduce((sum, line) => sum + line.length + 1, 0) > FLOOD;
+      const flooded = page.more && page.lines.reduce((sum, line) => sum + line.length + 1, 0) > SKIP_AHEAD_CHARACTERS;
       const all = flooded ? ['── skipped ahead ──'] : shown.lines.concat(page.lines);
       const lines = all.slice(-KEPT_LINES);
       shown = { lines, dropped: shown.dropped + all.length - lines.length };
       show(shown);
       cursor = flooded ? undefined : page.next_cursor;
       if (page.finished && !page.more) return;
-      if (flooded || !page.more) await pause(document.hidden ? RETRY_MS : PACE_MS);
+      if (flooded || !page.more) await pause(document.hidden ? RETRY_MS : POLL_MS);
     } catch (error) {
       const failure = toFailure(error);
       if (failure.code !== AWAY) show({ ...shown, failure });
@@ -42,21 +42,21 @@ async function followLog(id: string, signal: AbortSignal, show: (shown: Shown) =
   }
 }
 
-/** The end of a task's output, live. It keeps to the last line unless the reader has scrolled away. */
+/** The live tail of a task's output. It follows the last line unless the user has scrolled away. */
 export function Log({ task }: { task: Task }): JSX.Element | null {
-  const [shown, setShown] = useState<Shown>();
+  const [shown, setShown] = useState<LogState>();
   const box = useRef<HTMLDivElement>(null);
   const pinned = useRef(true);
-  // A reopened task has more to say.
+  // Follow the log again when the task is reopened.
   const reopenings = useRef(0);
   const wasFinished = useRef(false);
   if (wasFinished.current && !isFinished(task)) reopenings.current++;
   wasFinished.current = isFinished(task);
 
   useEffect(() => {
-    const gone = new AbortController();
-    void followLog(task.id, gone.signal, setShown);
-    return () => gone.abort();
+    const controller = new AbortController();
+    void followLog(task.id, controller.signal, setShown);
+    return () => controller.abort();
   }, [task.id, reopenings.current]);
   useLayoutEffect(() => {
     if (pinned.current) box.current?.scrollTo(0, box.current.scrollHeight);

@@ -4,10 +4,10 @@ import { live } from '../live';
 import { lastPart, taskLink } from '../words';
 import { Meter } from './basics';
 
-const MOST_SLOTS = 16;
+const MAX_SLOTS = 16;
 
 export const Slots = ({ pool: { used, capacity } }: { pool: PoolReport }): JSX.Element =>
-  capacity > MOST_SLOTS ? (
+  capacity > MAX_SLOTS ? (
     <Meter share={used / capacity} tone="working" />
   ) : (
     <div class="slots">
@@ -23,7 +23,7 @@ export const poolLoad = ({ used, capacity, queue_length }: PoolReport): string =
 export const poolName = ({ name, scope }: PoolReport): string =>
   scope === live.welcome?.host ? name : `${name} (${scope})`;
 
-/** Whose something is: a task by its title, a worktree by its folder's name. */
+/** Shows an owner: a task by its title, a worktree by its folder's name. */
 export function Who({ of }: { of: { owner: string; task?: string; purpose?: string; host?: string } }): JSX.Element {
   const task = of.task && live.tasks.get(of.task);
   if (task) return <a href={taskLink(task.id)}>{task.title}</a>;

@@ -35,7 +35,7 @@ const ReviewCard = ({ review }: { review: Task['reviews'][number] }): JSX.Elemen
   </article>
 );
 
-const Words = ({ title, text }: { title: string; text: string | null }): JSX.Element | null =>
+const TextSection = ({ title, text }: { title: string; text: string | null }): JSX.Element | null =>
   text ? (
     <Section title={title}>
       <p class="card prose padded">{text}</p>
@@ -63,8 +63,8 @@ export function Summary({ task }: { task: Task }): JSX.Element {
           </div>
         </Section>
       )}
-      <Words title="Plan" text={action?.type === 'plan_review' ? null : plan} />
-      <Words title="The developer's last words" text={summary} />
+      <TextSection title="Plan" text={action?.type === 'plan_review' ? null : plan} />
+      <TextSection title="The developer's last words" text={summary} />
       {reviews.length > 0 && (
         <Section title="Reviews">
           <div class="stack">

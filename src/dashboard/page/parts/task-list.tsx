@@ -40,17 +40,19 @@ function Row({ task }: { task: TaskRow }): JSX.Element {
 }
 
 /** The time by which a group is sorted: the next reset first, else the oldest first. */
-const dueOf = ({ waiting, created_at }: TaskRow): string => (waiting?.until ? `0${waiting.until}` : `1${created_at}`);
+const sortKey = ({ waiting, created_at }: TaskRow): string => (waiting?.until ? `0${waiting.until}` : `1${created_at}`);
 
 export function inGroup(tasks: TaskRow[], ...tones: Tone[]): TaskRow[] {
   return tasks
     .filter((task) => tones.includes(toneOf(task)))
-    .sort((a, b) => ((a.finished_at && b.finished_at ? a.finished_at > b.finished_at : dueOf(a) < dueOf(b)) ? -1 : 1));
+    .sort((a, b) =>
+      (a.finished_at && b.finished_at ? a.finished_at > b.finished_at : sortKey(a) < sortKey(b)) ? -1 : 1,
+    );
 }
 
-const MORE = 100;
+const ROWS_PER_PAGE = 100;
 
-/** A titled list that draws only its `first` rows until it is asked for more. Nothing if it has none. */
+/** A titled list that shows its `first` rows, and more on request. Renders nothing if it is empty. */
 export function TaskList({
   title,
   tasks,
@@ -69,8 +71,8 @@ export function TaskList({
           <Row key={task.id} task={task} />
         ))}
         {tasks.length > shown && (
-          <button type="button" class="more" onClick={() => setShown(shown + MORE)}>
-            Show {Math.min(MORE, tasks.length - shown)} more
+          <button type="button" class="more" onClick={() => setShown(shown + ROWS_PER_PAGE)}>
+            Show {Math.min(ROWS_PER_PAGE, tasks.length - shown)} more
           </button>
         )}
       </div>

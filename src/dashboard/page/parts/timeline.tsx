@@ -13,7 +13,7 @@ export const PHASE_NAMES: Record<Phase, string> = {
   human: 'With you',
 };
 
-/** A task's time to scale, one lane a phase, with each phase's total. */
+/** A task's timeline, drawn to scale, with a lane and a total for each phase. */
 export function Timeline({ task: { spans, usage, finished_at } }: { task: Task }): JSX.Element | null {
   const now = useNow();
   const [first, last] = [spans[0], spans.at(-1)];

@@ -11,8 +11,8 @@ import { poolLoad, poolName, Slots, Who } from '../parts/pool-parts';
 import { StackTable, useLeases } from '../parts/stacks';
 import { inGroup, TaskList } from '../parts/task-list';
 
-const MOST_ACTIONS = 30;
-const MOST_HOLDERS = 6;
+const MAX_ACTIONS = 30;
+const MAX_HOLDERS = 6;
 
 export const NoTasks = (): JSX.Element => (
   <Empty title="No tasks yet" command={'layby task add "Fix the flaky login test"'}>
@@ -34,7 +34,7 @@ function Machine(): JSX.Element {
                 <a href="#/pools">{poolName(pool)}</a> <span class="muted">{poolLoad(pool)}</span>
               </p>
               <Slots pool={pool} />
-              {pool.holders.slice(0, MOST_HOLDERS).map((holder) => (
+              {pool.holders.slice(0, MAX_HOLDERS).map((holder) => (
                 <p key={holder.ticket} class="holder">
                   <Who of={holder} /> <Since time={holder.since} />
                 </p>
@@ -66,8 +66,8 @@ export function Overview({ inbox, failure }: { inbox?: InboxItem[]; failure?: Fa
   if (!inbox && !failure) return null;
   const tasks = [...live.tasks.values()];
   const [working, waiting] = [inGroup(tasks, 'working'), inGroup(tasks, 'waiting')];
-  const asks = inbox?.length ?? inGroup(tasks, 'human').length;
-  const needs = asks + stuck.length;
+  const inboxCount = inbox?.length ?? inGroup(tasks, 'human').length;
+  const needs = inboxCount + stuck.length;
   const title = ['Nothing needs you', 'One thing needs you'][needs] ?? `${needs} things need you`;
   return (
     <>
@@ -75,13 +75,13 @@ export function Overview({ inbox, failure }: { inbox?: InboxItem[]; failure?: Fa
       <div class="columns">
         <div>
           <Refusal failure={failure} />
-          {inbox && asks > 0 && (
-            <Section title="Inbox" count={asks}>
+          {inbox && inboxCount > 0 && (
+            <Section title="Inbox" count={inboxCount}>
               <div class="stack">
-                {inbox.slice(0, MOST_ACTIONS).map((item) => (
+                {inbox.slice(0, MAX_ACTIONS).map((item) => (
                   <ActionCard key={`${item.task_id ?? item.request_id} ${item.opened_at}`} item={item} />
                 ))}
-                {asks > MOST_ACTIONS && <a href="#/tasks">{asks - MOST_ACTIONS} more are under Tasks</a>}
+                {inboxCount > MAX_ACTIONS && <a href="#/tasks">{inboxCount - MAX_ACTIONS} more are under Tasks</a>}
               </div>
             </Section>
           )}

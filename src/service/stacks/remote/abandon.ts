@@ -1,4 +1,4 @@
-// A `--host any` stack that was begun on a silent host cannot move. If nobody uses it, its slot gets another.
+// A `--host any` stack that has started on a silent host cannot move. If it is unused, its slot gets a new lease.
 
 import { ANY_HOST } from '../../../domain/fleet/host';
 import type { Lease, LeaseRequests, LeaseUser } from '../../../domain/lease/lease';
@@ -14,7 +14,7 @@ import { hostsWithRoom } from './room';
 export function canAbandon(engine: Engine, lease: Lease): boolean {
   const { placement, host, state, users } = lease;
   if (placement !== ANY_HOST || state === 'queued' || !isSilent(engine, host)) return false;
-  // Its host cannot hear that a command has ended.
+  // The silent host cannot record that a command has ended, so check whether its ticket is gone.
   const hasLeft = (user: LeaseUser): boolean => user.kind === 'run' && !engine.pools.line(user.pool).get(user.ticket);
   if (state === 'active' && !users.every(hasLeft)) return false;
   return hostsWithRoom(engine, { ...lease, since: Date.parse(lease.created_at) }).length > 0;

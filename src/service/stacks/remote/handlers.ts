@@ -17,16 +17,16 @@ import type { Handlers } from '../../context';
 
 export const remoteStackHandlers: Handlers<typeof remoteStackOperations> = {
   async 'stack receive'({ bundle, offset, bytes }, { caller }) {
-    const piece = Buffer.from(bytes, 'base64');
-    // An archive's headers come on top of its files.
-    if (offset + piece.length > 2 * LARGEST_BUNDLE) throw new LaybyError('invalid', 'The bundle is too large.');
+    const chunk = Buffer.from(bytes, 'base64');
+    // Twice the limit, to allow for the archive's headers.
+    if (offset + chunk.length > 2 * LARGEST_BUNDLE) throw new LaybyError('invalid', 'The bundle is too large.');
     if (offset === 0) {
       log(`receiving the bundle ${bundle} from ${caller.from?.host}`);
       dropOldBundles();
     }
     // Written in place, so that two senders of one bundle do not disturb each other.
     const fd = openSync(bundleFile(bundle), constants.O_WRONLY | constants.O_CREAT, 0o600);
-    if (piece.length > 0) writeSync(fd, piece, 0, piece.length, offset);
+    if (chunk.length > 0) writeSync(fd, chunk, 0, chunk.length, offset);
     else ftruncateSync(fd, offset);
     closeSync(fd);
     return {};
@@ -35,7 +35,7 @@ export const remoteStackHandlers: Handlers<typeof remoteStackOperations> = {
   'stack prepare': ({ id, bundle, definition }, { engine, caller }) =>
     inTurn(leaseLabel(id), async () => {
       const [dir, known] = [unpackedDir(id), engine.view.get('lease', id)];
-      // A late repeat must not touch the files of a stack that has begun.
+      // A late retry must not touch the files of a stack that has started.
       if (known && known.state !== 'queued') return { dir };
       if (!(await unpackBundle(bundle, dir))) return {};
       saveEnv(leaseLabel(id), caller.env);
@@ -48,7 +48,7 @@ export const remoteStackHandlers: Handlers<typeof remoteStackOperations> = {
     await endIfDead(engine, id);
     const lease = engine.view.find('lease', id).value;
     await syncOpenPorts(lease);
-    // A host's own stacks stay on loopback, whoever asks about them.
+    // A stack that this host requested itself stays on loopback, whichever host asks.
     const open = lease.ready_at && !isEnding(lease) && (lease.origin ?? lease.host) !== lease.host;
     const connection = open ? reachedAt(connectionOf(lease), config.fleet.address ?? '127.0.0.1') : undefined;
     return { connection, log: readTail(upLog(id)) };

@@ -18,21 +18,21 @@ import { hostsWithRoom } from './room';
 import { isAwaited, restartOn } from './stranded';
 import { sendStackTo } from './transfer';
 
-const LOOK_EVERY_MS = 2000;
+const CHECK_INTERVAL_MS = 2000;
 
-/** Moves a `--host any` lease, with its seniority, to the line of a host that has room. */
-async function moveOn(engine: Engine, lease: Lease, refused: Set<string>): Promise<void> {
+/** Moves a `--host any` lease to the line of a host that has room, keeping its original join time. */
+async function moveToHostWithRoom(engine: Engine, lease: Lease, refused: Set<string>): Promise<void> {
   const { id, worktree } = lease;
   const ticket = engine.pools.line(lease.pool_id).get(id);
-  // A silent host may never have given it a place, and cannot hear that a held one has been taken up.
+  // A silent host may never have queued the lease, and cannot record that a held place was resumed.
   const stranded = isSilent(engine, lease.host);
-  const wanted = stranded
+  const isWaiting = stranded
     ? ticket?.standing.state !== 'held' || isAwaited(lease)
     : ticket?.standing.state === 'waiting';
-  if (!wanted) return;
-  const roomy = hostsWithRoom(engine, { ...lease, since: ticket?.rank ?? Date.parse(lease.created_at) });
-  const host = roomy.find((name) => !refused.has(`${id} ${name}`));
-  if (!host || roomy.includes(lease.host)) return;
+  if (!isWaiting) return;
+  const candidates = hostsWithRoom(engine, { ...lease, since: ticket?.rank ?? Date.parse(lease.created_at) });
+  const host = candidates.find((name) => !refused.has(`${id} ${name}`));
+  if (!host || candidates.includes(lease.host)) return;
   try {
     const source = { definition: definitionOf(id), dir: worktree, env: loadEnv(leaseLabel(id)) };
     const dir =
@@ -42,7 +42,7 @@ async function moveOn(engine: Engine, lease: Lease, refused: Set<string>): Promi
       const { priority, since, holdMs } = ticket;
       await signalLease(engine, id, 'move', { host, dir, pool_id, joining: { priority, since, holdMs } });
     } else if (!(await restartOn(engine, id, { host, dir }))) return;
-    // The next in line must see that this room is taken.
+    // Wait until it has joined, so that the next lease sees this capacity as taken.
     const joined = (): true | undefined =>
       engine.view.get('lease', id)?.state !== 'queued' || Boolean(engine.pools.line(pool_id).get(id)) || undefined;
     await engine.view.until(['lease', 'pool'], joined, { signal: engine.stopping, deadline: Date.now() + 10_000 });
@@ -52,42 +52,42 @@ async function moveOn(engine: Engine, lease: Lease, refused: Set<string>): Promi
   }
 }
 
-/** Looks after the leases that this host asked for and that run, or may come to run, on another. */
+/** Monitors the leases that this host requested and that run on another host, or may move to one. */
 export const tendRemoteLeases: Reactor = (engine) => {
   const { view, host, stopping } = engine;
   const refused = new Set<string>();
   let [busy, again] = [false, false];
 
-  async function tend(): Promise<void> {
+  async function checkLeases(): Promise<void> {
     for (const lease of openLeases(engine)) {
       if (lease.origin !== host || isEnding(lease)) continue;
-      const failed = (error: unknown): unknown =>
+      const logFailure = (error: unknown): unknown =>
         stopping.aborted || log(`could not look after the lease ${lease.id}`, error);
       if (lease.host !== host && !existsSync(lease.worktree)) {
         const end = { cause: 'worktree_gone', reason: `${lease.worktree} is gone` } as const;
-        if (!isSilent(engine, lease.host)) await signalLease(engine, lease.id, 'cancel', { end }).catch(failed);
+        if (!isSilent(engine, lease.host)) await signalLease(engine, lease.id, 'cancel', { end }).catch(logFailure);
       } else if (lease.placement === ANY_HOST && lease.state === 'queued')
-        await moveOn(engine, lease, refused).catch(failed);
+        await moveToHostWithRoom(engine, lease, refused).catch(logFailure);
     }
   }
 
-  async function look(): Promise<void> {
+  async function scheduleCheck(): Promise<void> {
     again = true;
     if (busy) return;
-    for (busy = true; again && !stopping.aborted; await tend()) again = false;
+    for (busy = true; again && !stopping.aborted; await checkLeases()) again = false;
     busy = false;
   }
 
-  // What this home has of a lease that ended on another host, or that never came.
-  const tidy = ({ id }: { id: string }): void => {
+  // Removes the local files of a lease that ended on another host, or that was never created.
+  const removeStaleFiles = ({ id }: { id: string }): void => {
     const lease = view.get('lease', id);
-    const kept = [definitionFile(id), remoteConnectionFile(id)].find(existsSync);
-    if (!kept || lease?.host === host) return;
-    if (lease ? isEnding(lease) : statSync(kept).mtimeMs < Date.now() - DAY) void forgetStack({ id });
+    const file = [definitionFile(id), remoteConnectionFile(id)].find(existsSync);
+    if (!file || lease?.host === host) return;
+    if (lease ? isEnding(lease) : statSync(file).mtimeMs < Date.now() - DAY) void forgetStack({ id });
   };
 
-  for (const topic of ['lease', 'pool', 'host']) view.on(topic, () => void look());
-  every(engine, LOOK_EVERY_MS, () => void look());
-  view.on('lease', tidy);
-  for (const id of unlessMissing(() => readdirSync(leaseFile(''))) ?? []) tidy({ id });
+  for (const topic of ['lease', 'pool', 'host']) view.on(topic, () => void scheduleCheck());
+  every(engine, CHECK_INTERVAL_MS, () => void scheduleCheck());
+  view.on('lease', removeStaleFiles);
+  for (const id of unlessMissing(() => readdirSync(leaseFile(''))) ?? []) removeStaleFiles({ id });
 };

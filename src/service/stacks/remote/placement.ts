@@ -1,4 +1,4 @@
-// `--host`: where a lease runs, and waiting out that host's silences. The waiting itself is done here, on the view.
+// `--host`: choosing a lease's host, and waiting while that host is silent. The waiting is done on the local view.
 import { listBundle } from '../../../adapters/stacks/bundle';
 import { LaybyError } from '../../../domain/errors';
 import { ANY_HOST, type Host } from '../../../domain/fleet/host';
@@ -26,7 +26,7 @@ import { hostsWithRoom, reasonToStayLocal } from './room';
 import { awaitedSlots } from './stranded';
 import { fetchRemoteConnection, sendStackTo } from './transfer';
 
-/** What `--host` comes to: a host's name, `any`, or nothing. Throws if the stack could never run there. */
+/** Resolves `--host` to a host's name, `any` or undefined. Throws if the stack could never run there. */
 export function placementOf(
   context: Context,
   asked: string | undefined,
@@ -34,26 +34,27 @@ export function placementOf(
 ): string | undefined {
   const { engine, caller, inside } = context;
   const { definition, stack } = leaseRequest;
-  const tie = (): string | undefined =>
+  const localOnlyReason = (): string | undefined =>
     inside ? "it is a task's, and so stays with its agents" : reasonToStayLocal(leaseRequest);
   const anywhere = asked?.toLowerCase() === ANY_HOST;
-  if (anywhere && !tie() && hostsFor(engine, definition).some(({ name }) => name !== engine.host)) return ANY_HOST;
+  if (anywhere && !localOnlyReason() && hostsFor(engine, definition).some(({ name }) => name !== engine.host))
+    return ANY_HOST;
 
   const [self] = hostsOf(engine) as [Host];
   const host = asked === undefined || anywhere ? self : findHost(engine, asked, 'invalid');
-  // A call that comes back after an outage may already stand in line.
+  // A call that reconnects after an outage may already be in line.
   if (caller.outages.length === 0)
     requireRoomFor(context, engine.pools.idOf(definition.pool, host.name), definition.units);
   if (host.name === self.name) return asked === undefined || anywhere ? undefined : host.name;
   const refuse = (code: string, reason: string): LaybyError =>
     new LaybyError('invalid', `The stack "${stack}" cannot run on ${host.name}: ${reason}.`, { code });
-  if (tie()) throw refuse('NEEDS_CALLER', `it has to reach this machine (${tie()})`);
+  if (localOnlyReason()) throw refuse('NEEDS_CALLER', `it has to reach this machine (${localOnlyReason()})`);
   if (!canServe(host, self))
     throw refuse('HOST_CLOSED', 'that host opens no ports; set `fleet.address` in its config.yaml');
   return host.name;
 }
 
-async function place(context: Context, leaseRequest: LeaseRequest, id: string): Promise<Placement> {
+async function choosePlacement(context: Context, leaseRequest: LeaseRequest, id: string): Promise<Placement> {
   const { engine, inside } = context;
   const { placement = engine.host, definition, dir } = leaseRequest;
   let host = placement;
@@ -68,13 +69,13 @@ async function place(context: Context, leaseRequest: LeaseRequest, id: string): 
   };
 }
 
-/** Ends the slot's lease if it is not where it is now wanted and nobody uses it. */
-async function makeWay({ engine }: Context, { placement }: LeaseRequest, lease: Lease): Promise<void> {
+/** Cancels the slot's lease if it is unused and not on the requested host. */
+async function cancelIfMisplaced({ engine }: Context, { placement }: LeaseRequest, lease: Lease): Promise<void> {
   const { id, host, state, stack } = lease;
-  const roams = lease.placement === ANY_HOST;
-  const suits =
-    placement === ANY_HOST ? roams || state !== 'queued' : host === placement && !(roams && state === 'queued');
-  if (placement === undefined || suits || isEnding(lease)) return;
+  const isAnyHost = lease.placement === ANY_HOST;
+  const isWellPlaced =
+    placement === ANY_HOST ? isAnyHost || state !== 'queued' : host === placement && !(isAnyHost && state === 'queued');
+  if (placement === undefined || isWellPlaced || isEnding(lease)) return;
   if (state === 'queued' || state === 'idle') {
     await signalLease(engine, id, 'cancel', {
       end: { cause: 'redefined', reason: `it was asked for on ${placement}` },
@@ -88,7 +89,7 @@ async function makeWay({ engine }: Context, { placement }: LeaseRequest, lease: 
   });
 }
 
-/** `takeLease`, on whichever host the wish or the slot's lease names. */
+/** `takeLease`, on whichever host the request or the slot's lease names. */
 export async function placeLease(
   context: Context,
   input: UpInput,
@@ -103,49 +104,56 @@ export async function placeLease(
     const entry = view.entry('lease', readSlot(key).lease ?? '');
     return entry?.open && entry.value.state !== 'reaped' ? entry.value : undefined;
   };
-  const leftBehind = (): Lease | undefined => {
+  const abandonableLease = (): Lease | undefined => {
     const lease = leaseRequest.placement === ANY_HOST ? current() : undefined;
     return lease && canAbandon(engine, lease) ? lease : undefined;
   };
-  const needed = (): string => current()?.host ?? leaseRequest.placement ?? engine.host;
+  const targetHost = (): string => current()?.host ?? leaseRequest.placement ?? engine.host;
   const markers = (): object | undefined =>
-    staleMarkers(engine, leaseRequest.placement === ANY_HOST ? hostsOf(engine).map(({ name }) => name) : [needed()]);
+    staleMarkers(
+      engine,
+      leaseRequest.placement === ANY_HOST ? hostsOf(engine).map(({ name }) => name) : [targetHost()],
+    );
 
-  let advised: string | null | undefined;
-  const advise = (): void => {
-    const host = view.get('host', needed());
-    if (host && isSilent(engine, host.name) && host.stale_since !== advised)
+  let warnedStaleSince: string | null | undefined;
+  const warnIfSilent = (): void => {
+    const host = view.get('host', targetHost());
+    if (host && isSilent(engine, host.name) && host.stale_since !== warnedStaleSince)
       context.progress({ notice: silentHostAdvice(host) });
-    advised = host?.stale_since;
+    warnedStaleSince = host?.stale_since;
   };
-  const stop = view.on('host', advise);
+  const stop = view.on('host', warnIfSilent);
   if (input.wait) awaitedSlots.set(context, key);
   try {
     for (;;) {
-      advise();
-      const heard = (): true | undefined =>
-        view.get('host', needed())?.state !== 'silent' ||
-        needed() === engine.host ||
-        Boolean(leftBehind()) ||
+      warnIfSilent();
+      const canProceed = (): true | undefined =>
+        view.get('host', targetHost())?.state !== 'silent' ||
+        targetHost() === engine.host ||
+        Boolean(abandonableLease()) ||
         undefined;
-      if (input.wait && !(await view.until(['host', 'lease', 'pool'], heard, { signal, deadline })))
-        throw unheard(view.get('host', needed()) as Host, current(), commandFor(leaseRequest, user, input));
-      const asked = needed();
+      if (input.wait && !(await view.until(['host', 'lease', 'pool'], canProceed, { signal, deadline })))
+        throw silentHostDeadline(
+          view.get('host', targetHost()) as Host,
+          current(),
+          commandFor(leaseRequest, user, input),
+        );
+      const attemptedHost = targetHost();
       try {
-        const stranded = leftBehind();
+        const stranded = abandonableLease();
         if (stranded) await abandon(engine, stranded);
         const earlier = await leaseInSlot(engine, key);
-        if (earlier) await makeWay(context, leaseRequest, earlier);
-        // Only its own host can tell whether it has died in a reboot.
+        if (earlier) await cancelIfMisplaced(context, leaseRequest, earlier);
+        // Only the lease's own host can detect that the stack died in a reboot.
         if (earlier?.state === 'active') await fetchRemoteConnection(context, earlier);
-        const placed: LeaseRequest = { ...leaseRequest, place: (id) => place(context, leaseRequest, id) };
+        const placed: LeaseRequest = { ...leaseRequest, place: (id) => choosePlacement(context, leaseRequest, id) };
         return { ...(await takeLease(context, input, placed, user)), ...markers() };
       } catch (error) {
-        // The host has not answered, and may be about to count as silent.
-        const afar = asked !== engine.host || needed() !== engine.host;
-        const away = error instanceof LaybyError && error.kind === 'unreachable' && afar;
-        if (!away || !input.wait || view.get('host', needed())?.state === 'forgotten') throw error;
-        if (Date.now() >= deadline && !isSilent(engine, needed())) throw error;
+        // The host has not answered, and may soon be marked silent.
+        const isRemote = attemptedHost !== engine.host || targetHost() !== engine.host;
+        const hostUnreachable = error instanceof LaybyError && error.kind === 'unreachable' && isRemote;
+        if (!hostUnreachable || !input.wait || view.get('host', targetHost())?.state === 'forgotten') throw error;
+        if (Date.now() >= deadline && !isSilent(engine, targetHost())) throw error;
       }
     }
   } catch (error) {
@@ -157,8 +165,8 @@ export async function placeLease(
   }
 }
 
-/** Only a pool's own host can hold a place in it. */
-const unheard = (host: Host, lease: Lease | undefined, recovery: string): LaybyError =>
+/** The hold is unconfirmed, because only a pool's own host can hold a place in it. */
+const silentHostDeadline = (host: Host, lease: Lease | undefined, recovery: string): LaybyError =>
   new LaybyError('deadline', `The deadline passed, and nothing was cancelled. ${silentHostAdvice(host)}`, {
     code: lease?.state === 'queued' ? 'PARK_HOLD_UNCONFIRMED' : 'PARK_DEADLINE',
     recovery,

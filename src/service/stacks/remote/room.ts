@@ -12,7 +12,7 @@ export interface RoomRequest {
   since: number;
 }
 
-/** Why a stack has to run on the caller's own machine, if it has. */
+/** Why a stack must run on the caller's own machine; undefined if it can run elsewhere. */
 export function reasonToStayLocal({ definition, dir }: Pick<BundleSource, 'definition' | 'dir'>): string | undefined {
   if (definition.calls_back) return 'layby.yaml says `calls_back: true`';
   if (definition.calls_back === false) return undefined;
@@ -21,7 +21,7 @@ export function reasonToStayLocal({ definition, dir }: Pick<BundleSource, 'defin
   return found ? `it names ${found[0]}, and layby.yaml does not say \`calls_back: false\`` : undefined;
 }
 
-/** The hosts that would grant it now: this host, then the one with the most room. */
+/** The hosts that could grant the request now: this host first, then by most free units. */
 export function hostsWithRoom(engine: Engine, need: RoomRequest): string[] {
   const { pools, view } = engine;
   const rooms = hostsFor(engine, need)

@@ -1,4 +1,4 @@
-// A lease in a silent host's line. Its workflow waits for that host's worker, so it cannot move by itself.
+// A lease queued on a silent host. Its workflow needs that host's worker, so it cannot move by itself.
 
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
@@ -17,7 +17,7 @@ export const awaitedSlots = new Map<object, string>();
 
 export const isAwaited = ({ slot_key }: Lease): boolean => [...awaitedSlots.values()].includes(slot_key);
 
-/** The state with which its run began, and the limits stated since. Nothing if a cancellation awaits its host. */
+/** The workflow run's input, with limits from later `use` signals. Undefined if a cancellation is pending. */
 async function stateOf({ client, codec }: Engine, id: string): Promise<LeaseState | undefined> {
   const { events } = await client.workflow.getHandle(workflowIdOf('lease', id)).fetchHistory();
   const read = <T>(input?: temporal.api.common.v1.IPayloads | null): T | undefined => {
@@ -34,7 +34,7 @@ async function stateOf({ client, codec }: Engine, id: string): Promise<LeaseStat
   return state;
 }
 
-/** Replaces the lease's run by one on another host, with the same id, and says whether it did. */
+/** Replaces the lease's workflow run with one on another host, under the same id. Returns whether it did. */
 export async function restartOn(engine: Engine, id: string, { host, dir }: Placement): Promise<boolean> {
   const { view, loader, pools, workflows } = engine;
   const state = await stateOf(engine, id);

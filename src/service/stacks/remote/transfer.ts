@@ -1,4 +1,4 @@
-// What passes between the host that asks for a stack and the one that runs it. None of it enters a history.
+// Transfers between the host that requests a stack and the host that runs it. None of it enters a workflow history.
 
 import { type BundleSource, packBundle } from '../../../adapters/stacks/bundle';
 import { LaybyError } from '../../../domain/errors';
@@ -9,11 +9,11 @@ import { writeAtomic, writeJson } from '../../../system/files';
 import { sha256 } from '../../../system/hash';
 import { type ForwardingContext, forward } from '../../fleet/forward';
 
-const PIECE_BYTES = 3 * 2 ** 17;
+const CHUNK_BYTES = 3 * 2 ** 17;
 
-/** Has `host` ready for the lease `id`, sending the files only if it lacks them. Gives their folder there. */
+/** Prepares `host` for the lease `id`, sending the files only if it lacks them. Returns their folder there. */
 export async function sendStackTo(
-  asker: ForwardingContext,
+  context: ForwardingContext,
   host: string,
   id: string,
   source: BundleSource,
@@ -22,24 +22,24 @@ export async function sendStackTo(
   const bundle = sha256(archive);
   const prepare = async (): Promise<string | undefined> =>
     (
-      await forward<Output<'stack prepare'>>(asker, host, 'stack prepare', {
+      await forward<Output<'stack prepare'>>(context, host, 'stack prepare', {
         id,
         bundle,
         definition: source.definition,
       })
     ).dir;
-  const known = await prepare();
-  if (known) return known;
+  const existingDir = await prepare();
+  if (existingDir) return existingDir;
 
-  asker.progress?.({ text: `Sending the stack's files to ${host} (${Math.ceil(archive.length / 1024)} KB).` });
+  context.progress?.({ text: `Sending the stack's files to ${host} (${Math.ceil(archive.length / 1024)} KB).` });
   const send = (offset: number): Promise<unknown> =>
-    forward(asker, host, 'stack receive', {
+    forward(context, host, 'stack receive', {
       bundle,
       offset,
-      bytes: archive.toString('base64', offset, offset + PIECE_BYTES),
+      bytes: archive.toString('base64', offset, offset + CHUNK_BYTES),
     });
-  for (let offset = 0; offset < archive.length; offset += PIECE_BYTES) await send(offset);
-  // An empty piece marks the end.
+  for (let offset = 0; offset < archive.length; offset += CHUNK_BYTES) await send(offset);
+  // An empty chunk marks the end.
   await send(archive.length);
   const dir = await prepare();
   if (dir) return dir;
@@ -48,10 +48,10 @@ export async function sendStackTo(
   });
 }
 
-/** Copies the connection and the end of the log of another host's lease into this home, where receipts read them. */
-export async function fetchRemoteConnection(asker: ForwardingContext, { id, host, state }: Lease): Promise<void> {
-  if (host === asker.engine.host || state === 'queued') return;
-  const { connection, log } = await forward<Output<'stack reach'>>(asker, host, 'stack reach', { id });
+/** Copies a remote lease's connection and log tail into this home, where receipts read them. */
+export async function fetchRemoteConnection(context: ForwardingContext, { id, host, state }: Lease): Promise<void> {
+  if (host === context.engine.host || state === 'queued') return;
+  const { connection, log } = await forward<Output<'stack reach'>>(context, host, 'stack reach', { id });
   if (connection) writeJson(remoteConnectionFile(id), connection);
   if (log) writeAtomic(upLog(id), log);
 }
