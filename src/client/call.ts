@@ -15,13 +15,13 @@ import type { Starter } from './starter';
 export interface CallOptions {
   cwd?: string;
   env?: Env;
-  /** Give the same one to repeat a call without repeating its effect. */
+  /** The request id. Reuse it to repeat a call without repeating its effect. */
   request?: string;
   /** False: fail with `DAEMON_NOT_RUNNING` and start no daemon. */
   start?: boolean;
   /**
-   * Marks a call that waits: it rides out any outage, and a `layby stop`, until this time.
-   * Other calls give up on an outage after a short while.
+   * Marks a call that waits: it keeps retrying through any outage, and a `layby stop`, until this time. Other calls
+   * give up on an outage after a short while.
    */
   deadline?: number;
   signal?: AbortSignal;
@@ -29,12 +29,12 @@ export interface CallOptions {
 }
 
 // Long enough for a first start, which may have to install Temporal.
-const START_PATIENCE_MS = 600_000;
-const ANSWER_PATIENCE_MS = 120_000;
+const START_TIMEOUT_MS = 600_000;
+const ANSWER_TIMEOUT_MS = 120_000;
 /** After its deadline, how long a waiter still tries to have its place held. */
 const GRACE_MS = 5000;
 
-// Loading node:crypto would add a tenth to every command; ids only need to differ.
+// Loading node:crypto would slow every command by a tenth, and ids only need to be unique.
 export const newRequestId = (): string =>
   Array.from({ length: 20 }, () => Math.floor(Math.random() * 16).toString(16)).join('');
 
@@ -47,15 +47,15 @@ export function call<N extends OperationName>(
   const { request = newRequestId() } = options;
   let inDoubt = false;
   const onAnswer = (answer: CallOutcome): void => {
-    inDoubt ||= leavesDoubt(answer);
+    inDoubt ||= mayHaveApplied(answer);
   };
   return repeatUntilAnswered(operation, input, { ...options, request }, onAnswer).catch((error) => {
     throw inDoubt ? markInDoubt(error, operation, input, request) : error;
   });
 }
 
-/** Whether a daemon may have acted on an attempt that ended so. A silent host is mostly refused before anything is sent. */
-function leavesDoubt(answer: CallOutcome): boolean {
+/** Whether the daemon may have acted on this attempt. A call to a silent host is usually refused before it is sent. */
+function mayHaveApplied(answer: CallOutcome): boolean {
   if (typeof answer === 'string') return answer !== 'absent';
   if ('result' in answer) return false;
   const { code, fields } = answer.failure;
@@ -107,14 +107,14 @@ async function repeatUntilAnswered<N extends OperationName>(
       options.onProgress?.({ text: 'The daemon is away; waiting for it.' });
     }
 
-    const reached = caller.outages.length > 0;
-    const stopped = reached && existsSync(join(home, 'stopped'));
+    const everConnected = caller.outages.length > 0;
+    const stopped = everConnected && existsSync(join(home, 'stopped'));
     const givenUp =
       deadline === undefined
-        ? stopped || Date.now() > caller.startedAt + START_PATIENCE_MS
-        : reached && Date.now() > deadline + GRACE_MS;
+        ? stopped || Date.now() > caller.startedAt + START_TIMEOUT_MS
+        : everConnected && Date.now() > deadline + GRACE_MS;
     if (givenUp || (answer === 'silent' && deadline === undefined)) {
-      const fields = reached ? { incident: { outages: caller.outages } } : {};
+      const fields = everConnected ? { incident: { outages: caller.outages } } : {};
       throw new LaybyError('unreachable', 'The daemon does not answer.', {
         code: 'DAEMON_UNREACHABLE',
         recovery: 'layby start',
@@ -127,7 +127,7 @@ async function repeatUntilAnswered<N extends OperationName>(
         starter.ensure();
       } catch (error) {
         // A waiter keeps its place through a daemon that cannot start yet, for instance on a full disk.
-        if (deadline === undefined || !reached) throw error;
+        if (deadline === undefined || !everConnected) throw error;
         await pause(2000);
       }
     }
@@ -172,17 +172,17 @@ function exchange(
       reject(signal?.reason);
       finish(answer);
     };
-    // A frozen daemon keeps its socket open and says nothing.
-    const brief = start === false ? 10_000 : ANSWER_PATIENCE_MS;
-    const patience = deadline === undefined ? brief : Math.max(deadline - Date.now(), 0) + 6 * GRACE_MS;
+    // A frozen daemon keeps its socket open but never answers.
+    const defaultTimeoutMs = start === false ? 10_000 : ANSWER_TIMEOUT_MS;
+    const timeoutMs = deadline === undefined ? defaultTimeoutMs : Math.max(deadline - Date.now(), 0) + 6 * GRACE_MS;
     const giveUpIn = (ms: number): NodeJS.Timeout => setTimeout(() => finish('silent'), Math.min(ms, 2 ** 31 - 1));
-    let timer = giveUpIn(patience);
+    let timer = giveUpIn(timeoutMs);
     signal?.addEventListener('abort', abort);
     socket.on('error', () => {}).on('close', () => finish(answer));
     onLines(socket, (line) => {
       const response = JSON.parse(line) as SocketResponse;
       if (!('progress' in response)) return finish(response);
-      if ((response.progress.patience_ms ?? 0) > patience) {
+      if ((response.progress.patience_ms ?? 0) > timeoutMs) {
         clearTimeout(timer);
         timer = giveUpIn(response.progress.patience_ms ?? 0);
       }

@@ -1,4 +1,4 @@
-// A call that ends with exit 5 may have been stored, or may yet be. This says when, and how to find out.
+// A call that fails with exit code 5 may have taken effect, or may still. This adds to the error how to check.
 import { LaybyError } from '../domain/errors';
 import { shellQuote } from '../domain/text';
 import type { OperationName } from '../operations';
@@ -7,22 +7,22 @@ type Table = typeof import('../operations').operations;
 type WriteOperation = { [Name in OperationName]: Table[Name] extends { reads: true } ? never : Name }[OperationName];
 type FollowUpCommand = string | ((input: Record<string, unknown>) => string);
 
-const word = (value: unknown): string => shellQuote(String(value));
-const ofTask: FollowUpCommand = ({ id }) => `task show ${word(id)}`;
-const ofLease: FollowUpCommand = ({ id }) => `stack status ${word(id)}`;
-const ofRun: FollowUpCommand = ({ id }) => `run show ${word(id)}`;
-const inFeed = (condition: string): string => `wait ${word(condition)} --since 0 --timeout 0`;
+const quote = (value: unknown): string => shellQuote(String(value));
+const showTask: FollowUpCommand = ({ id }) => `task show ${quote(id)}`;
+const showLease: FollowUpCommand = ({ id }) => `stack status ${quote(id)}`;
+const showRun: FollowUpCommand = ({ id }) => `run show ${quote(id)}`;
+const searchFeed = (condition: string): string => `wait ${quote(condition)} --since 0 --timeout 0`;
 
-/** For each operation that is no read, the command that shows its effect; null if it leaves none. */
+/** For each write operation, the command that shows its effect; null if it has no lasting effect. */
 const CHECKS: Record<WriteOperation, FollowUpCommand | null> = {
   'task add': 'task list',
-  'task cancel': ofTask,
-  'task park': ofTask,
-  'task edit': ofTask,
-  'task swap': ofTask,
-  'task resume': ofTask,
-  'task resolve': ofTask,
-  'task reopen': ofTask,
+  'task cancel': showTask,
+  'task park': showTask,
+  'task edit': showTask,
+  'task swap': showTask,
+  'task resume': showTask,
+  'task resolve': showTask,
+  'task reopen': showTask,
   'account clear': 'account list',
   'lock enter': 'lock list',
   'lock leave': 'lock list',
@@ -33,26 +33,26 @@ const CHECKS: Record<WriteOperation, FollowUpCommand | null> = {
   'stack up': 'stack list',
   'stack enter': 'stack list',
   'stack withdraw': 'stack list',
-  'stack leave': ofLease,
-  'stack touch': ofLease,
-  'stack done': ofLease,
-  'stack cancel': ofLease,
-  'stack resume': ofLease,
+  'stack leave': showLease,
+  'stack touch': showLease,
+  'stack done': showLease,
+  'stack cancel': showLease,
+  'stack resume': showLease,
   'stack receive': null,
   'stack prepare': null,
   'stack reach': null,
   wait: 'wait list',
   'wait cancel': 'wait list',
   'wait leave': 'wait list',
-  emit: ({ type }) => inFeed(`event:type=${type}`),
-  post: ({ channel }) => inFeed(`chat:channel=${channel}`),
+  emit: ({ type }) => searchFeed(`event:type=${type}`),
+  post: ({ channel }) => searchFeed(`chat:channel=${channel}`),
   ask: 'status',
   answer: 'inbox',
   run: 'run list',
   test: 'run list',
   'run relay': 'run list',
-  'run report': ofRun,
-  'run cancel': ofRun,
+  'run report': showRun,
+  'run cancel': showRun,
   'host drain': 'host list',
   'host forget': 'host list',
   prune: 'prune --dry-run',
@@ -61,11 +61,11 @@ const CHECKS: Record<WriteOperation, FollowUpCommand | null> = {
   ui: null,
 };
 
-/** `error`, for a call that a daemon may have acted on. */
+/** Adds a warning and a check command to the error of a call that the daemon may have acted on. */
 export function markInDoubt(error: unknown, operation: string, input: unknown, request: string): unknown {
-  const how = CHECKS[operation as WriteOperation];
-  if (!how || !(error instanceof LaybyError) || error.kind !== 'unreachable') return error;
-  const check = `layby ${typeof how === 'string' ? how : how((input ?? {}) as Record<string, unknown>)}`;
+  const followUp = CHECKS[operation as WriteOperation];
+  if (!followUp || !(error instanceof LaybyError) || error.kind !== 'unreachable') return error;
+  const check = `layby ${typeof followUp === 'string' ? followUp : followUp((input ?? {}) as Record<string, unknown>)}`;
   const message = `${error.message} The request may still apply; before you repeat it, look with \`${check}\`.`;
   const fields = { ...error.details.fields, may_still_apply: true, check, request };
   return new LaybyError(error.kind, message, { ...error.details, fields });

@@ -12,7 +12,9 @@ export type { Input, OperationName, Output };
 export type Options = Omit<CallOptions, 'deadline'>;
 
 type Table = typeof import('../operations').operations;
-type Offered = { [Name in OperationName]: Table[Name] extends { internal: true } ? never : Name }[OperationName];
+type PublicOperation = {
+  [Name in OperationName]: Table[Name] extends { internal: true } ? never : Name;
+}[OperationName];
 type MethodName<Words extends string> = Words extends `${infer First} ${infer Rest}`
   ? `${First}${Capitalize<MethodName<Rest>>}`
   : Words;
@@ -22,7 +24,7 @@ type Method<Name extends OperationName> =
     : (input: Input<Name>, options?: Options) => Promise<Output<Name>>;
 
 /** A method for each operation: `taskAdd` is `layby task add`. A failure is thrown as a `LaybyError`. */
-export type Layby = { [Name in Offered as MethodName<Name>]: Method<Name> };
+export type Layby = { [Name in PublicOperation as MethodName<Name>]: Method<Name> };
 
 /** A client whose calls all have these options, such as the `cwd` of a repository or an `env` with `LAYBY_HOME`. */
 export function createClient(defaults: Omit<Options, 'request'> = {}): Layby {

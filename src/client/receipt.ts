@@ -22,13 +22,13 @@ export function failureReceipt(command: string, failure: Failure): Receipt {
   return { schema_version: 1, command, outcome, code, error, recovery, help: helpFor(failure), ...fields };
 }
 
-const FIXED =
+const FIXED_FIELDS =
   /^(schema_version|command|outcome|code|truncated|next_cursor|exit_code|state|ticket|may_still_apply|\w+_id)$/;
-const KEPT = /^(error|recovery|check|incident|stale\w*|capacity_source\w*)$/;
+const ESSENTIAL_FIELDS = /^(error|recovery|check|incident|stale\w*|capacity_source\w*)$/;
 
 /** Halves the lists and long texts in a value. */
 function shrink(value: unknown, name?: string): unknown {
-  // It is the end of a log that says how things went.
+  // The end of a log matters most.
   if (typeof value === 'string' && name === 'log_tail') return value.slice(-Math.max(40, value.length >> 1));
   if (typeof value === 'string') return clip(value, Math.max(40, value.length >> 1));
   // Tasks are listed oldest first, and the newest matter most.
@@ -39,7 +39,7 @@ function shrink(value: unknown, name?: string): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, shrink(inner, key)]));
 }
 
-/** A receipt of at most `maxBytes`. Details are shortened and then dropped, largest first; the essentials only shortened. */
+/** Fits a receipt in `maxBytes`: shortens, then drops details, largest first. Essentials are only shortened. */
 export function fitReceipt(whole: Receipt, maxBytes: number): Receipt {
   // A field can be a megabyte long, so each is measured once.
   const sizes = new Map<unknown, number>();
@@ -54,17 +54,17 @@ export function fitReceipt(whole: Receipt, maxBytes: number): Receipt {
     );
   if (total(whole) < maxBytes) return whole;
   const receipt: Receipt = { ...whole, truncated: true };
-  const spent = new Set<string>();
+  const exhausted = new Set<string>();
   while (total(receipt) >= maxBytes) {
-    const open = Object.keys(receipt).filter((key) => !FIXED.test(key) && !spent.has(key));
-    const details = open.filter((key) => !KEPT.test(key));
-    const [largest] = (details.length > 0 ? details : open).sort((a, b) => size(receipt[b]) - size(receipt[a]));
+    const shrinkable = Object.keys(receipt).filter((key) => !FIXED_FIELDS.test(key) && !exhausted.has(key));
+    const details = shrinkable.filter((key) => !ESSENTIAL_FIELDS.test(key));
+    const [largest] = (details.length > 0 ? details : shrinkable).sort((a, b) => size(receipt[b]) - size(receipt[a]));
     if (largest === undefined) break;
-    // Half an address or half a list of ports would be wrong, not short.
+    // A truncated address or port list would be wrong, so `connection` is never shortened.
     const smaller = largest === 'connection' ? receipt[largest] : shrink(receipt[largest], largest);
     if (size(smaller) < size(receipt[largest])) receipt[largest] = smaller;
-    else if (!KEPT.test(largest)) delete receipt[largest];
-    else spent.add(largest);
+    else if (!ESSENTIAL_FIELDS.test(largest)) delete receipt[largest];
+    else exhausted.add(largest);
   }
   return receipt;
 }

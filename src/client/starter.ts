@@ -11,18 +11,18 @@ import { PACKAGE_ROOT } from '../system/paths';
 
 // An agent may be the one that restarts the daemon, so the daemon gets only what it needs to find its tools,
 // to download Temporal and to reach the desktop.
-const PASSED_ON =
+const INHERITED_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|LAYBY_TEMPORAL_BIN|(HTTPS?|NO)_PROXY|\w*(CA_BUNDLE|CA_CERTS|SSL_CERT_\w+)|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/i;
 
 export const daemonEnv = (env: Env, home: string): Env => ({
-  ...Object.fromEntries(Object.entries(env).filter(([key]) => PASSED_ON.test(key))),
+  ...Object.fromEntries(Object.entries(env).filter(([key]) => INHERITED_VARIABLES.test(key))),
   LAYBY_HOME: home,
 });
 
 /** The cluster's API key, which only the daemon's own process gets. Parsing the file here would slow every start. */
 export function apiKeyEnv(env: Env, home: string): Env {
-  const named = /^[^#\n]*\bapi_key_env["']?\s*:\s*["']?(\w+)/m.exec(readText(join(home, 'config.yaml')) ?? '')?.[1];
-  return Object.fromEntries(Object.entries(env).filter(([key]) => key === named));
+  const variable = /^[^#\n]*\bapi_key_env["']?\s*:\s*["']?(\w+)/m.exec(readText(join(home, 'config.yaml')) ?? '')?.[1];
+  return Object.fromEntries(Object.entries(env).filter(([key]) => key === variable));
 }
 
 /** Brings a home's daemon up. Call `ensure` until the socket answers. */
@@ -35,7 +35,7 @@ export class Starter {
     private readonly env: Env,
   ) {}
 
-  /** Starts a daemon unless one is alive. Throws why, if the last one that it started gave up. */
+  /** Starts a daemon unless one is alive. Throws the cause if the last one that it started failed. */
   ensure(): void {
     const { child, home } = this;
     if (Date.now() > this.explainAt && process.stderr.isTTY) {
@@ -45,14 +45,14 @@ export class Starter {
     if (child && child.exitCode === null && child.signalCode === null) return;
     this.child = undefined;
     if (child?.exitCode) {
-      // It may not have been able to write down why.
+      // On a full disk, the daemon may not have been able to record why it failed.
       if (diskIsFull(home)) {
         const message = `The daemon cannot start, because the disk of ${home} is full; free some space.`;
         throw new LaybyError('unreachable', message, { code: 'DISK_FULL' });
       }
-      const stated = child.exitCode > 1 ? readOrDiscard<Failure>(join(home, 'failure.json')) : undefined;
+      const failure = child.exitCode > 1 ? readOrDiscard<Failure>(join(home, 'failure.json')) : undefined;
       const message = `The daemon did not start: ${readTail(join(home, 'daemon.log'), 600)}`;
-      throw LaybyError.from(stated ?? { kind: 'unreachable', message, recovery: 'layby doctor' });
+      throw LaybyError.from(failure ?? { kind: 'unreachable', message, recovery: 'layby doctor' });
     }
     try {
       if (liveDaemon(home)) return;

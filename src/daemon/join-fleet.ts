@@ -16,32 +16,32 @@ import { reactors } from './reactors';
 import { assemble, type RunningEngine } from './start-engine';
 import { createWorker, runWorker } from './worker';
 
-/** `startEngine` for one of several hosts. The key and the name are proven before a worker polls. */
+/** `startEngine` for a host in a fleet. The payload key and the host name are verified before a worker polls. */
 export async function joinFleet(settings: TemporalSettings, home: HomeIdentity): Promise<RunningEngine> {
   if ([FLEET, ANY_HOST].includes(home.host.toLowerCase()))
     throw new LaybyError('invalid', `No host can be named "${home.host}"; set \`host\` in config.yaml.`);
   const link = await connectToCluster(settings);
   const { engine, stop } = assemble(link, home.host, FLEET_QUEUE);
-  const beacon = new HeartbeatSender(engine, home.id);
+  const heartbeats = new HeartbeatSender(engine, home.id);
   const relay = new Relay(engine);
   engine.fleet = {
-    announce: () => beacon.announce(),
-    farewell: () => beacon.farewell(),
+    announce: () => heartbeats.announce(),
+    farewell: () => heartbeats.farewell(),
     flush: () => relay.flush(),
     catchUp: () => relay.catchUp(),
     hint: (id, seq) => relay.hint(id, seq),
   };
-  await beacon.claim();
+  await heartbeats.claim();
   saveHomeIdentity(home);
-  await beacon.announce();
+  await heartbeats.announce();
 
   const run = await openRelay(link);
   const workers = await Promise.all([
     createWorker(link, engine, hostQueue(home.host)),
-    // A host that freezes takes a task with each open poll, and stalls it until it times out; so few are open.
+    // Each open poll of a frozen host takes a task and stalls it until it times out, so keep few polls open.
     createWorker(link, engine, FLEET_QUEUE, { maxConcurrentWorkflowTaskPolls: 2, maxConcurrentActivityTaskPolls: 1 }),
   ]);
-  const running = Promise.race([...workers.map(runWorker), beacon.keep()]);
+  const running = Promise.race([...workers.map(runWorker), heartbeats.keep()]);
   await Promise.race([running, engine.loader.load()]);
   void relay.follow(run);
   for (const reactor of [followPeers, endLostCommands, dropMovedLeases, openPorts, ...reactors]) reactor(engine);

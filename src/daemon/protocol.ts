@@ -1,4 +1,4 @@
-// One request a connection, as a line of JSON; then any number of progress lines, and one last line.
+// One request per connection, as a line of JSON; then any number of progress lines, and one final line.
 
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
@@ -11,7 +11,7 @@ export interface SocketRequest {
   operation: string;
   input: unknown;
   caller: Caller;
-  /** Sent by a caller that may start a daemon; an older daemon then makes way. */
+  /** Sent by a caller that may start a daemon; an older daemon then exits so that it can be replaced. */
   build?: Build;
 }
 
@@ -23,7 +23,7 @@ const LARGEST_REQUEST = 64 * 2 ** 20;
 export const sendLine = (socket: Socket, message: SocketRequest | SocketResponse): void =>
   void socket.write(`${toJson(message)}\n`);
 
-/** Calls `handle` for each whole line. The last one of a connection that was cut is not. */
+/** Calls `handle` for each complete line, but not for the partial last line of a dropped connection. */
 export function onLines(socket: Socket, handle: (line: string) => void): void {
   const lines = createInterface({ input: socket }).on('error', () => {});
   lines.on('line', (line) => socket.readableEnded || handle(line));

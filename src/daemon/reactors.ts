@@ -20,7 +20,7 @@ import { keepOwnersAlive } from '../engine/waits/heartbeats';
 import { withdrawQuestions } from '../engine/waits/questions';
 
 export const reactors: Reactor[] = [
-  // One a line.
+  // One per line.
   releaseDeadTickets,
   refuseOversized,
   tendLeases,

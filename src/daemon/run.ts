@@ -19,7 +19,7 @@ type Started = RunningEngine & { server?: EmbeddedServer };
 interface DaemonOptions {
   socket: boolean;
   loadSites: Daemon['loadSites'];
-  /** Has another daemon start once this one has gone. Without it, the daemon never restarts itself. */
+  /** Arranges for a new daemon to start after this one exits. Without it, the daemon never restarts itself. */
   leaveSuccessor?(): void;
 }
 
@@ -30,23 +30,23 @@ export async function runDaemon({ socket, loadSites, leaveSuccessor }: DaemonOpt
     throw new LaybyError('not_allowed', message, { code: 'ALREADY_RUNNING', recovery: 'layby stop' });
   }
   rmSync(inHome('stopped'), { force: true });
-  // For a daemon in the foreground, whose Node was started without them. The workflow thread still gets them all.
+  // A foreground daemon's Node was started without these flags. The workflow thread still gets all of them.
   for (const flag of NODE_FLAGS) setFlagsFromString(flag);
-  // A full disk or a closed terminal must not end the daemon through its log.
+  // A failed log write, on a full disk or a closed terminal, must not crash the daemon.
   process.stderr.on('error', () => {});
   process.on('unhandledRejection', (error) => log('unexpected failure', error));
 
   const { host, temporal: cluster } = readHomeConfig();
   const home = openHome(host);
-  // Agents that are running call it, and it may name a Node or a layby that has gone.
+  // Running agents call this script, and it may point to a Node or a layby that has been removed.
   refreshCliOnPath();
   const [{ engine, running, stop, server }, { listen }, { HealthMonitor }] = await Promise.all([
     cluster ? startExternal(cluster, home) : startEmbedded(home),
-    soon(() => import('./socket')),
-    soon(() => import('./health/monitor')),
+    loadDeferred(() => import('./socket')),
+    loadDeferred(() => import('./health/monitor')),
   ]);
   try {
-    // All state is stored, so there is nothing to drain: an orderly end differs from a crash only in ending the server.
+    // All state is stored, so nothing is drained: a clean shutdown differs from a crash only in stopping the server.
     const end = async ({ keepServer }: { keepServer: boolean }): Promise<never> => {
       stop();
       if (!keepServer) await (server?.stop() ?? engine.fleet?.farewell());
@@ -75,7 +75,7 @@ export async function runDaemon({ socket, loadSites, leaveSuccessor }: DaemonOpt
   }
 }
 
-/** A page that was left open finds its server again. */
+/** Serves the dashboard again, so that a page that was left open can reconnect. */
 function reopenDashboard(daemon: Daemon): void {
   if (!existsSync(inHome('dashboard.json'))) return;
   daemon
@@ -85,7 +85,8 @@ function reopenDashboard(daemon: Daemon): void {
 }
 
 /** Loads a large module once the server has been launched, so that the two overlap. */
-const soon = <T>(load: () => Promise<T>): Promise<T> => new Promise((resolve) => setTimeout(resolve, 20)).then(load);
+const loadDeferred = <T>(load: () => Promise<T>): Promise<T> =>
+  new Promise((resolve) => setTimeout(resolve, 20)).then(load);
 
 const startExternal = async (cluster: TemporalSettings, home: HomeIdentity): Promise<Started> =>
   (await import('./join-fleet')).joinFleet(cluster, home);
@@ -100,7 +101,10 @@ async function startEmbedded(home: HomeIdentity): Promise<Started> {
     );
   }
   const key = payloadKey(keyFile);
-  const [server, { startEngine }] = await Promise.all([EmbeddedServer.start(), soon(() => import('./start-engine'))]);
+  const [server, { startEngine }] = await Promise.all([
+    EmbeddedServer.start(),
+    loadDeferred(() => import('./start-engine')),
+  ]);
   try {
     const cluster = { address: server.address, namespace: EMBEDDED_NAMESPACE, host: home.host, key };
     return { ...(await startEngine(cluster, server.outages)), server };

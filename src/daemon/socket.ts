@@ -29,8 +29,8 @@ export async function listen(daemon: Daemon): Promise<void> {
 }
 
 async function serve(daemon: Daemon, socket: Socket, line: string): Promise<void> {
-  const gone = new AbortController();
-  socket.once('close', () => gone.abort());
+  const disconnected = new AbortController();
+  socket.once('close', () => disconnected.abort());
   const { stopping } = daemon.engine;
   try {
     const { build, ...request } = JSON.parse(line) as SocketRequest;
@@ -39,10 +39,11 @@ async function serve(daemon: Daemon, socket: Socket, line: string): Promise<void
       void daemon.end({ keepServer: true });
     }
     stopping.throwIfAborted();
-    const progress = (news: Progress): void => sendLine(socket, { progress: news });
-    sendLine(socket, { result: await invoke(daemon, { ...request, signal: gone.signal, progress }) });
+    const progress = (update: Progress): void => sendLine(socket, { progress: update });
+    sendLine(socket, { result: await invoke(daemon, { ...request, signal: disconnected.signal, progress }) });
   } catch (error) {
-    if (!(error instanceof LaybyError) && !gone.signal.aborted && !stopping.aborted) log('an operation failed', error);
+    if (!(error instanceof LaybyError) && !disconnected.signal.aborted && !stopping.aborted)
+      log('an operation failed', error);
     sendLine(socket, { failure: stopping.aborted ? ENDING : toFailure(error) });
   }
   socket.end();

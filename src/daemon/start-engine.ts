@@ -22,7 +22,7 @@ export interface RunningEngine {
   stop(): void;
 }
 
-/** The server may have died since it was started, and is then about to be back. */
+/** Retries, because the server may have died since it was started and be restarting. */
 async function connectTo(address: string): Promise<NativeConnection> {
   for (const deadline = Date.now() + 20_000; ; await sleep(100)) {
     try {
@@ -45,7 +45,7 @@ export async function startEngine(
   engine.outages = outages;
   const running = runWorker(await createWorker(link, engine, hostQueue(host)));
   await Promise.race([running, engine.loader.load()]);
-  // The listing lags, and a wait that took the feed for empty would match old messages.
+  // The workflow listing lags, and a wait that saw the feed as empty would match old messages.
   await engine.loader.read(FEED_TOPIC);
   for (const reactor of reactors) reactor(engine);
   return { engine, running, stop };
@@ -54,8 +54,8 @@ export async function startEngine(
 /** An engine with an empty view and no worker. */
 export function assemble(link: TemporalConnection, host: string, fleetQueue: string): Omit<RunningEngine, 'running'> {
   const { address, namespace, client, codec } = link;
-  const stopper = new AbortController();
-  const stopping = stopper.signal;
+  const abortController = new AbortController();
+  const stopping = abortController.signal;
   setMaxListeners(0, stopping);
   const view = new View();
   const workflows = new WorkflowClient(client, hostQueue(host), view);
@@ -63,5 +63,8 @@ export function assemble(link: TemporalConnection, host: string, fleetQueue: str
   const loader = new ViewLoader(client, view, pools, stopping);
   const feed = new Feed(workflows, view, fleetQueue);
   const parts = { client, codec, workflows, view, loader, pools, feed, stopping };
-  return { engine: { host, address, namespace, fleetQueue, outages: [], ...parts }, stop: () => stopper.abort() };
+  return {
+    engine: { host, address, namespace, fleetQueue, outages: [], ...parts },
+    stop: () => abortController.abort(),
+  };
 }

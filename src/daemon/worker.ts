@@ -38,7 +38,7 @@ export function createWorker(
     sinks,
     activities: createActivities(engine),
     workflowBundle: { codePath: join(PACKAGE_ROOT, 'dist/workflow-bundle.js') },
-    // After a crash, work meant for the dead worker's cache goes to the next worker this soon.
+    // After a crash, tasks on the dead worker's sticky queue move to the next worker after this long.
     stickyQueueScheduleToStartTimeout: '1s',
     maxConcurrentActivityTaskExecutions: 2000,
     maxCachedWorkflows: 2000,

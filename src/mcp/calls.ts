@@ -1,5 +1,5 @@
-// A client gives up on a tool after a minute or so, and a wait can last days. So a call runs on in this process,
-// keeping its place, while the client is given a handle to come back with.
+// A client times a tool out after a minute or so, but a wait can last days. So the call keeps running in this process,
+// keeping its place, and the client gets a handle with which to resume it.
 import { newRequestId } from '../client/call';
 import { callTool } from '../client/call-tool';
 import { failureReceipt, type Receipt, receiptOf } from '../client/receipt';
@@ -9,8 +9,8 @@ import type { Tool } from '../operations/catalog';
 
 export const KEEP_WAITING = 'keep_waiting';
 
-/** Answers that nobody came back for are forgotten, oldest first, beyond this many. */
-const MOST_UNCOLLECTED = 1000;
+/** Beyond this many, uncollected results are dropped, oldest first. */
+const MAX_UNCOLLECTED = 1000;
 
 interface OpenCall {
   handle: string;
@@ -19,15 +19,15 @@ interface OpenCall {
   key: string;
   answer: Promise<Receipt>;
   answered: boolean;
-  news: Progress;
+  lastProgress: Progress;
   listeners: Set<Listener>;
-  stopper: AbortController;
+  abortController: AbortController;
 }
 
-/** One request of the client's, for as long as it waits for its answer. */
+/** One pending request from the client. */
 export interface Listener {
   signal: AbortSignal;
-  onProgress(news: Progress): void;
+  onProgress(progress: Progress): void;
 }
 
 export class Calls {
@@ -35,22 +35,22 @@ export class Calls {
 
   constructor(private readonly patienceMs: number) {}
 
-  /** Makes a call. A repeat of one that still waits joins it, and takes no second place. */
+  /** Makes a call. A repeat of a call that is still waiting joins it, instead of taking a second place in line. */
   make(tool: Tool, input: object, cwd: string, listener: Listener): Promise<Receipt> {
     const key = JSON.stringify([tool.name, cwd, Object.entries(input).sort()]);
     const earlier = tool.waits ? [...this.open.values()].filter((open) => open.key === key) : [];
     const same = earlier.find(({ answered }) => !answered);
-    if (same) return this.attend(same, listener);
-    // A wait that ended unheard starts again from its old cursor: its message is found again, and no stale state is told.
-    const unheard = tool.operation === 'wait' ? earlier[0] : undefined;
-    if (unheard) this.open.delete(unheard.handle);
-    const whole = unheard ? { since: unheard.news.next_cursor, ...input } : input;
-    return this.attend(this.begin(tool, whole, cwd, key), listener);
+    if (same) return this.awaitResult(same, listener);
+    // Restart an uncollected wait from its old cursor: it finds its message again and reports no stale state.
+    const uncollectedWait = tool.operation === 'wait' ? earlier[0] : undefined;
+    if (uncollectedWait) this.open.delete(uncollectedWait.handle);
+    const fullInput = uncollectedWait ? { since: uncollectedWait.lastProgress.next_cursor, ...input } : input;
+    return this.awaitResult(this.begin(tool, fullInput, cwd, key), listener);
   }
 
   resume(handle: string, listener: Listener): Promise<Receipt> {
     const open = this.open.get(handle);
-    if (open) return this.attend(open, listener);
+    if (open) return this.awaitResult(open, listener);
     throw new LaybyError('not_found', `No call has the handle "${handle}": it was answered, or this server is new.`, {
       recovery: 'repeat the first call; it takes up its place again',
     });
@@ -58,41 +58,50 @@ export class Calls {
 
   private begin(tool: Tool, input: object, cwd: string, key: string): OpenCall {
     const { operation: command } = tool;
-    const [handle, stopper] = [newRequestId(), new AbortController()];
-    const onProgress = (news: Progress): void => {
-      open.news = news;
-      for (const listener of open.listeners) listener.onProgress(news);
+    const [handle, abortController] = [newRequestId(), new AbortController()];
+    const onProgress = (progress: Progress): void => {
+      open.lastProgress = progress;
+      for (const listener of open.listeners) listener.onProgress(progress);
     };
-    const answer = callTool(tool, input, { cwd, request: handle, signal: stopper.signal, onProgress })
+    const answer = callTool(tool, input, { cwd, request: handle, signal: abortController.signal, onProgress })
       .then((fields) => receiptOf(command, fields))
       .catch((error) => failureReceipt(command, toFailure(error)))
       .finally(() => {
         open.answered = true;
       });
-    const open: OpenCall = { handle, command, key, answer, answered: false, news: {}, listeners: new Set(), stopper };
+    const open: OpenCall = {
+      handle,
+      command,
+      key,
+      answer,
+      answered: false,
+      lastProgress: {},
+      listeners: new Set(),
+      abortController,
+    };
     this.open.set(handle, open);
     const uncollected = [...this.open.values()].filter(({ answered }) => answered);
-    for (const old of uncollected.slice(0, -MOST_UNCOLLECTED)) this.open.delete(old.handle);
+    for (const old of uncollected.slice(0, -MAX_UNCOLLECTED)) this.open.delete(old.handle);
     return open;
   }
 
-  private async attend(open: OpenCall, listener: Listener): Promise<Receipt> {
+  private async awaitResult(open: OpenCall, listener: Listener): Promise<Receipt> {
     const { handle, command, listeners } = open;
     let timer: NodeJS.Timeout | undefined;
-    const outOfTime = new Promise<undefined>((resolve) => {
+    const timeout = new Promise<undefined>((resolve) => {
       timer = setTimeout(() => resolve(undefined), this.patienceMs);
       listener.signal.addEventListener('abort', () => resolve(undefined));
     });
     listeners.add(listener);
-    const answer = await Promise.race([open.answer, outOfTime]);
+    const answer = await Promise.race([open.answer, timeout]);
     listeners.delete(listener);
     clearTimeout(timer);
 
-    // Nobody would learn of a grant to a cancelled call. Hanging up has the daemon hold the place instead.
+    // Nobody would learn of a grant to a cancelled call. Disconnecting makes the daemon hold the place instead.
     const abandoned = listener.signal.aborted && listeners.size === 0;
-    if (abandoned) open.stopper.abort();
+    if (abandoned) open.abortController.abort();
     if (answer || abandoned) this.open.delete(handle);
-    const { text: progress, patience_ms: _, ...fields } = open.news;
+    const { text: progress, patience_ms: _, ...fields } = open.lastProgress;
     const recovery = `call ${KEEP_WAITING} with this handle; the call goes on meanwhile and keeps its place`;
     return (
       answer ?? receiptOf(command, { ...fields, outcome: 'queued', code: 'STILL_WAITING', handle, progress, recovery })

@@ -11,7 +11,7 @@ const keepWaiting: ListedTool = {
   annotations: { readOnlyHint: true },
 };
 
-function listed(tool: Tool, insideTask: boolean): ListedTool {
+function toListedTool(tool: Tool, insideTask: boolean): ListedTool {
   const schema = inputSchemaOf(tool);
   // A desktop client starts its servers in no repository at all.
   const cwd = !insideTask && (!tool.reads || 'owner' in schema.properties);
@@ -24,6 +24,6 @@ function listed(tool: Tool, insideTask: boolean): ListedTool {
 }
 
 export const listTools = (insideTask: boolean): ListedTool[] => [
-  ...tools.filter(({ agent }) => agent || !insideTask).map((tool) => listed(tool, insideTask)),
+  ...tools.filter(({ agent }) => agent || !insideTask).map((tool) => toListedTool(tool, insideTask)),
   keepWaiting,
 ];

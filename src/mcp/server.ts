@@ -19,10 +19,10 @@ On the code STILL_WAITING, call ${KEEP_WAITING}. On the code YIELD, end your tur
 
 /** Clients refuse or cut a result of much more than this. */
 const LARGEST_RESULT = 65_536;
-/** A page that was cut to fit would lose the lines before its cursor, so less is asked for. */
+/** Truncating a log page would lose lines before its cursor, so a smaller page is requested. */
 const LARGEST_PAGE = 40_000;
 /** Some clients give up on a call that has been silent for a while. */
-const PULSE_MS = 20_000;
+const KEEPALIVE_MS = 20_000;
 
 function resultOf(whole: Receipt): CallToolResult {
   const receipt = fitReceipt(whole, LARGEST_RESULT);
@@ -61,14 +61,14 @@ export async function serveMcp(patienceMs: number): Promise<never> {
     const onProgress = ({ text = message }: Progress): void => {
       message = text;
       if (progressToken === undefined) return;
-      const news = { progressToken, progress: ++progress, message };
-      sendNotification({ method: 'notifications/progress', params: news }).catch(() => {});
+      const notification = { progressToken, progress: ++progress, message };
+      sendNotification({ method: 'notifications/progress', params: notification }).catch(() => {});
     };
-    const pulse = setInterval(onProgress, PULSE_MS, {});
+    const keepalive = setInterval(onProgress, KEEPALIVE_MS, {});
     const receipt = await answer(params.name, params.arguments ?? {}, { signal, onProgress }).catch((error) =>
       failureReceipt(findTool(params.name)?.operation ?? params.name, toFailure(error)),
     );
-    clearInterval(pulse);
+    clearInterval(keepalive);
     return resultOf(receipt);
   });
 

@@ -6,7 +6,7 @@ import { PRIORITIES } from '../domain/pool/ticket';
 import { LONG_WAIT } from '../domain/time';
 import { described, type Operation, owner } from './operation';
 
-/** What anyone who joins a line can say. */
+/** Options common to every operation that joins a line. */
 export const lineOptions = {
   owner,
   priority: word(PRIORITIES).prefault('normal'),
@@ -26,7 +26,7 @@ export interface LockReceipt extends QueueFields {
   lane?: number;
   /** The caller runs inside a command that already holds this lock. */
   nested?: boolean;
-  /** When a lock that follows no process lapses. */
+  /** When the lock expires, if it is not tied to a process. */
   expires?: string;
   incident?: Incident;
 }

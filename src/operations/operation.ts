@@ -19,7 +19,7 @@ export interface Operation {
   despiteConfig?: boolean;
 }
 
-/** An output field whose shape is a type in `src/domain`. The daemon made it, so it is described and not checked. */
+/** An output field typed in `src/domain`. The daemon produces it, so it has a description but is not validated. */
 export const described = <T>(description: string): z.ZodType<T> => z.any().describe(description);
 
 export const id = z.string().min(1).max(200).describe('An id, or a unique prefix of one');

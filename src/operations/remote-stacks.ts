@@ -1,4 +1,4 @@
-// What one host asks of another for a stack that it places there.
+// Operations that one host calls on another to run a stack there.
 import { z } from 'zod';
 import { stackDefinition } from '../config/stack-definition';
 import type { Env } from '../domain/process';

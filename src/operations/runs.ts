@@ -10,7 +10,7 @@ export interface RunReceipt extends Omit<Run, 'id' | 'request' | 'within' | 'rel
   log_tail?: string;
 }
 
-/** What a caller in a sandbox is told to run there. */
+/** The command that a sandboxed caller must run itself, inside its sandbox. */
 export interface Relayed {
   run_id: string;
   argv: string[];
@@ -23,7 +23,7 @@ const command = z
   .min(1)
   .describe('The program and its arguments; no shell reads them');
 
-const around = {
+const runOptions = {
   lock: name.optional().describe('Hold this lock while it runs'),
   stack: z
     .union([name, z.literal(true)])
@@ -41,14 +41,14 @@ export const runOperations = {
       'Run a command with a durable record: its result and its log outlive the caller. Never start a second copy of a run; look it up or wait for it.',
     agent: true,
     waits: true,
-    input: z.strictObject({ command, detach, ...around }),
+    input: z.strictObject({ command, detach, ...runOptions }),
     output: receipt,
   },
   test: {
     description: "Run the repository's check as a recorded run. If it is slow, detach and wait for test-run:id=RUN_ID.",
     agent: true,
     waits: true,
-    input: z.strictObject({ detach, ...around }),
+    input: z.strictObject({ detach, ...runOptions }),
     output: receipt,
   },
   'run relay': {
@@ -56,7 +56,7 @@ export const runOperations = {
     description: 'Record a run that the caller carries out itself, inside its sandbox.',
     internal: true,
     agent: true,
-    input: z.strictObject({ command: command.optional(), ...around }),
+    input: z.strictObject({ command: command.optional(), ...runOptions }),
     output: described<Relayed>('What to run'),
   },
   'run report': {

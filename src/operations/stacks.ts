@@ -24,7 +24,7 @@ export interface StackReceipt extends LeaseRow, QueueFields {
   adopted?: boolean;
   /** It is in use, so it stays as it was made although its definition has changed. */
   outdated?: boolean;
-  /** Why it fails its health check. It is in use, so it is not rebuilt unasked. */
+  /** Why it fails its health check. It is in use, so it is not rebuilt automatically. */
   unhealthy?: string;
   /** The log of `up`. */
   log?: string;
@@ -46,7 +46,7 @@ const request = {
 };
 
 const receipt = described<StackReceipt>('The lease, where it stands, and its connection');
-const onLease = z.strictObject({ id });
+const leaseInput = z.strictObject({ id });
 
 export const stackOperations = {
   'stack up': {
@@ -88,14 +88,14 @@ export const stackOperations = {
     agent: true,
     reads: true,
     despiteConfig: true,
-    input: onLease,
+    input: leaseInput,
     output: receipt,
   },
   'stack touch': {
     description: "Keep a lease for another idle-ttl, and measure its stack's memory and CPU.",
     agent: true,
     despiteConfig: true,
-    input: onLease,
+    input: leaseInput,
     output: described<StackReceipt & { usage?: StackUsage }>('The lease, and what its stack uses'),
   },
   'stack done': {
@@ -125,7 +125,7 @@ export const stackOperations = {
   'stack resume': {
     description: "Take up a lease's held place again. It is provisioned when its turn comes.",
     agent: true,
-    input: onLease,
+    input: leaseInput,
     output: receipt,
   },
   'stack list': {

@@ -11,18 +11,19 @@ import {
 } from '../domain/task/task';
 import { described, id, type Operation } from './operation';
 
-const text = (most: number): z.ZodString =>
+const text = (maxLength: number): z.ZodString =>
   z
     .string()
-    .max(most)
+    .max(maxLength)
     .refine((value) => !value.includes('\0'), 'it holds a NUL character, so it is not UTF-8 text')
     .overwrite((value) => value.replace(/\r\n?/g, '\n').trim());
-const filled = (most: number): z.ZodString => text(most).refine((value) => value !== '', 'must not be empty');
+const nonEmptyText = (maxLength: number): z.ZodString =>
+  text(maxLength).refine((value) => value !== '', 'must not be empty');
 
-const title = filled(TEXT_LIMITS.title);
+const title = nonEmptyText(TEXT_LIMITS.title);
 const body = text(TEXT_LIMITS.body);
-const accept = z.array(filled(TEXT_LIMITS.criterion)).max(TEXT_LIMITS.criteria).describe('Acceptance criteria');
-const note = filled(TEXT_LIMITS.note).describe('A note for the agent');
+const accept = z.array(nonEmptyText(TEXT_LIMITS.criterion)).max(TEXT_LIMITS.criteria).describe('Acceptance criteria');
+const note = nonEmptyText(TEXT_LIMITS.note).describe('A note for the agent');
 const profiles = { developer: name.optional().describe('A profile'), reviewer: name.optional().describe('A profile') };
 const choices = [...new Set(Object.values(CHOICES).flat())] as [Choice, ...Choice[]];
 
@@ -42,7 +43,7 @@ export const taskOperations = {
       plan: z.boolean().default(false).describe('Have a plan approved by a person first'),
       after: z.array(id).max(50).default([]).describe('Tasks to wait for and start from'),
       issues: z
-        .array(z.union([filled(500), z.int().transform(String)]))
+        .array(z.union([nonEmptyText(500), z.int().transform(String)]))
         .max(100)
         .default([])
         .describe('GitHub numbers or Linear ids; each becomes a task'),

@@ -1,4 +1,4 @@
-// The keys with which layby itself calls GitHub, Linear and its cluster. An agent's `layby` commands need none of them.
+// The API keys that layby itself uses for GitHub, Linear and its cluster. An agent's `layby` commands need none.
 
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -11,7 +11,7 @@ import { userHome } from './login';
 
 import type { RunRequest } from './runtime';
 
-/** Where a package manager is told to take a token from a variable: in a project, and in the user's home. */
+/** Package manager config files that may read a token from an environment variable: per project, then per user. */
 const PROJECT_SETTINGS = [
   '.npmrc',
   '.yarnrc*',
@@ -47,7 +47,7 @@ async function installSettings(cwd: string, env: Env): Promise<string> {
   const home = userHome(env);
   const gradleScripts = unlessInaccessible(() => readdirSync(join(home, GRADLE_SCRIPTS))) ?? [];
   const files = [
-    // The worktree's own are often ignored by git.
+    // The worktree's own config files are often gitignored, so `git grep` misses them.
     ...['.npmrc', '.yarnrc.yml', ...(env.NPM_CONFIG_USERCONFIG ? [env.NPM_CONFIG_USERCONFIG] : [])].map((name) =>
       resolve(cwd, name),
     ),
@@ -66,10 +66,10 @@ async function usedToInstall(tokens: string[], { cwd, env }: Pick<RunRequest, 'c
   return tokens.filter((name) => gitUsesThem || new RegExp(`\\b${name}\\b`).test(settings));
 }
 
-/** The environment less those keys, with which an agent could merge its own pull request or close its issue. */
+/** The environment without those keys, which would let an agent merge its own pull request or close its issue. */
 export async function withoutKeys(request: Pick<RunRequest, 'role' | 'profile' | 'cwd' | 'env'>): Promise<Env> {
   const { role, profile, env } = request;
-  // The user's own program, like `check`. It may well log in to its model with one of these.
+  // A `command` agent is the user's own program, like `check`, and may need one of these keys to reach its model.
   if (profile.runtime === 'command') return env;
   const clusterKey = lastValidConfig().temporal?.api_key_env;
   const keys = Object.keys(env).filter(

@@ -4,22 +4,22 @@ import type { Profile } from '../../config/profile';
 import type { Env } from '../../domain/process';
 import type { RunRequest } from './runtime';
 
-/** How a CLI learns from its environment whom to sign in as. */
+/** The environment variables and arguments that control an agent CLI's login. */
 export interface LoginVariables {
-  /** Names the folder that holds a login. */
+  /** The variable that names the login's folder. */
   dir: string;
-  /** Each of these would win over the login in that folder. */
+  /** Token variables that would override the login in that folder. */
   tokens?: string[];
-  /** Each of these moves the CLI from a subscription to a bill. */
+  /** Variables that switch the CLI from a subscription to pay-per-use billing. */
   payPerUse?: RegExp;
-  /** The arguments with which the CLI says whether it is signed in, and those that sign it in. */
+  /** The CLI's arguments for checking the login status, and for signing in. */
   status: string[];
   signIn: string[];
 }
 
 export const userHome = (env: Env): string => env.HOME || homedir();
 
-/** A path from a settings file. A relative one starts at the user's home, as a worktree is no fixed place. */
+/** Resolves a path from a settings file. A relative one starts at the user's home, since worktrees vary by task. */
 export const userPath = (path: string, env: Env): string =>
   resolve(userHome(env), /^~(?:\/|$)/.test(path) ? join('.', path.slice(1)) : path);
 
@@ -35,7 +35,7 @@ export function loginEnv({ env, profile }: Pick<RunRequest, 'env' | 'profile'>, 
   return { ...kept, ...loginDirEnv(env, profile, login) };
 }
 
-/** For a run that could not sign in: the sentence for someone whose only login was a key that layby withheld. */
+/** A hint for a failed sign-in, for a user whose only login was an API key that layby withheld. */
 export function withheldHint(env: Env, profile: Profile | undefined, login: LoginVariables | undefined): string {
   if (!profile || profile.pay_per_use) return '';
   const names = Object.keys(env).filter((name) => login?.payPerUse?.test(name) && !(name in profile.env));

@@ -34,7 +34,7 @@ export function requireProfile(profiles: Map<string, Profile>, name: string | un
   throw new LaybyError('invalid', message, { code: 'UNKNOWN_PROFILE' });
 }
 
-/** The absolute path of a profile's program. A relative one counts from `cwd`. */
+/** The absolute path of a profile's program. A relative `bin` is resolved against `cwd`. */
 export function requireBin(name: string, profile: Profile, env: Env, cwd: string): string {
   const bin = (profile.bin ?? runtimes[profile.runtime].bin ?? '').replace(/^~(?=\/)/, () => env.HOME ?? '~');
   const found = onPath(bin.includes('/') ? resolve(cwd, bin) : bin, { ...env, ...profile.env });

@@ -11,7 +11,7 @@ export interface RunRequest {
   cwd: string;
   /** The run's private folder in the home, for any file that the CLI needs. */
   dir: string;
-  /** The conversation to go on with; absent for a new one. */
+  /** The conversation to resume; absent for a new one. */
   resume?: string;
   /** The caller's environment with layby's own variables. The profile's `env` is added after the runtime's changes. */
   env: Env;
@@ -19,20 +19,20 @@ export interface RunRequest {
   gitDir: string;
   /** The paths that the agent must not read. */
   secrets: string[];
-  /** Its files list the loopback ports of the task's stacks, which the agent's commands must reach. They come and go. */
+  /** Its files list the loopback ports of the task's stacks, which the agent must reach. They change during a run. */
   portsDir: string;
   /** How to start layby's MCP server for this agent, and the milliseconds to allow each call. */
   mcp: { command: string; args: string[]; env: Env; timeout?: number };
 }
 
-/** A run's output as saved. The files may be huge, torn or missing. */
+/** A run's saved output. The files may be huge, truncated or missing. */
 export interface SavedRun {
   stdout: string;
   stderr?: string;
-  /** Null when unknown: the process was killed, or `agent explain` was not told. */
+  /** Null when unknown: the process was killed, or `agent explain` was given no exit code. */
   exitCode: number | null;
   now: number;
-  /** The zone of times that name none. */
+  /** The time zone for times that give none. */
   zone?: string;
   /** Absent for `agent explain`. */
   live?: { role: Role; dir: string; env: Env };

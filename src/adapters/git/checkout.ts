@@ -11,8 +11,8 @@ export interface Checkout {
   head: string;
 }
 
-async function askAbout(cwd: string, env: Env, ...questions: string[]): Promise<string> {
-  const result = await tryGit(cwd, { ...env, LC_ALL: 'C' }, 'rev-parse', ...questions);
+async function revParse(cwd: string, env: Env, ...args: string[]): Promise<string> {
+  const result = await tryGit(cwd, { ...env, LC_ALL: 'C' }, 'rev-parse', ...args);
   if (/not a git repository|must be run in a work tree/.test(result.stderr)) {
     throw new LaybyError('invalid', `${cwd} is not in a git repository; go to one, or run \`git init\`.`, {
       code: 'NOT_A_REPOSITORY',
@@ -26,16 +26,16 @@ async function askAbout(cwd: string, env: Env, ...questions: string[]): Promise<
   return outputOf(result, 'git rev-parse');
 }
 
-export const rootOf = (cwd: string, env: Env): Promise<string> => askAbout(cwd, env, '--show-toplevel');
+export const rootOf = (cwd: string, env: Env): Promise<string> => revParse(cwd, env, '--show-toplevel');
 
 /** The user's checkout that holds `cwd`. */
 export async function inspectCheckout(cwd: string, env: Env): Promise<Checkout> {
-  const questions = ['--path-format=absolute', '--show-toplevel', '--git-common-dir', 'HEAD', '--abbrev-ref', 'HEAD'];
-  const [root = '', gitDir = '', head = '', branch = ''] = (await askAbout(cwd, env, ...questions)).split('\n');
+  const args = ['--path-format=absolute', '--show-toplevel', '--git-common-dir', 'HEAD', '--abbrev-ref', 'HEAD'];
+  const [root = '', gitDir = '', head = '', branch = ''] = (await revParse(cwd, env, ...args)).split('\n');
   return { root, gitDir, head, branch: branch === 'HEAD' ? head : branch };
 }
 
-/** The commit that a branch or other name stands for, if there is one. */
+/** Resolves a branch or other revision to a commit; undefined if there is none. */
 export async function commitOf(cwd: string, env: Env, name: string): Promise<string | undefined> {
   const { code, stdout } = await tryGit(
     cwd,

@@ -11,11 +11,11 @@ export interface CommitResult {
   head: string;
   /** Whether the branch's files differ from the base's. */
   changed: boolean;
-  /** Why the worktree could not be committed as it is. Nothing was touched; the developer can put it right. */
+  /** Why the worktree could not be committed. Nothing was changed; the developer can fix it. */
   problem?: string;
 }
 
-/** Removes what a git that was killed has left. No agent may be running in the worktree. */
+/** Removes the lock files that a killed git left. No agent may be running in the worktree. */
 export function removeStaleLocks(worktree: string, branch: string): void {
   for (const lock of ['index.lock', 'HEAD.lock', `../../refs/heads/${branch}.lock`])
     rmSync(join(adminDirOf(worktree), lock), { force: true });
@@ -27,7 +27,7 @@ export async function commitWorktree(
   env: Env,
   branch: string,
   base: string,
-  how: Commit,
+  options: Commit,
 ): Promise<CommitResult> {
   const admin = adminDirOf(worktree);
   const ref = `refs/heads/${branch}`;
@@ -39,7 +39,7 @@ export async function commitWorktree(
   if (problem) return { head: await git(worktree, env, 'rev-parse', ref), changed: true, problem };
   await git(worktree, env, 'add', '-A');
   if (merging || (await tryGit(worktree, env, 'diff', '--cached', '--quiet')).code !== 0)
-    await commit(worktree, env, how);
+    await commit(worktree, env, options);
   const ids = await git(worktree, env, 'rev-parse', 'HEAD', 'HEAD^{tree}', `${base}^{tree}`);
   const [head = '', tree, baseTree] = ids.split('\n');
   return { head, changed: tree !== baseTree };
@@ -50,7 +50,7 @@ async function returnToBranch(worktree: string, env: Env, admin: string, ref: st
     return 'A rebase is half done. Finish it or abort it.';
   }
   if (readText(join(admin, 'HEAD'))?.trim() === `ref: ${ref}`) return undefined;
-  // Work that only adds to the branch is simply taken over.
+  // HEAD descends from the branch, so fast-forward the branch and check it out.
   if (await isAncestor(worktree, env, ref, 'HEAD')) {
     await git(worktree, env, 'update-ref', ref, 'HEAD');
     await git(worktree, env, 'symbolic-ref', 'HEAD', ref);

@@ -12,7 +12,7 @@ export interface Commit {
 const isSigning = async (cwd: string, env: Env): Promise<boolean> =>
   (await tryGit(cwd, env, 'config', '--type=bool', 'commit.gpgsign')).stdout.trim() === 'true';
 
-/** Commits the index. A signer that waits for a passphrase is ended, since nobody is there to type one. */
+/** Commits the index. A signer that waits for a passphrase is killed, since nobody is there to type one. */
 export async function commit(cwd: string, env: Env, { message, signingMs }: Commit): Promise<void> {
   const limitMs = signingMs !== undefined && (await isSigning(cwd, env)) ? signingMs : undefined;
   const args = [

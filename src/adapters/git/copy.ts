@@ -29,18 +29,18 @@ export async function copyUntracked(
   for (const file of files) copy(repo, worktree, file);
 }
 
-/** Writes `excludes` again if it is damaged, since secrets would be committed, and copies again what is blank. */
+/** Rewrites `excludes` if it is damaged, or secrets would be committed, and copies blank files again. */
 export async function repairCopies(
   repo: string,
   env: Env,
   patterns: string[],
   worktree: string,
   excludes: string,
-  lookAtFiles: boolean,
+  checkFiles: boolean,
 ): Promise<void> {
   const damaged = !existsSync(excludes) || isTruncated(excludes);
-  // The checkout may have been another task's worktree, and be gone.
-  if (!damaged && !(lookAtFiles && existsSync(join(repo, '.git')))) return;
+  // The source checkout may have been another task's worktree, since removed.
+  if (!damaged && !(checkFiles && existsSync(join(repo, '.git')))) return;
   const files = await listCopies(repo, env, patterns);
   if (damaged) await extendExcludes(repo, env, files, excludes);
   for (const file of files) if (isBlank(join(worktree, file))) copy(repo, worktree, file);

@@ -9,12 +9,12 @@ export const readDiff = async (cwd: string, env: Env, range: string[], bytes: nu
   return result.stdout;
 };
 
-/** `readDiff` with a worktree's new files. Git compares only files in the index, and the real one is the agent's. */
+/** `readDiff` including untracked files. Git diffs only indexed files, so they go in a copy of the agent's index. */
 export async function readWorktreeDiff(worktree: string, env: Env, base: string, bytes: number): Promise<string> {
   const index = resolve(worktree, await git(worktree, env, 'rev-parse', '--git-path', 'index'));
-  const read = async (own: Env): Promise<string> => {
-    await tryGit(worktree, own, 'add', '--intent-to-add', '--ignore-errors', '.');
-    return readDiff(worktree, own, [base], bytes);
+  const read = async (scratchEnv: Env): Promise<string> => {
+    await tryGit(worktree, scratchEnv, 'add', '--intent-to-add', '--ignore-errors', '.');
+    return readDiff(worktree, scratchEnv, [base], bytes);
   };
   return withScratchIndex(env, read, index);
 }

@@ -17,15 +17,15 @@ const SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
   'maintenance.auto=false',
-  // By default git gives a loose object or a ref its name before its content is on the disk. Git before 2.36 ignores this.
+  // By default git renames a loose object or ref into place before syncing it to disk. Git before 2.36 ignores this.
   'core.fsync=all',
   'core.fsyncMethod=batch',
 ];
 
-/** Whom the git commands that some work starts belong to. Once `signal` has aborted, no more of them start. */
+/** The owner of the git commands started in this async context. Once `signal` aborts, no more of them start. */
 export const gitOwner = new AsyncLocalStorage<{ label: string; signal: AbortSignal }>();
 
-/** Ends an owner's git commands, an earlier daemon's too. A key agent that one has started left its group, and stays. */
+/** Kills an owner's git commands, even an earlier daemon's. A key agent they started left the group, so survives. */
 export async function endGitOf(label: string): Promise<void> {
   const leaders = markedProcesses(label).filter(({ pid }) => commandLine(pid).includes(label));
   await Promise.all(leaders.map(({ pid }) => endProcessGroup(pid)));
@@ -36,8 +36,8 @@ export async function runGit(cwd: string, env: Env, args: string[], options: Exe
   const owner = gitOwner.getStore();
   owner?.signal.throwIfAborted();
   const settings = [...SETTINGS, ...(owner ? [`layby.owner=${owner.label}`] : [])].flatMap((each) => ['-c', each]);
-  const own = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(owner && markEnv(owner.label)) };
-  return exec('git', ['-C', cwd, ...settings, ...args], { ...options, cwd: '/', env: { ...env, ...own } });
+  const gitEnv = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(owner && markEnv(owner.label)) };
+  return exec('git', ['-C', cwd, ...settings, ...args], { ...options, cwd: '/', env: { ...env, ...gitEnv } });
 }
 
 export const tryGit = (cwd: string, env: Env, ...args: string[]): Promise<ExecResult> => runGit(cwd, env, args);
@@ -45,7 +45,7 @@ export const tryGit = (cwd: string, env: Env, ...args: string[]): Promise<ExecRe
 export const gitSucceeds = async (cwd: string, env: Env, ...args: string[]): Promise<boolean> =>
   (await runGit(cwd, env, args)).code === 0;
 
-/** A result's output without its last line feed; throws with git's own words if it failed. */
+/** A result's output without its last line feed; throws with git's error message if it failed. */
 export function outputOf({ code, stdout, stderr }: ExecResult, what: string): string {
   if (code === 0) return stdout.replace(/\n$/, '');
   const cause = code === 127 ? 'git is not on PATH' : clip(stderr.trim() || stdout.trim(), 1000);
@@ -59,7 +59,7 @@ export const git = async (cwd: string, env: Env, ...args: string[]): Promise<str
 export const gitPaths = async (cwd: string, env: Env, ...args: string[]): Promise<string[]> =>
   (await git(cwd, env, ...args)).split('\0').filter(Boolean);
 
-/** `env`, in which a commit succeeds even for a user with no git identity. */
+/** `env` with a fallback identity, so that a commit succeeds for a user who has configured none. */
 export async function withIdentity(cwd: string, env: Env): Promise<Env> {
   if (await gitSucceeds(cwd, env, 'var', 'GIT_COMMITTER_IDENT')) return env;
   const [name, email] = ['layby', 'layby@localhost'];
@@ -77,7 +77,7 @@ export async function withScratchIndex<T>(env: Env, work: (env: Env) => Promise<
   const folder = await mkdtemp(join(tmpdir(), 'layby-index-'));
   try {
     const index = join(folder, 'index');
-    // Git compares the index's own time with those of its files.
+    // Git compares the index's mtime with those of the files in it.
     if (from) unlessMissing(() => cpSync(from, index, { preserveTimestamps: true }));
     return await work({ ...env, GIT_INDEX_FILE: index });
   } finally {

@@ -10,7 +10,7 @@ export const isMerging = (worktree: string, env: Env): Promise<boolean> =>
 export const conflictedFiles = (worktree: string, env: Env): Promise<string[]> =>
   gitPaths(worktree, env, 'diff', '--name-only', '-z', '--diff-filter=U');
 
-/** Gives git's own words if the merge failed. One that stops at conflicts is left open. */
+/** Returns git's output if the merge failed. A merge with conflicts is left in progress. */
 export async function tryMerge(worktree: string, env: Env, ...args: string[]): Promise<string | undefined> {
   const { code, stdout, stderr } = await tryGit(
     worktree,
@@ -23,7 +23,7 @@ export async function tryMerge(worktree: string, env: Env, ...args: string[]): P
   return code === 0 ? undefined : `${stdout}${stderr}`.trim();
 }
 
-/** Commits a merge that is open and has no conflicts left. */
+/** Commits a merge that is in progress and has no conflicts left. */
 export async function concludeMerge(worktree: string, env: Env): Promise<void> {
   if (!(await isMerging(worktree, env)) || (await conflictedFiles(worktree, env)).length > 0) return;
   outputOf(

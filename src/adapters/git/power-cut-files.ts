@@ -1,4 +1,4 @@
-// Finds the files of a worktree that a power cut has emptied or set back, and restores them.
+// Finds the files of a worktree that a power cut has emptied or reverted, and restores them.
 
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
@@ -13,19 +13,19 @@ export interface Period {
   until: number;
 }
 
-const PATHS_A_CALL = 500;
+const PATHS_PER_CALL = 500;
 
-async function forPaths(worktree: string, env: Env, args: string[], paths: string[]): Promise<string[]> {
+async function gitInBatches(worktree: string, env: Env, args: string[], paths: string[]): Promise<string[]> {
   const lines: string[] = [];
-  for (let at = 0; at < paths.length; at += PATHS_A_CALL) {
-    const some = paths.slice(at, at + PATHS_A_CALL);
-    lines.push(...(await git(worktree, { ...env, GIT_LITERAL_PATHSPECS: '1' }, ...args, '--', ...some)).split('\n'));
+  for (let at = 0; at < paths.length; at += PATHS_PER_CALL) {
+    const batch = paths.slice(at, at + PATHS_PER_CALL);
+    lines.push(...(await git(worktree, { ...env, GIT_LITERAL_PATHSPECS: '1' }, ...args, '--', ...batch)).split('\n'));
   }
   return lines;
 }
 
-export async function listFiles(worktree: string, env: Env, ...which: string[]): Promise<string[]> {
-  return [...new Set(await gitPaths(worktree, env, 'ls-files', '-z', '--exclude-standard', ...which))];
+export async function listFiles(worktree: string, env: Env, ...flags: string[]): Promise<string[]> {
+  return [...new Set(await gitPaths(worktree, env, 'ls-files', '-z', '--exclude-standard', ...flags))];
 }
 
 const statsOf = (path: string): Stats | undefined => unlessInaccessible(() => lstatSync(path));
@@ -40,8 +40,8 @@ export function blankFiles(worktree: string, paths: string[], period: Period): s
     // Git lists a submodule as one path, and its own files are not for this repository to restore.
     if (!path.endsWith('/')) return [];
     const entries = unlessInaccessible(() => readdirSync(full, { withFileTypes: true })) ?? [];
-    const within = entries.map((entry) => `${path}${entry.name}${entry.isDirectory() ? '/' : ''}`);
-    return blankFiles(worktree, within, period);
+    const children = entries.map((entry) => `${path}${entry.name}${entry.isDirectory() ? '/' : ''}`);
+    return blankFiles(worktree, children, period);
   });
 }
 
@@ -62,20 +62,20 @@ async function earlierVersions(worktree: string, env: Env, commit: string): Prom
 }
 
 /**
- * Of `paths`, those that are as they were before a change that git has kept. The repository can be on another disk, or
- * be ahead on the same one. Restoring them loses nothing, since what they hold is in the history.
+ * The `paths` whose content predates a change that git has recorded. The repository may be on another disk, or its
+ * writes may have reached the disk first. Restoring them loses nothing, since their content is in the history.
  */
 export async function revertedFiles(worktree: string, env: Env, paths: string[], commit: string): Promise<string[]> {
   const versions = await earlierVersions(worktree, env, commit);
   const changed = paths.filter((path) => versions.has(path));
   const files = changed.filter((path) => statsOf(join(worktree, path))?.isFile());
-  const hashes = await forPaths(worktree, env, ['hash-object'], files);
+  const hashes = await gitInBatches(worktree, env, ['hash-object'], files);
   const hashOf = new Map(files.map((path, index) => [path, hashes[index]]));
   return changed.filter((path) =>
     versions.get(path)?.includes(statsOf(join(worktree, path)) ? (hashOf.get(path) ?? '') : ABSENT),
   );
 }
 
-/** Gives tracked files what the index has for them; a file with conflicts gets its markers again. */
+/** Restores tracked files from the index; a file with conflicts gets its markers again. */
 export const restoreFiles = (worktree: string, env: Env, paths: string[]): Promise<unknown> =>
-  forPaths(worktree, env, ['checkout', '-q', '--merge'], paths);
+  gitInBatches(worktree, env, ['checkout', '-q', '--merge'], paths);

@@ -12,7 +12,7 @@ const DECLINED = /GH0\d\d|hook declined|declined due to|refusing to allow|shallo
 const LFS_REFUSED =
   /LFS budget|data quota|LFS is disabled|missing or corrupt|\(missing\)|Unable to find source|locked files/i;
 
-/** Whatever is not a refusal is tried again, a push that lost a race with another included. */
+/** Anything but a refusal is retried, including a push that lost a race with another. */
 export function gitFault({ stderr }: Pick<ExecResult, 'stderr'>, what: string): Fault {
   const message = `${what} failed: ${oneLine(withoutCredentials(stderr), 600)}`;
   if (NO_ACCESS.test(stderr)) {
@@ -30,20 +30,20 @@ export function gitFault({ stderr }: Pick<ExecResult, 'stderr'>, what: string): 
   };
 }
 
-/** Fetches a remote's branch and gives its commit; nothing if the remote has no such branch. */
+/** Fetches a remote's branch and returns its commit; undefined if the remote has no such branch. */
 export function fetchBranch(gitDir: string, env: Env, remote: string, branch: string): Promise<string | undefined> {
-  const copy = `refs/remotes/${remote}/${branch}`;
+  const trackingRef = `refs/remotes/${remote}/${branch}`;
   const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-  return inTurn(`${gitDir} ${copy}`, async () => {
-    const spec = `+refs/heads/${branch}:${copy}`;
+  return inTurn(`${gitDir} ${trackingRef}`, async () => {
+    const spec = `+refs/heads/${branch}:${trackingRef}`;
     const result = await tryGit(gitDir, { ...env, LC_ALL: 'C' }, 'fetch', ...flags, '--', remote, spec);
-    if (result.code === 0) return commitOf(gitDir, env, copy);
+    if (result.code === 0) return commitOf(gitDir, env, trackingRef);
     if (result.stderr.includes("couldn't find remote ref")) return undefined;
     throw new RemoteFault(gitFault(result, 'git fetch'));
   });
 }
 
-/** What Git LFS's own pre-push hook would do. Without that program, no file has become a pointer here. */
+/** Does the job of Git LFS's pre-push hook. If LFS is not installed, no local file has become a pointer. */
 async function pushLargeFiles(cwd: string, env: Env, remote: string, commit: string): Promise<void> {
   if (!(await gitSucceeds(cwd, env, 'grep', '-q', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'))) return;
   if (!(await gitSucceeds(cwd, env, 'lfs', 'version'))) return;

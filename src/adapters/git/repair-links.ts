@@ -1,4 +1,4 @@
-// Mends the small files that tie a worktree to its repository. Git syncs none of them, and cannot mend them itself.
+// Repairs the small files that link a worktree to its repository. Git neither fsyncs nor repairs them.
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -8,7 +8,7 @@ import { readText, unlessDamaged, unlessMissing, writeAtomic } from '../../syste
 const adminDirs = (gitDir: string): string[] =>
   (unlessMissing(() => readdirSync(join(gitDir, 'worktrees'))) ?? []).map((name) => join(gitDir, 'worktrees', name));
 
-/** The `.git` file that an admin folder belongs to, if it still says. */
+/** The `.git` file that an admin folder points to; undefined if its `gitdir` file is missing or truncated. */
 function linkOf(admin: string): string | undefined {
   const file = join(admin, 'gitdir');
   const text = isTruncated(file) ? undefined : readText(file);
@@ -18,13 +18,13 @@ function linkOf(admin: string): string | undefined {
 /** Git records a worktree's real path. */
 const linkAt = (worktree: string): string => join(realpathSync(dirname(worktree)), basename(worktree), '.git');
 
-function rewriteIfCut(file: string, line: string): boolean {
+function rewriteIfTruncated(file: string, line: string): boolean {
   if (!isTruncated(file)) return false;
   writeAtomic(file, `${line}\n`);
   return true;
 }
 
-/** Git ends an index with a checksum, or with zeros under `index.skipHash`, but reads it without looking at either. */
+/** Git ends an index with a checksum, or with zeros under `index.skipHash`, but checks neither when it reads one. */
 export function hasDamagedIndex(admin: string): boolean {
   const index = unlessDamaged(() => unlessMissing(() => readFileSync(join(admin, 'index'))));
   if (index?.toString('latin1', 0, 4) !== 'DIRC') return true;
@@ -35,34 +35,34 @@ export function hasDamagedIndex(admin: string): boolean {
 
 /** One empty `commondir`, whichever worktree's it is, stops git from listing branches or adding a worktree. */
 export function repairCommonDirs(gitDir: string): void {
-  for (const admin of adminDirs(gitDir)) rewriteIfCut(join(admin, 'commondir'), '../..');
+  for (const admin of adminDirs(gitDir)) rewriteIfTruncated(join(admin, 'commondir'), '../..');
 }
 
-/** Writes again those of a worktree's links that are damaged, and says whether git has more to look at. */
+/** Rewrites a worktree's damaged link files. Returns true if any of them, or the index, was damaged. */
 export function repairLinks(gitDir: string, worktree: string, branch: string): boolean {
   const link = join(worktree, '.git');
   // A folder that has had `git init`, or has lost its link altogether, is no worktree any more.
   if (!existsSync(link) || existsSync(join(link, 'objects'))) return false;
-  const named = basename(isTruncated(link) ? worktree : (readText(link) ?? '').trim());
+  const adminName = basename(isTruncated(link) ? worktree : (readText(link) ?? '').trim());
   const admins = adminDirs(gitDir);
   const admin =
-    admins.find((each) => basename(each) === named && [undefined, linkAt(worktree)].includes(linkOf(each))) ??
+    admins.find((each) => basename(each) === adminName && [undefined, linkAt(worktree)].includes(linkOf(each))) ??
     admins.find((each) => linkOf(each) === linkAt(worktree));
   if (!admin) return false;
   for (const name of ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'ORIG_HEAD'])
     if (isBlank(join(admin, name))) rmSync(join(admin, name));
   return [
-    rewriteIfCut(link, `gitdir: ${admin}`),
-    rewriteIfCut(join(admin, 'gitdir'), linkAt(worktree)),
-    rewriteIfCut(join(admin, 'commondir'), '../..'),
-    rewriteIfCut(join(admin, 'HEAD'), `ref: refs/heads/${branch}`),
+    rewriteIfTruncated(link, `gitdir: ${admin}`),
+    rewriteIfTruncated(join(admin, 'gitdir'), linkAt(worktree)),
+    rewriteIfTruncated(join(admin, 'commondir'), '../..'),
+    rewriteIfTruncated(join(admin, 'HEAD'), `ref: refs/heads/${branch}`),
     hasDamagedIndex(admin),
   ].includes(true);
 }
 
 /**
- * Strikes off a checkout that holds nobody's work, if its git files are damaged: they would fail the user's `git gc`.
- * An admin folder that was named after it and no longer says whose it is goes too, so mend a namesake's links first.
+ * Unregisters a disposable checkout if its git files are damaged, since they would fail the user's `git gc`. An admin
+ * folder with the same name and no readable `gitdir` is removed too, so first repair any worktree of that name.
  */
 export function unregisterIfDamaged(gitDir: string, checkout: string): void {
   const link = existsSync(dirname(checkout)) ? linkAt(checkout) : undefined;

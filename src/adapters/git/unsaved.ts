@@ -3,7 +3,7 @@ import { oneLine } from '../../domain/text';
 import { git, tryGit } from './git';
 import { hasWorktree } from './worktree';
 
-/** What would be lost with this worktree, in a sentence; undefined if only ignored files would. Throws if git cannot tell. */
+/** Describes what removing this worktree would lose; undefined if only ignored files. Throws if git cannot tell. */
 export async function unsavedWork(worktree: string, env: Env): Promise<string | undefined> {
   if (!hasWorktree(worktree)) return 'It is no longer a git worktree, so its files cannot be judged.';
   // Both options are spelt out, because a user's settings can hide what they show.

@@ -12,32 +12,32 @@ import { gitSucceeds, outputOf, tryGit } from './git';
 export const adminDirOf = (worktree: string): string =>
   resolve(worktree, (readText(join(worktree, '.git')) ?? '').replace(/^gitdir: /, '').trim());
 
-/** False too for a folder that its repository has struck off, as in a restored backup, or that has had `git init`. */
+/** Also false for a folder that its repository no longer registers, as in a restored backup, or after `git init`. */
 export function hasWorktree(path: string): boolean {
   const link = statSync(join(path, '.git'), { throwIfNoEntry: false });
   if (!link?.isFile() || isTruncated(join(path, '.git'))) return false;
   const admin = adminDirOf(path);
   if (isTruncated(join(admin, 'gitdir'))) return false;
-  const back = readText(join(admin, 'gitdir'))?.trim();
+  const backLink = readText(join(admin, 'gitdir'))?.trim();
   // A repository that is missing altogether may be on a disk that comes back.
-  if (back === undefined) return !existsSync(resolve(admin, '../..'));
-  // Git gives the name of a worktree that it has struck off to the next one.
-  return statSync(resolve(admin, back), { throwIfNoEntry: false })?.ino === link.ino;
+  if (backLink === undefined) return !existsSync(resolve(admin, '../..'));
+  // Git reuses the admin folder name of an unregistered worktree, so check that it points back to this one.
+  return statSync(resolve(admin, backLink), { throwIfNoEntry: false })?.ino === link.ino;
 }
 
-/** Tools such as Go leave folders that their owner may not write to, and so may not empty. */
+/** Tools such as Go leave read-only folders, which cannot be emptied without a `chmod`. */
 async function removeFolder(path: string): Promise<void> {
   if (!existsSync(path)) return;
   await exec('chmod', ['-R', 'u+rwX', path]);
   await rm(path, { recursive: true, force: true });
 }
 
-// Twice forced: a deleted worktree is still registered, and one whose making was killed is still locked.
+// `-f` twice: a deleted worktree is still registered, and one whose creation was killed is still locked.
 const ADD = ['-c', 'checkout.workers=0', 'worktree', 'add', '-q', '-f', '-f'];
 
 /** Makes a worktree at `path`, in place of whatever is there: on `branch` if one is named, else detached. */
 export function addWorktree(gitDir: string, env: Env, path: string, commit: string, branch?: string): Promise<void> {
-  // Git reads every worktree's files while it adds one, and trips over one that is half made.
+  // Git reads every worktree's files while it adds one, and fails on one that is half created.
   return inTurn(gitDir, async () => {
     await removeFolder(path);
     makeDir(dirname(path));
@@ -53,7 +53,7 @@ const resetsTo = async (checkout: string, env: Env, commit: string): Promise<boo
   (await gitSucceeds(checkout, env, 'clean', '-qffdx')) &&
   gitSucceeds(checkout, env, 'diff', '--quiet');
 
-/** Makes `path` a clean, detached checkout of exactly `commit`. Nothing in it is anyone's work. */
+/** Makes `path` a clean, detached checkout of exactly `commit`. Its current contents are discarded. */
 export function pinCheckout(gitDir: string, env: Env, path: string, commit: string): Promise<void> {
   return inTurn(path, async () => {
     if (!hasWorktree(path) || !(await resetsTo(path, env, commit))) await addWorktree(gitDir, env, path, commit);

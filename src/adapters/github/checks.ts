@@ -1,4 +1,4 @@
-// The two ways to read a commit's checks: counts, which are cheap and have no pages, and the whole list.
+// The two ways to read a commit's checks: counts, which are cheap and not paginated, and the full list.
 import {
   type Check,
   type CheckCounts,
@@ -47,7 +47,7 @@ function workflowChecks(commit: Pick<CountedCommit, 'checkSuites'>): Check[] {
   return latestRuns(runs).filter(({ result }) => result !== 'passed');
 }
 
-/** Runs that were replaced count too, so a failure here needs `listChecks` to confirm it. */
+/** The counts include superseded runs, so a failure here needs `listChecks` to confirm it. */
 export function countChecks(commit: CountedCommit): CheckCounts {
   const contexts = commit.statusCheckRollup?.contexts;
   const counts = [...(contexts?.checkRunCountsByState ?? []), ...(contexts?.statusContextCountsByState ?? [])];
@@ -80,7 +80,7 @@ interface StatusContext {
   description: string | null;
 }
 
-const LISTED = `... on StatusContext { context state targetUrl description }
+const CHECK_FIELDS = `... on StatusContext { context state targetUrl description }
   ... on CheckRun { name databaseId status conclusion detailsUrl title summary
     checkSuite { app { slug } workflowRun { event workflow { id } } } }`;
 
@@ -113,7 +113,7 @@ export async function listChecks(github: GitHubAccess, oid: string): Promise<{ c
     requests++;
     const { object } = await queryRepository<{ object: Commit | null }>(github, 'Checks', {
       fields: `object(oid: $oid) { ... on Commit { ${SUITES}
-        statusCheckRollup { contexts(first: 100, after: $after) { nodes { ${LISTED} } ${PAGE_INFO} } } } }`,
+        statusCheckRollup { contexts(first: 100, after: $after) { nodes { ${CHECK_FIELDS} } ${PAGE_INFO} } } } }`,
       variables: { oid: ['GitObjectID!', oid], after: ['String', after] },
     });
     if (object) workflows = workflowChecks(object);

@@ -6,7 +6,7 @@ import type { ExecResult } from '../../system/processes/exec';
 const NOT_LOGGED_IN = 4;
 const BAD_LOGIN = /HTTP 401|Bad credentials|gh auth (?:login|refresh)|required scopes|SAML/i;
 const THROTTLED = /rate limit|HTTP 429|submitted too quickly|abuse detection/i;
-// Go names the method and the address of a request that got no answer, whatever the network's own words are.
+// Go's error for an unanswered request always has the method and URL, whatever the underlying network error.
 const OUTAGE =
   /HTTP (?:5\d\d|408)|status code: 5\d\d|error connecting to|\b(?:Get|Post) "?http|(?:dial|read|write) (?:tcp|unix)|http2: |connection (?:reset|refused)|timeout|timed out|\bEOF\b|stream error|Something went wrong|try the merge again/i;
 const MISSING = /Could not resolve to an? |HTTP 404|HTTP 410/;

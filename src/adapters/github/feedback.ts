@@ -1,4 +1,4 @@
-// What a developer is told after a red check or a person's review.
+// Feedback for the developer after a failed check or a person's review.
 import type { Check } from '../../domain/remote/checks';
 import { RemoteFault } from '../../domain/remote/fault';
 import { clip, oneLine, plain } from '../../domain/text';
@@ -6,10 +6,10 @@ import { listChecks } from './checks';
 import { ghFault } from './faults';
 import { allPages, type GitHubAccess, graphql, PAGE_INFO, type Page, runGh } from './gh';
 
-const LOGS_READ = 5;
+const MAX_LOGS = 5;
 const LOG_CHARACTERS = 6000;
 
-/** A job goes on to clean up after it fails, so the end that matters is at its last error. */
+/** A job logs its cleanup after a failure, so cut the log at its last error. */
 function endOfLog(log: string): string {
   const error = log.lastIndexOf('##[error]');
   const end = error < 0 ? -1 : log.indexOf('\n', error);
@@ -45,9 +45,9 @@ async function describeCheck(
 /** Each failed check of a commit with the end of its log; empty if none has failed. */
 export async function describeFailures(github: GitHubAccess, commit: string): Promise<string> {
   const failed = (await listChecks(github, commit)).checks.filter(({ result }) => result === 'failed');
-  // One job's failure cancels the rest of its matrix, and their logs say nothing.
-  const telling = failed.toSorted((a, b) => Number(a.cancelled ?? false) - Number(b.cancelled ?? false));
-  const parts = telling.map((check, index) => describeCheck(github, check, index < LOGS_READ));
+  // One job's failure cancels the rest of its matrix. Their logs are useless, so they go last.
+  const sorted = failed.toSorted((a, b) => Number(a.cancelled ?? false) - Number(b.cancelled ?? false));
+  const parts = sorted.map((check, index) => describeCheck(github, check, index < MAX_LOGS));
   return (await Promise.all(parts)).join('\n\n');
 }
 
@@ -70,9 +70,9 @@ export async function describeReview(github: GitHubAccess, id: string): Promise<
     opening = `${node.author?.login ?? 'A reviewer'} requested changes:\n${node.body}`;
     return node.comments;
   });
-  const onLines = comments.map(({ path, line, originalLine, body }) => {
-    const place = [path, line ?? originalLine].filter(Boolean).join(':');
-    return `${place}: ${body}`;
+  const lineComments = comments.map(({ path, line, originalLine, body }) => {
+    const location = [path, line ?? originalLine].filter(Boolean).join(':');
+    return `${location}: ${body}`;
   });
-  return plain([opening.trim(), ...onLines].join('\n\n'));
+  return plain([opening.trim(), ...lineComments].join('\n\n'));
 }

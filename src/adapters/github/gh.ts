@@ -22,7 +22,7 @@ interface Reply<Data> {
 }
 
 // A user's own settings could colour the JSON, or print requests among the errors.
-const FOR_A_PROGRAM = {
+const NON_INTERACTIVE_ENV = {
   GH_PROMPT_DISABLED: '1',
   GH_NO_UPDATE_NOTIFIER: '1',
   GH_FORCE_TTY: '',
@@ -32,7 +32,7 @@ const FOR_A_PROGRAM = {
 };
 
 export const runGh = (env: Env, args: string[], options: { cwd?: string; input?: string } = {}): Promise<ExecResult> =>
-  exec('gh', args, { ...options, env: { ...env, ...FOR_A_PROGRAM }, timeoutMs: MINUTE });
+  exec('gh', args, { ...options, env: { ...env, ...NON_INTERACTIVE_ENV }, timeoutMs: MINUTE });
 
 /** The output of `gh`, or a `RemoteFault`. */
 export async function gh(env: Env, args: string[], cwd?: string): Promise<string> {

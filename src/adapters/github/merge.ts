@@ -31,28 +31,23 @@ const METHODS = ['SQUASH', 'MERGE', 'REBASE'];
 const WRONG_METHOD =
   /(?:merge commits|merges|merge method).{0,40} not allowed|must not contain merge commits|can't be rebased/i;
 
-/** How things stand if there is no merge to ask for. */
-function outcomeOf(standing: MergeStatus, { head, base }: Reviewed): MergeOutcome | undefined {
-  if (standing.state !== 'OPEN') return standing.state === 'MERGED' ? 'merged' : 'closed';
-  if (standing.headRefOid !== head || standing.baseRefName !== base) return 'moved';
-  if (standing.isInMergeQueue) return 'queued';
-  if (standing.mergeStateStatus === 'DIRTY') return 'behind';
-  if (standing.mergeStateStatus === 'BEHIND' && !standing.isMergeQueueEnabled) return 'behind';
+/** The outcome, if the status already decides it; undefined if a merge can be requested. */
+function outcomeOf(status: MergeStatus, { head, base }: Reviewed): MergeOutcome | undefined {
+  if (status.state !== 'OPEN') return status.state === 'MERGED' ? 'merged' : 'closed';
+  if (status.headRefOid !== head || status.baseRefName !== base) return 'moved';
+  if (status.isInMergeQueue) return 'queued';
+  if (status.mergeStateStatus === 'DIRTY') return 'behind';
+  if (status.mergeStateStatus === 'BEHIND' && !status.isMergeQueueEnabled) return 'behind';
   return undefined;
 }
 
-async function requestMerge(
-  github: GitHubAccess,
-  number: number,
-  commit: string,
-  standing: MergeStatus,
-): Promise<void> {
+async function requestMerge(github: GitHubAccess, number: number, commit: string, status: MergeStatus): Promise<void> {
   // For a queue, `gh pr merge` turns on auto-merge, which would also take a commit pushed later.
-  if (standing.isMergeQueueEnabled) return enqueue(github, standing.id, commit);
+  if (status.isMergeQueueEnabled) return enqueue(github, status.id, commit);
   const args = ['pr', 'merge', String(number), '--repo', slugOf(github.repository), '--match-head-commit', commit];
   let refusal: Fault | undefined;
-  // The user's usual method is the repository's, and a branch's rules may forbid it.
-  for (const method of new Set([standing.repository.viewerDefaultMergeMethod, ...METHODS])) {
+  // The user's default merge method is per repository, and a branch's rules may forbid it.
+  for (const method of new Set([status.repository.viewerDefaultMergeMethod, ...METHODS])) {
     const result = await tryRemote(() => gh(github.env, [...args, `--${method.toLowerCase()}`]));
     if ('value' in result) return;
     if (!WRONG_METHOD.test(result.fault.message)) throw new RemoteFault(result.fault);
@@ -62,8 +57,8 @@ async function requestMerge(
 }
 
 /**
- * Merges exactly what was reviewed, and reports the state that GitHub then shows.
- * `unattended` holds back for a request for changes that came in since the last poll.
+ * Merges exactly what was reviewed, and reports the state that GitHub then shows. With `unattended`, does not merge if
+ * changes were requested since the last poll.
  */
 export async function mergePullRequest(
   github: GitHubAccess,
@@ -75,8 +70,8 @@ export async function mergePullRequest(
   const before = await read();
   const settled = outcomeOf(before, reviewed);
   if (settled) return settled;
-  const contested = before.latestOpinionatedReviews.nodes.some(({ state }) => state === 'CHANGES_REQUESTED');
-  if (unattended && contested) return 'changes_requested';
+  const changesRequested = before.latestOpinionatedReviews.nodes.some(({ state }) => state === 'CHANGES_REQUESTED');
+  if (unattended && changesRequested) return 'changes_requested';
   const request = await tryRemote(() => requestMerge(github, number, reviewed.head, before));
   const outcome = outcomeOf(await read(), reviewed);
   if (outcome) return outcome;

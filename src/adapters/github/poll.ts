@@ -4,9 +4,9 @@ import { oneLine } from '../../domain/text';
 import { COUNTED_COMMIT, type CountedCommit, changeTimes, countChecks, listChecks } from './checks';
 import { type GitHubAccess, queryRepository, type Selection } from './gh';
 
-// GitHub ends a query after ten seconds, so one is kept small.
+// GitHub times a query out after ten seconds, so each is kept small.
 const TARGETS_PER_REQUEST = 25;
-const NAMED_FAILURES = 10;
+const MAX_FAILURE_NAMES = 10;
 const PENDING: Ci = { verdict: 'pending', reported: false, failed: [] };
 
 interface ReviewNode {
@@ -61,26 +61,26 @@ const toReview = (node: ReviewNode): PersonReview => ({
   url: node.url,
 });
 
-/** What a poll remembers of one target's checks, so that it can tell how long they have been unchanged. */
-interface Memory {
+/** The last seen state of one target's checks, used to tell how long they have been unchanged. */
+interface CheckState {
   signature: string;
   since: number;
   confirmed?: { tally: CheckCounts; failed: string[] };
 }
 
-/** Reads many pull requests and branches of one repository at once. Losing it only delays a verdict. */
+/** Reads many pull requests and branches of one repository at once. Losing its state only delays a verdict. */
 export class RepositoryPoll {
   /** How many requests it has made. */
   requests = 0;
-  private readonly memory = new Map<string, Memory>();
+  private readonly checkStates = new Map<string, CheckState>();
 
   async read(github: GitHubAccess, targets: string[], times: SettleTimes, now: number = Date.now()): Promise<Readings> {
     const readings: Readings = {};
     for (let start = 0; start < targets.length; start += TARGETS_PER_REQUEST) {
-      const some = targets.slice(start, start + TARGETS_PER_REQUEST);
+      const batch = targets.slice(start, start + TARGETS_PER_REQUEST);
       this.requests++;
-      const nodes = await queryRepository<Record<string, Node>>(github, 'Poll', select(some));
-      for (const [index, target] of some.entries()) {
+      const nodes = await queryRepository<Record<string, Node>>(github, 'Poll', select(batch));
+      for (const [index, target] of batch.entries()) {
         const judge = (commit: CountedCommit, opened: string[]): Promise<Ci> =>
           this.judge(github, target, commit, { ...times, now, opened });
         readings[target] = await toReading(nodes[`t${index}`] ?? null, judge);
@@ -90,7 +90,7 @@ export class RepositoryPoll {
   }
 
   keepOnly(targets: string[]): void {
-    for (const target of this.memory.keys()) if (!targets.includes(target)) this.memory.delete(target);
+    for (const target of this.checkStates.keys()) if (!targets.includes(target)) this.checkStates.delete(target);
   }
 
   private async judge(
@@ -103,23 +103,23 @@ export class RepositoryPoll {
     const changes = changeTimes(commit);
     const lastChange = Math.max(...[...changes, ...opened].map(Date.parse));
     const signature = JSON.stringify([commit.oid, counted, lastChange]);
-    let memory = this.memory.get(target);
-    if (memory?.signature !== signature) {
-      // At first sight, GitHub's own times spare a long-finished run the quiet period.
-      const dated = !memory && changes.length > 0 && counted.passed + counted.failed > 0;
-      memory = { signature, since: dated ? Math.min(now, lastChange) : now };
-      this.memory.set(target, memory);
+    let checkState = this.checkStates.get(target);
+    if (checkState?.signature !== signature) {
+      // On the first poll, use GitHub's timestamps, so that a long-finished run skips the quiet period.
+      const useTimestamps = !checkState && changes.length > 0 && counted.passed + counted.failed > 0;
+      checkState = { signature, since: useTimestamps ? Math.min(now, lastChange) : now };
+      this.checkStates.set(target, checkState);
     }
-    const verdict = judgeChecks(counted, now - memory.since, times);
+    const verdict = judgeChecks(counted, now - checkState.since, times);
     if (verdict !== 'failed') return { verdict, reported: Object.values(counted).some(Boolean), failed: [] };
-    if (!memory.confirmed) {
+    if (!checkState.confirmed) {
       const { checks, requests } = await listChecks(github, commit.oid);
       this.requests += requests;
-      const failed = checks.filter(({ result }) => result === 'failed').slice(0, NAMED_FAILURES);
-      memory.confirmed = { tally: countResults(checks), failed: failed.map(({ name }) => oneLine(name, 80)) };
+      const failed = checks.filter(({ result }) => result === 'failed').slice(0, MAX_FAILURE_NAMES);
+      checkState.confirmed = { tally: countResults(checks), failed: failed.map(({ name }) => oneLine(name, 80)) };
     }
-    const { tally, failed } = memory.confirmed;
-    return { verdict: judgeChecks(tally, now - memory.since, times), reported: true, failed };
+    const { tally, failed } = checkState.confirmed;
+    return { verdict: judgeChecks(tally, now - checkState.since, times), reported: true, failed };
   }
 }
 

@@ -8,13 +8,13 @@ function repositoryAt(url: string): Repository {
   return { host, owner, name };
 }
 
-/** The repository that `gh` takes the checkout at `cwd` to belong to, or the one called `named`. */
+/** The repository that `gh` resolves for the checkout at `cwd`, or the one called `named`. */
 export async function findRepository(env: Env, cwd: string, named = env.GH_REPO): Promise<Repository> {
   const output = await gh(env, ['repo', 'view', '--json', 'url', ...(named ? ['--', named] : [])], cwd);
   return repositoryAt((JSON.parse(output) as { url: string }).url);
 }
 
-/** The same without asking GitHub, and so unchecked: the address that `gh` would open in a browser. */
+/** `findRepository` without calling GitHub, and so unverified: uses the URL that `gh browse` would open. */
 export async function guessRepository(env: Env, cwd: string, named = env.GH_REPO): Promise<Repository> {
   return repositoryAt(await gh({ ...env, GH_BROWSER: 'echo' }, ['browse', ...(named ? ['--repo', named] : [])], cwd));
 }

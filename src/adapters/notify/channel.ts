@@ -16,7 +16,7 @@ export interface Channel {
   isOn(settings: NotifySettings): boolean;
   /** Throws if the message did not get through. `attempt` counts from 1, and is repeated after a crash. */
   send(message: Notification, settings: NotifySettings, attempt: number): Promise<void>;
-  /** Removes what an attempt has left, once its outcome is stored. */
+  /** Cleans up after an attempt, once its outcome is stored. */
   tidy?(message: Notification, attempt: number): void;
 }
 

@@ -22,9 +22,9 @@ export const command: Channel = {
     };
     const argv = ['/bin/sh', '-c', settings.command ?? ''];
     await launchDetached(dir, { argv, cwd: homedir(), env, input: `${JSON.stringify(message)}\n` });
-    const ending = await watchDetached(dir, { limitMs: SEND_LIMIT_MS });
-    if (ending.ended !== 'exited') throw new Error('it did not finish');
-    if (ending.code !== 0) throw new Error(`it exited ${ending.code}: ${oneLine(readTail(stderrOf(dir), 200))}`);
+    const result = await watchDetached(dir, { limitMs: SEND_LIMIT_MS });
+    if (result.ended !== 'exited') throw new Error('it did not finish');
+    if (result.code !== 0) throw new Error(`it exited ${result.code}: ${oneLine(readTail(stderrOf(dir), 200))}`);
   },
   tidy: (message, attempt) => rmSync(folderOf(message, attempt), { recursive: true, force: true }),
 };

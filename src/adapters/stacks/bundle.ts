@@ -1,4 +1,4 @@
-// A stack's files as they travel to another host: one archive, named by its sha256.
+// A bundle is a stack's files as sent to another host: one archive, named by its sha256.
 
 import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
@@ -13,8 +13,8 @@ import { tryGit } from '../git/git';
 import { providers } from './providers';
 
 export const LARGEST_BUNDLE = 32 * 2 ** 20;
-const MOST_FILES = 20_000;
-const KEPT_MS = 7 * DAY;
+const MAX_FILES = 20_000;
+const RETENTION_MS = 7 * DAY;
 
 export interface BundleSource {
   definition: StackDefinition;
@@ -24,7 +24,7 @@ export interface BundleSource {
 
 export const bundleFile = (name: string): string => inHome('bundles', name);
 
-const leaves = (dir: string, path: string): boolean => relative(dir, resolve(dir, path)).split('/')[0] === '..';
+const isOutside = (dir: string, path: string): boolean => relative(dir, resolve(dir, path)).split('/')[0] === '..';
 
 const refuse = (problem: string): LaybyError =>
   new LaybyError(
@@ -35,7 +35,7 @@ const refuse = (problem: string): LaybyError =>
     },
   );
 
-async function wanted({ definition, dir, env }: BundleSource): Promise<string[]> {
+async function selectedFiles({ definition, dir, env }: BundleSource): Promise<string[]> {
   if (definition.files) return definition.files;
   const listed = await tryGit(dir, env, 'ls-files', '--cached', '--others', '--exclude-standard', '-z');
   if (listed.code !== 0) throw refuse(`${dir} is not a git worktree`);
@@ -43,26 +43,27 @@ async function wanted({ definition, dir, env }: BundleSource): Promise<string[]>
   return listed.stdout.split('\0').filter((path) => path && lstatSync(join(dir, path), { throwIfNoEntry: false }));
 }
 
-/** The paths that travel, from the worktree's root. Throws if one leaves it, or if they are too much. */
+/** The paths to bundle, relative to the worktree. Throws if one is outside it, or if they exceed the limits. */
 export async function listBundle(source: BundleSource): Promise<string[]> {
   const { definition, dir } = source;
   const paths = new Set<string>();
   let bytes = 0;
   const add = (given: string): void => {
     const [full, path] = [resolve(dir, given), relative(dir, resolve(dir, given))];
-    if (leaves(dir, path)) throw refuse(`${given} is outside the worktree`);
+    if (isOutside(dir, path)) throw refuse(`${given} is outside the worktree`);
     const stat = lstatSync(full, { throwIfNoEntry: false });
     if (!stat) throw refuse(`there is no ${given}`);
     if (stat.isDirectory()) for (const name of readdirSync(full)) name === '.git' || add(join(path, name));
     if (paths.has(path) || !(stat.isFile() || stat.isSymbolicLink())) return;
     const link = stat.isSymbolicLink() ? readlinkSync(full) : undefined;
-    if (link && (isAbsolute(link) || leaves(dir, join(dirname(path), link))))
+    if (link && (isAbsolute(link) || isOutside(dir, join(dirname(path), link))))
       throw refuse(`${path} links to a place outside the worktree`);
     bytes += stat.size;
-    if (paths.add(path).size > MOST_FILES || bytes > LARGEST_BUNDLE)
-      throw refuse(`they are over the limit of ${LARGEST_BUNDLE / 2 ** 20} MB in ${MOST_FILES} files`);
+    if (paths.add(path).size > MAX_FILES || bytes > LARGEST_BUNDLE)
+      throw refuse(`they are over the limit of ${LARGEST_BUNDLE / 2 ** 20} MB in ${MAX_FILES} files`);
   };
-  for (const path of [...(await wanted(source)), ...providers[definition.provider].files(definition, dir)]) add(path);
+  for (const path of [...(await selectedFiles(source)), ...providers[definition.provider].files(definition, dir)])
+    add(path);
   return [...paths].sort();
 }
 
@@ -83,7 +84,7 @@ export async function packBundle(source: BundleSource): Promise<Buffer> {
   return pack.end().concat();
 }
 
-/** Unpacks a bundle that has arrived. False if it is not here, or is not what its name says. */
+/** Unpacks a received bundle. False if it is missing, or if its hash does not match its name. */
 export async function unpackBundle(name: string, into: string): Promise<boolean> {
   const file = bundleFile(name);
   const bytes = unlessMissing(() => readFileSync(file));
@@ -92,10 +93,10 @@ export async function unpackBundle(name: string, into: string): Promise<boolean>
   const { extract, list } = await import('tar');
   try {
     let size = 0;
-    const check = ({ path, size: more, linkpath }: { path: string; size: number; linkpath?: string }): void => {
-      size += more;
+    const check = ({ path, size: entrySize, linkpath }: { path: string; size: number; linkpath?: string }): void => {
+      size += entrySize;
       if (size > LARGEST_BUNDLE) throw new Error('it is too large');
-      if (leaves(into, path) || (linkpath && leaves(into, resolve(into, dirname(path), linkpath))))
+      if (isOutside(into, path) || (linkpath && isOutside(into, resolve(into, dirname(path), linkpath))))
         throw new Error(`${path} leaves its folder`);
     };
     list({ file, sync: true, strict: true, onReadEntry: check });
@@ -110,6 +111,6 @@ export async function unpackBundle(name: string, into: string): Promise<boolean>
 
 export function dropOldBundles(): void {
   for (const name of readdirSync(makeDir(bundleFile('')))) {
-    if (statSync(bundleFile(name)).mtimeMs < Date.now() - KEPT_MS) rmSync(bundleFile(name));
+    if (statSync(bundleFile(name)).mtimeMs < Date.now() - RETENTION_MS) rmSync(bundleFile(name));
   }
 }

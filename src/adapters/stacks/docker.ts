@@ -1,4 +1,4 @@
-// What a Docker engine holds for a project, found by label so that no file is needed.
+// A project's Docker resources, found by label so that no Compose or config file is needed.
 import { LaybyError } from '../../domain/errors';
 import type { Load } from '../../domain/lease/lease';
 import { oneLine } from '../../domain/text';
@@ -11,7 +11,7 @@ const KINDS = {
   network: { list: ['network', 'ls'], remove: ['network', 'rm'] },
 };
 
-/** A helper's output; throws with its own words if it failed. */
+/** A helper command's output; throws with its standard error if it failed. */
 export async function stackCommandOutput(
   { cwd, env, signal }: Stack,
   [program = '', ...args]: string[],
@@ -29,10 +29,10 @@ async function labelled(stack: Stack, label: string, list: string[]): Promise<st
     .filter(Boolean);
 }
 
-/** Throws unless the engine answers. Nothing may be started on an engine that could not prove its teardown. */
+/** Throws unless the Docker engine answers: without it, a stack's teardown could not be verified. */
 export const requireEngine = (stack: Stack, label: string): Promise<unknown> => labelled(stack, label, ['ps']);
 
-/** Removes all that has the project's label, and names what is still there. Throws if the engine does not answer. */
+/** Removes everything with the project's label, and lists what remains. Throws if the engine does not answer. */
 export async function removeLabelled(stack: Stack, label: string): Promise<string[]> {
   const left: string[] = [];
   for (const [kind, { list, remove }] of Object.entries(KINDS)) {

@@ -8,23 +8,23 @@ export interface Stack {
   definition: StackDefinition;
   /** Where its commands run: the worktree, or a folder in the home once that is gone. */
   cwd: string;
-  /** The asker's environment, with the connection. */
+  /** The caller's environment, plus the connection variables. */
   env: Env;
-  /** Ends a helper that is still running when the time is up or the lease ends. */
+  /** Kills a helper command that is still running at the timeout or when the lease ends. */
   signal?: AbortSignal;
 }
 
-/** A look at a stack that was started. */
+/** The current status of a started stack. */
 export interface StackStatus {
-  /** Its parts that run. It is healthy while all that ran when it came up still do. */
+  /** Its running components. It is healthy while all those that ran when it came up are still running. */
   running: string[];
   /** Why it is not usable yet. */
   starting?: string;
-  /** Why it never will be. */
+  /** Why it will never be usable. */
   broken?: string;
 }
 
-/** One way to make a stack. Ports, `ready`, marked processes, time limits and logs are the same for all, and not here. */
+/** One way to run a stack. Ports, `ready`, marked processes, timeouts and logs are handled outside the provider. */
 export interface Provider {
   /** Variables that get a port, besides the definition's own. */
   ports: string[];

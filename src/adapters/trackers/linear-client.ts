@@ -12,8 +12,8 @@ function linearFault(error: LinearError): Fault {
   const type: string | undefined = error.type;
   if (type === 'Ratelimited') {
     const { retryAfter, requestsRemaining, requestsResetAt } = error as RatelimitedLinearError;
-    const spent = requestsRemaining === 0 ? requestsResetAt : undefined;
-    return { kind: 'throttled', message, until: spent ?? Date.now() + (retryAfter ? retryAfter * SECOND : MINUTE) };
+    const resetAt = requestsRemaining === 0 ? requestsResetAt : undefined;
+    return { kind: 'throttled', message, until: resetAt ?? Date.now() + (retryAfter ? retryAfter * SECOND : MINUTE) };
   }
   if (type === 'AuthenticationError') return { kind: 'refused', cause: 'login', message, fix: KEY_FIX };
   if (/not found|could not find/i.test(message)) {
@@ -23,8 +23,8 @@ function linearFault(error: LinearError): Fault {
   return transient ? { kind: 'outage', message } : { kind: 'refused', message, fix: 'Check what the key may do.' };
 }
 
-/** Node's own `fetch` knows no proxy. Every setting is stated, so that none comes from the daemon's environment. */
-async function routeOf(env: Env): Promise<Dispatcher> {
+/** Node's `fetch` ignores proxy variables. Every setting is explicit, so none comes from the daemon's environment. */
+async function proxyDispatcher(env: Env): Promise<Dispatcher> {
   const { EnvHttpProxyAgent } = await import('undici');
   const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? '';
   const proxy = (name: string): string => setting(name).replace(/^(?!\w+:\/\/)(?=.)/, 'http://');
@@ -47,7 +47,7 @@ export async function withLinear<T>(env: Env, use: (client: LinearClient) => Pro
     throw new RemoteFault({ kind: 'refused', cause: 'login', message, fix: KEY_FIX });
   }
   const sdk = await import('@linear/sdk');
-  const dispatcher = await routeOf(env);
+  const dispatcher = await proxyDispatcher(env);
   const options = { apiKey, apiUrl: env.LINEAR_API_URL || undefined, signal: AbortSignal.timeout(MINUTE), dispatcher };
   try {
     return await use(new sdk.LinearClient(options as LinearClientOptions));
@@ -58,7 +58,7 @@ export async function withLinear<T>(env: Env, use: (client: LinearClient) => Pro
   }
 }
 
-/** Every node of a list that Linear gives in pages. */
+/** Fetches every page of a Linear list. */
 export async function everyNode<Node>(list: {
   nodes: Node[];
   pageInfo: { hasNextPage: boolean };

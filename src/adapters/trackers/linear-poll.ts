@@ -17,11 +17,11 @@ export class LinearPoll {
 
   async read(env: Env, keys: string[]): Promise<Readings> {
     const readings: Readings = Object.fromEntries(keys.map((key) => [key, { kind: 'missing' }]));
-    for (const key of keys) if (!this.ids.has(key)) await this.identify(env, key);
+    for (const key of keys) if (!this.ids.has(key)) await this.resolveId(env, key);
     const known = keys.filter((key) => this.ids.has(key));
     for (let start = 0; start < known.length; start += ISSUES_PER_REQUEST) {
-      const some = known.slice(start, start + ISSUES_PER_REQUEST);
-      setFields(readings, await withLinear(env, (client) => this.readKnown(client, some)));
+      const batch = known.slice(start, start + ISSUES_PER_REQUEST);
+      setFields(readings, await withLinear(env, (client) => this.readKnown(client, batch)));
     }
     return readings;
   }
@@ -30,7 +30,7 @@ export class LinearPoll {
     for (const key of this.ids.keys()) if (!keys.includes(key)) this.ids.delete(key);
   }
 
-  private async identify(env: Env, key: string): Promise<void> {
+  private async resolveId(env: Env, key: string): Promise<void> {
     this.requests++;
     const issue = await tryRemote(() => withLinear(env, (client) => client.issue(key)));
     if ('value' in issue) this.ids.set(key, issue.value.id);

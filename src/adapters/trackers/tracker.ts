@@ -6,6 +6,6 @@ export interface Tracker {
   /** Whether `reference`, as a user typed it, names one of this tracker's issues. */
   recognises(reference: string): boolean;
   read(reference: string, caller: { env: Env; cwd: string }): Promise<Issue>;
-  /** Tells the tracker how far the work is. Saying the same twice changes nothing. */
+  /** Reports the work's progress to the tracker. Idempotent. */
   report?(issue: IssueLink, progress: IssueProgress, env: Env): Promise<void>;
 }

@@ -11,54 +11,54 @@ import { OverdueTimers } from './overdue';
 import { askServer, Probe, runsHere, workerAsker } from './probes';
 
 const ROUND_MS = 1000;
-/** So that a silence takes in several workflows. */
-const QUERIES_A_SILENCE = 4;
+/** Several workflows are queried before the worker counts as unresponsive. */
+const QUERIES_PER_TIMEOUT = 4;
 
-interface Suspicion {
+interface SuspectedProblem {
   kind: ProblemKind;
   since: string;
-  /** Time for which it has lasted while the daemon could run. */
+  /** How long it has lasted, counting only time in which the daemon could run. */
   ms: number;
-  /** Set once it has outlasted its limit. */
+  /** Set once it has lasted longer than its limit. */
   detail?: string;
 }
 
-/** Looks for problems, a round at a time. A silence or a late timer becomes one by lasting through many rounds. */
+/** Checks for problems in rounds. A missing answer or a late timer counts only after it lasts for many rounds. */
 export class HealthChecker {
   private readonly serverProbe: Probe;
   private readonly workerProbe: Probe;
   private readonly timers: OverdueTimers;
-  private suspicion?: Suspicion;
-  /** Whether the worker's work has reached the view since the last round, which shows that all of it lives. */
-  private moved = false;
+  private suspected?: SuspectedProblem;
+  /** Whether the worker has updated the view since the last round, which proves that it and the server are alive. */
+  private sawProgress = false;
 
   constructor(
     engine: Engine,
     private readonly server?: EmbeddedServer,
   ) {
     const askWorker = workerAsker(engine);
-    const patience = (): number => lastValidConfig().health.answer_within;
-    this.serverProbe = new Probe(() => askServer(engine, patience()));
-    this.workerProbe = new Probe(() => askWorker(Math.max(patience() / QUERIES_A_SILENCE, ROUND_MS)));
+    const timeoutMs = (): number => lastValidConfig().health.answer_within;
+    this.serverProbe = new Probe(() => askServer(engine, timeoutMs()));
+    this.workerProbe = new Probe(() => askWorker(Math.max(timeoutMs() / QUERIES_PER_TIMEOUT, ROUND_MS)));
     this.timers = new OverdueTimers(engine);
     engine.view.on('*', ({ kind, id }) => {
       const entry = kind === 'pool' ? undefined : engine.view.entry(kind, id);
-      // The first record is the daemon's own, and not the worker's.
-      this.moved ||= entry !== undefined && entry.seq > 1 && runsHere(engine, entry);
+      // The daemon writes the first record itself, so it proves nothing about the worker.
+      this.sawProgress ||= entry !== undefined && entry.seq > 1 && runsHere(engine, entry);
     });
   }
 
-  /** Whether the next round should follow at once, to settle a suspicion. */
+  /** Whether the next round should follow at once, to confirm or clear a suspected problem. */
   get undecided(): boolean {
-    return this.suspicion !== undefined && !this.suspicion.detail;
+    return this.suspected !== undefined && !this.suspected.detail;
   }
 
-  /** Drops a suspicion that a restart or a known cause has overtaken. */
+  /** Clears the suspected problem, after a restart or when its cause is known. */
   forget(): void {
-    this.suspicion = undefined;
+    this.suspected = undefined;
   }
 
-  /** The problems that take no waiting to see. */
+  /** The problems that can be detected at once, without probing. */
   atAGlance(): HealthProblem[] {
     const { server_memory_mb, daemon_memory_mb } = lastValidConfig().health;
     const over = (name: string, pid: number, ceiling: number): string | false => {
@@ -77,37 +77,37 @@ export class HealthChecker {
     );
   }
 
-  /** The first of the server, the worker and the timers that fails, since each needs those before it. */
+  /** Checks the server, the worker, then timers. Reports only the first failure, as each depends on those before. */
   async round(): Promise<HealthProblem[]> {
     const { answer_within, timer_within } = lastValidConfig().health;
     const silent = (who: string) => (since: string) => `${who} has not answered since ${localTime(since)}`;
-    const lives = async (probe: Probe): Promise<boolean> =>
-      this.moved || (await probe.answersWithin(ROUND_MS)) || this.moved;
+    const isAlive = async (probe: Probe): Promise<boolean> =>
+      this.sawProgress || (await probe.answersWithin(ROUND_MS)) || this.sawProgress;
     try {
-      if (!(await lives(this.serverProbe)))
+      if (!(await isAlive(this.serverProbe)))
         return this.suspect('server_silent', answer_within, silent('the Temporal server'));
-      if (!(await lives(this.workerProbe)))
+      if (!(await isAlive(this.workerProbe)))
         return this.suspect('worker_silent', answer_within, silent("the daemon's worker"));
     } finally {
-      this.moved = false;
+      this.sawProgress = false;
     }
     const overdue = await this.timers.find();
-    const decisive = this.suspicion?.kind === 'timer_overdue' && this.suspicion.ms + ROUND_MS >= timer_within;
-    if (!overdue || (decisive && !(await this.timers.confirm(overdue)))) {
+    const lastRound = this.suspected?.kind === 'timer_overdue' && this.suspected.ms + ROUND_MS >= timer_within;
+    if (!overdue || (lastRound && !(await this.timers.confirm(overdue)))) {
       this.forget();
       return [];
     }
-    if (!decisive) await whileAwake(ROUND_MS, () => false);
+    if (!lastRound) await whileAwake(ROUND_MS, () => false);
     const late = formatDuration(Date.now() - overdue.due);
     return this.suspect('timer_overdue', timer_within, () => `a timer of ${overdue.workflowId} is ${late} overdue`);
   }
 
   private suspect(kind: ProblemKind, limit: number, describe: (since: string) => string): HealthProblem[] {
-    if (this.suspicion?.kind !== kind) this.suspicion = { kind, since: iso(Date.now() - ROUND_MS), ms: 0 };
-    const { suspicion } = this;
-    suspicion.ms += ROUND_MS;
-    if (suspicion.ms < limit) return [];
-    suspicion.detail = describe(suspicion.since);
-    return [{ kind, detail: suspicion.detail, since: suspicion.since }];
+    if (this.suspected?.kind !== kind) this.suspected = { kind, since: iso(Date.now() - ROUND_MS), ms: 0 };
+    const { suspected } = this;
+    suspected.ms += ROUND_MS;
+    if (suspected.ms < limit) return [];
+    suspected.detail = describe(suspected.since);
+    return [{ kind, detail: suspected.detail, since: suspected.since }];
   }
 }

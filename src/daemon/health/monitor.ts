@@ -21,12 +21,12 @@ import { HealthChecker } from './checker';
 import { askServer, Probe } from './probes';
 
 const CHECK_NOW_MS = 4 * SECOND;
-/** Within the time for which a command waits for the daemon. */
-const CHECK_NOW_LATEST_MS = 8 * SECOND;
+/** Shorter than the time that a command waits for the daemon. */
+const CHECK_NOW_DEADLINE_MS = 8 * SECOND;
 
-/** Watches over layby itself: restarts what it owns, and tells a person. */
+/** Monitors layby itself: restarts the server or daemon if it owns them, and notifies a person. */
 export class HealthMonitor {
-  private readonly examiner: HealthChecker;
+  private readonly checker: HealthChecker;
   private problems: HealthProblem[] = [];
   private restarts = readRestarts();
 
@@ -36,7 +36,7 @@ export class HealthMonitor {
     /** Absent for a daemon in the foreground, which belongs to whoever started it. */
     private readonly restartDaemon: (() => Promise<unknown>) | undefined,
   ) {
-    this.examiner = new HealthChecker(engine, server);
+    this.checker = new HealthChecker(engine, server);
     void this.watch();
   }
 
@@ -45,33 +45,33 @@ export class HealthMonitor {
     return { ok: problems.length === 0, problems, restarts: ofLastDay(this.restarts) };
   }
 
-  /** `report`, with a fresh look that restarts nothing. `answers` is false for a server that is silent just now. */
+  /** `report` after a fresh check that restarts nothing. `answers` is false if the server is not responding now. */
   async checkNow(): Promise<Health & { answers: boolean }> {
-    const probe = new Probe(() => askServer(this.engine, CHECK_NOW_LATEST_MS));
-    const answers = await probe.answersWithin(CHECK_NOW_MS, Date.now() + CHECK_NOW_LATEST_MS);
-    const fresh = this.examiner.atAGlance().filter(({ kind }) => !this.problems.some((known) => known.kind === kind));
+    const probe = new Probe(() => askServer(this.engine, CHECK_NOW_DEADLINE_MS));
+    const answers = await probe.answersWithin(CHECK_NOW_MS, Date.now() + CHECK_NOW_DEADLINE_MS);
+    const fresh = this.checker.atAGlance().filter(({ kind }) => !this.problems.some((known) => known.kind === kind));
     return { ...this.report([...this.problems, ...fresh]), answers };
   }
 
   private async watch(): Promise<void> {
     for (;;) {
-      await sleep(this.examiner.undecided ? 0 : lastValidConfig().health.check_every);
+      await sleep(this.checker.undecided ? 0 : lastValidConfig().health.check_every);
       if (this.engine.stopping.aborted) return;
-      await this.look().catch((error) => {
-        this.examiner.forget();
+      await this.check().catch((error) => {
+        this.checker.forget();
         log('the health check failed', error);
       });
     }
   }
 
-  private async look(): Promise<void> {
-    // A server that is being started again is seen to. On a full disk none can write, and no new one could start.
-    const excused = (): boolean => this.server !== undefined && (this.server.isDown || diskIsFull(inHome()));
-    const lasting = excused() ? [] : await this.examiner.round();
+  private async check(): Promise<void> {
+    // Skip the check while the server is restarting, or on a full disk, where no server can write or start.
+    const shouldSkip = (): boolean => this.server !== undefined && (this.server.isDown || diskIsFull(inHome()));
+    const persistent = shouldSkip() ? [] : await this.checker.round();
     if (this.engine.stopping.aborted) return;
-    if (excused()) return this.examiner.forget();
+    if (shouldSkip()) return this.checker.forget();
 
-    const found = [...lasting, ...this.examiner.atAGlance()];
+    const found = [...persistent, ...this.checker.atAGlance()];
     const before = this.problems;
     const known = ({ kind }: HealthProblem): HealthProblem | undefined => before.find((each) => each.kind === kind);
     for (const { kind } of before) if (!found.some((each) => each.kind === kind)) log(`well again after ${kind}`);
@@ -79,43 +79,47 @@ export class HealthMonitor {
     const problems: HealthProblem[] = [];
     for (const each of found) {
       const problem = { ...each, since: known(each)?.since ?? each.since };
-      const part = this.cureFor(problem, found);
+      const target = this.restartTargetFor(problem, found);
       const { at, inVain } = nextRestart(this.restarts.at(-1), Date.parse(problem.since), health);
-      if (part && at <= Date.now()) return this.restart(part, problem, inVain);
-      if (part) problem.restart_at = iso(at);
+      if (target && at <= Date.now()) return this.restart(target, problem, inVain);
+      if (target) problem.restart_at = iso(at);
       problems.push(problem);
       if (known(problem)) continue;
       log(`unwell: ${describeProblem(problem)}`);
-      // A person hears of the first restart and that it did not help, and not of each one after that.
-      if (!part || inVain === 1) this.tell(problem, 'layby is unwell', describeProblem(problem));
+      // Notify of the first restart and of its failure to help, but not of later restarts.
+      if (!target || inVain === 1) this.notify(problem, 'layby is unwell', describeProblem(problem));
     }
     this.problems = problems;
   }
 
   /** What to restart for a problem, if that is layby's own and could be started again. */
-  private cureFor({ kind }: HealthProblem, all: HealthProblem[]): RestartTarget | undefined {
-    const part = PROBLEMS[kind].cure;
+  private restartTargetFor({ kind }: HealthProblem, all: HealthProblem[]): RestartTarget | undefined {
+    const target = PROBLEMS[kind].cure;
     const has = (other: HealthProblem['kind']): boolean => all.some((each) => each.kind === other);
     if (has('database_gone')) return undefined;
-    return (part === 'server' ? this.server : this.restartDaemon && !has('installation_gone')) ? part : undefined;
+    return (target === 'server' ? this.server : this.restartDaemon && !has('installation_gone')) ? target : undefined;
   }
 
-  private async restart(restarted: RestartTarget, { kind, detail }: HealthProblem, inVain: number): Promise<void> {
-    const restart: Restart = { kind, detail, restarted, at: iso(), in_vain: inVain };
+  private async restart(
+    restarted: RestartTarget,
+    { kind, detail }: HealthProblem,
+    failedRestarts: number,
+  ): Promise<void> {
+    const restart: Restart = { kind, detail, restarted, at: iso(), in_vain: failedRestarts };
     const restarts = [...ofLastDay(this.restarts), restart];
-    // First, and a failure stops the restart: a daemon that forgot it could restart without end.
+    // Save first, and do not restart if that fails: a daemon that forgot its restarts could restart forever.
     saveRestarts(restarts);
     this.restarts = restarts;
     this.problems = [];
-    this.examiner.forget();
+    this.checker.forget();
     log(`unwell: ${describeRestart(restart)}`);
-    if (inVain === 0) this.tell(restart, `layby restarted its ${restarted}`, `${detail}\nAll work goes on.`);
-    // From here, a server that hands out no work looks the same as a worker that takes none.
+    if (failedRestarts === 0) this.notify(restart, `layby restarted its ${restarted}`, `${detail}\nAll work goes on.`);
+    // The daemon cannot tell a server that dispatches no tasks from a worker that takes none, so kill the server too.
     if (restarted === 'server' || kind === 'worker_silent') this.server?.kill();
     if (restarted === 'daemon') await this.restartDaemon?.();
   }
 
-  private tell({ kind }: Pick<HealthProblem, 'kind'>, title: string, text: string): void {
+  private notify({ kind }: Pick<HealthProblem, 'kind'>, title: string, text: string): void {
     const { engine } = this;
     const message = text.charAt(0).toUpperCase() + text.slice(1);
     engine.sendNotice?.(`health/${kind}`, {

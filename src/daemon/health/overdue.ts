@@ -1,17 +1,17 @@
-// Finds a timer that should have fired. The records say where to look, so at rest Temporal is asked nothing.
+// Finds a timer that should have fired. Records give the due times, so Temporal is called only when one has passed.
 import type { temporal } from '@temporalio/proto';
 import { type Kind, type Records, workflowIdOf } from '../../domain/records';
 import type { Engine } from '../../engine/engine';
 import { runsHere } from './probes';
 
-const READ_MS = 10_000;
+const READ_TIMEOUT_MS = 10_000;
 
 const timeOf = (text: string | null | undefined): number | undefined => (text ? Date.parse(text) : undefined);
 
 /** When time alone should next change a record. */
 const DUE: { [K in Kind]?: (record: Records[K]) => number | undefined } = {
   account: ({ state, cap }) => (state === 'capped' ? timeOf(cap?.until) : undefined),
-  // The timer of a cap is its account's.
+  // A cap's timer runs in the account's workflow.
   task: ({ waiting }) => (waiting?.reason === 'usage_cap' ? undefined : timeOf(waiting?.until)),
   lease: ({ expires_at }) => timeOf(expires_at),
   wait: ({ over, alarms, lastAlarmAt }) => (over ? undefined : alarms.find((alarm) => alarm > lastAlarmAt)),
@@ -40,35 +40,35 @@ const msOf = (time: { seconds?: unknown; nanos?: number | null } | null | undefi
   Number(time?.seconds ?? 0) * 1000 + (time?.nanos ?? 0) / 1e6;
 
 export class OverdueTimers {
-  /** For each record that is past its time, whether its history bore that out. Unknown until that was read. */
-  private known = new Map<string, boolean | undefined>();
+  /** For each overdue record, whether its history confirms an overdue timer. Undefined until the history is read. */
+  private confirmed = new Map<string, boolean | undefined>();
 
   constructor(private readonly engine: Engine) {}
 
-  /** The timer that has been overdue longest. None while such timers still fire, which is only a backlog. */
+  /** The timer that has been overdue longest. Undefined while overdue timers are still firing, which is a backlog. */
   async find(): Promise<Overdue | undefined> {
     const late = this.lateRecords();
-    const before = this.known;
-    this.known = new Map(late.map((each) => [keyOf(each), before.get(keyOf(each))]));
-    if ([...before].some(([key, real]) => real !== false && !this.known.has(key))) return undefined;
-    const first = late.find((each) => this.known.get(keyOf(each)) !== false);
-    return first && (this.known.get(keyOf(first)) || (await this.confirm(first))) ? first : undefined;
+    const before = this.confirmed;
+    this.confirmed = new Map(late.map((each) => [keyOf(each), before.get(keyOf(each))]));
+    if ([...before].some(([key, isOverdue]) => isOverdue !== false && !this.confirmed.has(key))) return undefined;
+    const first = late.find((each) => this.confirmed.get(keyOf(each)) !== false);
+    return first && (this.confirmed.get(keyOf(first)) || (await this.confirm(first))) ? first : undefined;
   }
 
-  /** Asks the history, since a record may pass its time for a good reason. */
+  /** Checks the workflow's history, since a record may be past its due time for a good reason. */
   async confirm(overdue: Overdue): Promise<boolean> {
     const { client } = this.engine;
-    const read = client.withDeadline(Date.now() + READ_MS, () =>
+    const read = client.withDeadline(Date.now() + READ_TIMEOUT_MS, () =>
       client.workflow.getHandle(overdue.workflowId).fetchHistory(),
     );
-    const real = await read.then(
+    const isOverdue = await read.then(
       ({ events }) => hasTimerDue(events ?? [], Date.now()),
       () => undefined,
     );
     // A timer may be set a moment later than its record says.
-    const settled = real || overdue.due < Date.now() - READ_MS;
-    this.known.set(keyOf(overdue), settled ? real : undefined);
-    return real === true;
+    const settled = isOverdue || overdue.due < Date.now() - READ_TIMEOUT_MS;
+    this.confirmed.set(keyOf(overdue), settled ? isOverdue : undefined);
+    return isOverdue === true;
   }
 
   private lateRecords(): Overdue[] {

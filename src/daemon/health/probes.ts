@@ -5,17 +5,18 @@ import { grpcStatus, isTransient } from '../../engine/temporal/errors';
 import type { ViewEntry } from '../../engine/view/view';
 import { whileAwake } from './awake';
 
-const [BUSY, NOT_READY] = [8, 9];
+// gRPC status codes.
+const [RESOURCE_EXHAUSTED, FAILED_PRECONDITION] = [8, 9];
 
-/** One call at a time, so that a slow answer still counts and a hung server gets no crowd. */
+/** One call at a time, so that a slow answer still counts and calls do not pile up on a hung server. */
 export class Probe {
   private asking = false;
   private answered = false;
 
-  /** `ask` gives false for a failure that shows no sign of life. */
+  /** `ask` returns false for a failure that shows no sign of life. */
   constructor(private readonly ask: () => Promise<boolean>) {}
 
-  /** Waits up to `ms` for an answer, which may be to an earlier call. Reaching `deadline` first proves no silence. */
+  /** Waits up to `ms` for an answer, possibly to an earlier call. Returns true if `deadline` passes first. */
   async answersWithin(ms: number, deadline: number = Number.POSITIVE_INFINITY): Promise<boolean> {
     if (!this.asking && !this.answered) {
       this.asking = true;
@@ -30,11 +31,12 @@ export class Probe {
   }
 }
 
-/** A refusal is an answer too. */
+/** Whether the server responds. A rejected request counts as a response. */
 const answers = ({ client }: Engine, ms: number, call: () => Promise<unknown>): Promise<boolean> =>
   client.withDeadline(Date.now() + ms, call).then(
     () => true,
-    (error) => grpcStatus(error) === BUSY || !(isTransient(error) || grpcStatus(error) === NOT_READY),
+    (error) =>
+      grpcStatus(error) === RESOURCE_EXHAUSTED || !(isTransient(error) || grpcStatus(error) === FAILED_PRECONDITION),
   );
 
 /** Looks for a workflow that does not exist, which no cache can answer: the call goes as far as the database. */
@@ -43,14 +45,14 @@ export function askServer(engine: Engine, ms: number): Promise<boolean> {
   return answers(engine, ms, () => engine.client.workflowService.describeWorkflowExecution(request));
 }
 
-/** Whether this daemon's worker runs that workflow. In a fleet, those of no one host may be with any. */
+/** Whether this daemon's worker runs that workflow. In a fleet, workflows that belong to no host may run on any. */
 export const runsHere = ({ host, fleet }: Engine, { kind, value }: ViewEntry): boolean =>
   !fleet || (kind !== 'host' && 'host' in value && value.host === host);
 
-/** Queries a workflow of this worker's, and after a failure another, since that one may be what is broken. */
+/** Queries one of this worker's workflows. After a failure it picks another, since that workflow may be the fault. */
 export function workerAsker(engine: Engine): (ms: number) => Promise<boolean> {
   const { view, pools, client, namespace, host } = engine;
-  let turn = 0;
+  let index = 0;
   return async (ms) => {
     const open = view.entries().filter((entry) => entry.open && runsHere(engine, entry));
     const ownPools = pools.ids().filter((id) => id.startsWith(`${host}/`) && pools.line(id).all().length > 0);
@@ -59,10 +61,10 @@ export function workerAsker(engine: Engine): (ms: number) => Promise<boolean> {
       ...open.map(({ kind, id }) => workflowIdOf(kind, id)),
     ];
     if (ids.length === 0) return true;
-    const execution = { workflowId: ids[turn % ids.length] };
+    const execution = { workflowId: ids[index % ids.length] };
     const request = { namespace, execution, query: { queryType: '__temporal_workflow_metadata' } };
     const alive = await answers(engine, ms, () => client.workflowService.queryWorkflow(request));
-    if (!alive) turn++;
+    if (!alive) index++;
     return alive;
   };
 }

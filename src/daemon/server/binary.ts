@@ -16,11 +16,11 @@ const SHA256: Record<string, string> = {
   darwin_arm64: '88a59ea7b1a51309a873e2a914360865123d5b36528d55f8d7c34c6d79007fda',
 };
 // Older servers lack update-with-start and eager starts, or have them switched off.
-const OLDEST_SERVER = 29;
+const MIN_SERVER_MINOR = 29;
 /** Where `npm start` and `npm test` leave the binary in a checkout. */
 const CHECKOUT_COPY = join(PACKAGE_ROOT, '.cache/temporal');
 
-function named(): string | undefined {
+function binaryFromEnv(): string | undefined {
   const name = process.env.LAYBY_TEMPORAL_BIN;
   if (!name) return undefined;
   const found = which.sync(name, { nothrow: true });
@@ -33,11 +33,11 @@ function named(): string | undefined {
 
 /** A usable binary that needs no download. */
 export async function findTemporal(): Promise<string | undefined> {
-  const known = named() ?? [inHome('bin/temporal'), CHECKOUT_COPY].find((path) => existsSync(path));
+  const known = binaryFromEnv() ?? [inHome('bin/temporal'), CHECKOUT_COPY].find((path) => existsSync(path));
   if (known) return known;
   const onPath = which.sync('temporal', { nothrow: true });
   const minor = onPath && /Server 1\.(\d+)/.exec((await exec(onPath, ['--version'])).stdout)?.[1];
-  return onPath && Number(minor) >= OLDEST_SERVER ? onPath : undefined;
+  return onPath && Number(minor) >= MIN_SERVER_MINOR ? onPath : undefined;
 }
 
 /** For a checkout's set-up: a binary that tests and the demo can use. */
@@ -45,33 +45,34 @@ export const provideTemporal = async (): Promise<string> => (await findTemporal(
 
 /** The binary for this home's server. SQLite is not migrated between server versions, so a home keeps its own copy. */
 export async function temporalForHome(): Promise<string> {
-  const own = inHome('bin/temporal');
+  const homeCopy = inHome('bin/temporal');
   const found = await findTemporal();
-  if (!found) return install(own);
-  if (found === own || named()) return found;
-  const draft = join(makeDir(dirname(own)), 'temporal.tmp');
-  rmSync(draft, { force: true });
+  if (!found) return install(homeCopy);
+  if (found === homeCopy || binaryFromEnv()) return found;
+  const tempFile = join(makeDir(dirname(homeCopy)), 'temporal.tmp');
+  rmSync(tempFile, { force: true });
   try {
-    linkSync(realpathSync(found), draft);
+    linkSync(realpathSync(found), tempFile);
   } catch {
-    copyFileSync(found, draft, constants.COPYFILE_FICLONE);
+    copyFileSync(found, tempFile, constants.COPYFILE_FICLONE);
   }
-  return putInPlace(draft, own);
+  return renameDurably(tempFile, homeCopy);
 }
 
-function putInPlace(draft: string, target: string): string {
-  syncToDisk(draft);
-  renameSync(draft, target);
+function renameDurably(tempFile: string, target: string): string {
+  syncToDisk(tempFile);
+  renameSync(tempFile, target);
   syncToDisk(dirname(target));
   return target;
 }
 
-/** Removes the home's copy if it does not run, so that it is made again. Says whether it did. */
+/** Removes the home's copy if it does not run, so that it is installed again. Returns whether it did. */
 export async function discardDamagedTemporal(): Promise<boolean> {
-  const own = inHome('bin/temporal');
-  if (named() || (await exec('/bin/sh', ['-c', '"$0" --version', own])).stdout.includes('Server')) return false;
-  log(`${own} is damaged; it is discarded, and made again`);
-  rmSync(own, { recursive: true, force: true });
+  const homeCopy = inHome('bin/temporal');
+  if (binaryFromEnv() || (await exec('/bin/sh', ['-c', '"$0" --version', homeCopy])).stdout.includes('Server'))
+    return false;
+  log(`${homeCopy} is damaged; it is discarded, and made again`);
+  rmSync(homeCopy, { recursive: true, force: true });
   return true;
 }
 
@@ -82,7 +83,7 @@ async function install(target: string): Promise<string> {
   try {
     for (const source of [fromRelease, fromConda]) {
       try {
-        return putInPlace(await source(scratch), target);
+        return renameDurably(await source(scratch), target);
       } catch (error) {
         problems.push(messageOf(error));
       }

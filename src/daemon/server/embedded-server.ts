@@ -20,13 +20,13 @@ import { DYNAMIC_CONFIG } from './settings';
 export const EMBEDDED_NAMESPACE = 'layby';
 export const SERVER_MARK = 'temporal-server';
 const HEADLESS = ['--headless'];
-const START_MS = 60_000;
-const ADOPTED_LOOK_MS = 1000;
-const GREETING_MS = 5000;
-const MOST_FAILED_STARTS = 5;
+const START_TIMEOUT_MS = 60_000;
+const ADOPTED_POLL_MS = 1000;
+const HANDSHAKE_TIMEOUT_MS = 5000;
+const MAX_FAILED_STARTS = 5;
 
 interface Running extends ServerInfo {
-  /** Absent if the server was adopted: only a parent is told of an exit. */
+  /** Absent if the server was adopted: only a parent process is notified of an exit. */
   exited?: Promise<unknown>;
 }
 
@@ -48,10 +48,10 @@ export const isListening = (port: number): Promise<boolean> =>
     }).once('error', () => resolve(false));
   });
 
-/** The kernel accepts connections for a frozen server too, but only a live one opens with its HTTP/2 settings. */
-const greets = (port: number): Promise<boolean> =>
+/** The kernel accepts connections for a frozen server too, but only a live one sends its HTTP/2 settings. */
+const isResponsive = (port: number): Promise<boolean> =>
   new Promise((resolve) => {
-    const socket = connect({ port, host: '127.0.0.1', timeout: GREETING_MS });
+    const socket = connect({ port, host: '127.0.0.1', timeout: HANDSHAKE_TIMEOUT_MS });
     socket.once('data', () => resolve(true)).once('close', () => resolve(false));
     for (const event of ['data', 'timeout', 'error']) socket.on(event, () => socket.destroy());
   });
@@ -61,7 +61,7 @@ export class EmbeddedServer {
   private stopped = false;
   private uiPort?: number;
 
-  /** The times for which it was dead. */
+  /** The periods in which it was down. */
   readonly outages: Outage[] = [];
   /** Rejects if it cannot be started again. */
   readonly supervised: Promise<void>;
@@ -73,7 +73,7 @@ export class EmbeddedServer {
   static async start(): Promise<EmbeddedServer> {
     const flags = flagsFor(HEADLESS);
     const old = lastServer();
-    const usable = old && String(old.flags) === String(flags) && isAlive(old) && (await greets(old.port));
+    const usable = old && String(old.flags) === String(flags) && isAlive(old) && (await isResponsive(old.port));
     return new EmbeddedServer(usable ? old : await launch(await freePort(), flags));
   }
 
@@ -89,7 +89,7 @@ export class EmbeddedServer {
     return this.outages.some(({ to }) => !to);
   }
 
-  /** Has it started again. A frozen server would heed no gentler signal, and all that it has confirmed is stored. */
+  /** Kills it to force a restart. A frozen server ignores gentler signals, and acknowledged writes are stored. */
   kill(): void {
     log(`the end of the server's log, which its next start empties:\n${readTail(inHome('temporal.log'), 2000)}`);
     signalProcess(this.running, 'SIGKILL');
@@ -97,20 +97,20 @@ export class EmbeddedServer {
 
   private async supervise(): Promise<void> {
     for (let failures = 0; !this.stopped; ) {
-      await (this.running.exited ?? sleep(ADOPTED_LOOK_MS));
+      await (this.running.exited ?? sleep(ADOPTED_POLL_MS));
       try {
-        await this.unlessStopped(() => this.revive());
+        await this.unlessStopped(() => this.restartIfDead());
         failures = 0;
       } catch (error) {
-        // Giving up ends the daemon, and with nobody at the keyboard nothing would start it once there is room again.
-        if (!diskIsFull(inHome()) && ++failures === MOST_FAILED_STARTS) throw error;
+        // Never give up on a full disk: that ends the daemon, and nothing would restart it once there is space again.
+        if (!diskIsFull(inHome()) && ++failures === MAX_FAILED_STARTS) throw error;
         log('could not start the Temporal server; trying again', error);
         await sleep(1000);
       }
     }
   }
 
-  private async revive(): Promise<void> {
+  private async restartIfDead(): Promise<void> {
     if (isAlive(this.running)) return;
     let outage = this.outages.find(({ to }) => !to);
     if (!outage) {
@@ -122,7 +122,7 @@ export class EmbeddedServer {
     outage.to = iso();
   }
 
-  /** Restarts the server on the same port with its web UI, unless that is on already. Gives the UI's address. */
+  /** Restarts the server on the same port with its web UI, unless that is on already. Returns the UI's address. */
   async showUi(): Promise<string> {
     await this.unlessStopped(async () => {
       if (this.uiPort) return;
@@ -132,7 +132,7 @@ export class EmbeddedServer {
     });
     const address = `http://127.0.0.1:${this.uiPort}`;
     // The UI listens before it has reached the server behind it.
-    for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(50)) {
+    for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
       if ((await fetch(`${address}/api/v1/cluster-info`).catch(() => undefined))?.ok) return address;
     }
     throw new LaybyError('unreachable', 'The Temporal UI did not start.', { recovery: 'layby doctor' });
@@ -150,13 +150,13 @@ export class EmbeddedServer {
 
 async function launch(port: number, flags: string[], first = true): Promise<Running> {
   const binary = await temporalForHome();
-  // A second server would start happily on the same file.
+  // Nothing else stops a second server from starting on the same database file.
   await endMarkedProcesses(SERVER_MARK);
   prepareDatabase();
   rmSync(inHome('temporal.log'), { recursive: true, force: true });
   const output = openSync(inHome('temporal.log'), 'a', 0o600);
   const args = ['server', 'start-dev', '--port', String(port), ...flags];
-  // The mask keeps the database private; the daemon's own stays the user's, for the files that agents write.
+  // The umask keeps the database private. The daemon keeps the user's umask, for the files that agents write.
   const child = spawn('/bin/sh', ['-c', 'umask 077; exec "$@"', 'sh', binary, ...args], {
     env: { HOME: inHome(), TEMPORAL_VERSION_CHECK_DISABLED: '1', ...markEnv(SERVER_MARK) },
     cwd: inHome(),
@@ -166,7 +166,11 @@ async function launch(port: number, flags: string[], first = true): Promise<Runn
   closeSync(output);
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   const server = identify(child.pid ?? 0);
-  for (const deadline = Date.now() + START_MS; server && isAlive(server) && Date.now() < deadline; await sleep(15)) {
+  for (
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    server && isAlive(server) && Date.now() < deadline;
+    await sleep(15)
+  ) {
     if (!(await isListening(port))) continue;
     const running = { ...server, port, flags };
     databaseIsMade();

@@ -7,8 +7,8 @@ const ALREADY_EXISTS = 6;
 const KEYWORD = temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD;
 
 /**
- * Makes the embedded server's namespace, or what a crash left unmade of it. The server's own flag would make one that
- * keeps workflows for a day, and the server goes by its cached copy for two seconds after a change.
+ * Creates the embedded server's namespace, or finishes doing so after a crash. The server's own flag would create one
+ * with a retention of one day, and the server uses its cached copy for two seconds after a change.
  */
 export async function makeOwnNamespace(link: TemporalConnection): Promise<void> {
   const { connection, namespace } = link;

@@ -4,12 +4,12 @@ import { HOUR } from '../../domain/time';
 import { configFolder } from '../../system/paths';
 import { type Format, json, toml } from './formats';
 
-/** A program that can use MCP servers, and how its settings name one. */
+/** A program that can use MCP servers, and how they are configured in its settings. */
 export interface Client {
   /** `root` is the repository, or else the current directory. */
   file(root: string): string;
   format: Format;
-  /** The key under which the servers are. */
+  /** The settings key that holds the servers. */
   key: string;
   /** Further fields of a new entry. */
   fields?: object;
@@ -17,8 +17,8 @@ export interface Client {
   flags?: string[];
 }
 
-// Each handle costs the agent a model turn, so a client whose timeout can be raised gets one a day at most.
-const PATIENT = ['--patience', '24h'];
+// Each handle costs the agent a model turn, so a client whose timeout can be raised gets at most one per day.
+const LONG_PATIENCE_FLAGS = ['--patience', '24h'];
 const TIMEOUT_MS = 25 * HOUR;
 
 const applicationData = (): string =>
@@ -30,14 +30,14 @@ export const clients: Record<string, Client> = {
     format: json,
     key: 'mcpServers',
     fields: { type: 'stdio', timeout: TIMEOUT_MS },
-    flags: PATIENT,
+    flags: LONG_PATIENCE_FLAGS,
   },
   codex: {
     file: () => join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml'),
     format: toml,
     key: 'mcp_servers',
     fields: { tool_timeout_sec: TIMEOUT_MS / 1000 },
-    flags: PATIENT,
+    flags: LONG_PATIENCE_FLAGS,
   },
   cursor: { file: (root) => join(root, '.cursor/mcp.json'), format: json, key: 'mcpServers' },
   vscode: { file: (root) => join(root, '.vscode/mcp.json'), format: json, key: 'servers', fields: { type: 'stdio' } },

@@ -10,10 +10,10 @@ export interface Entry {
 
 const pinOf = ({ command, args }: Entry): string => shortHash(`${command}\0${args?.[0]}`);
 
-/** An entry carries a digest of the program that `install` named in it, so a user's change of program shows. */
+/** An entry carries a hash of the program that `install` wrote into it, which shows if the user has changed it. */
 export const isPinnedByLayby = (entry: Entry): boolean => entry.env?.LAYBY_PIN === pinOf(entry);
 
-/** The entry that starts this very layby, by absolute paths: a desktop client has no shell's PATH. */
+/** The entry that starts this layby installation. Paths are absolute, as a desktop client lacks the shell's PATH. */
 export function pinned({ fields, flags = [] }: Client, old?: Entry): Entry {
   const program = { command: process.execPath, args: [CLI_PATH, ...(old?.args?.slice(1) ?? ['mcp', ...flags])] };
   const env = { ...old?.env, ...(!isDefaultHome() && { LAYBY_HOME: homeOf() }), LAYBY_PIN: pinOf(program) };

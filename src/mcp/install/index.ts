@@ -11,7 +11,7 @@ export interface Installed {
   client: string;
   path: string;
   result: 'created' | 'updated' | 'left';
-  /** Why it was left. */
+  /** Why it was left unchanged. */
   reason?: string;
 }
 
@@ -61,7 +61,7 @@ function choose(given: string[], root: string): [string, Client][] {
   );
 }
 
-/** Writes or re-pins layby's entry for each client. One file that cannot be edited leaves all as they were. */
+/** Writes or updates layby's entry for each client. If any file cannot be edited, none is changed. */
 export function install(names: string[], dryRun: boolean): Installed[] {
   const root = worktreeOf(process.cwd()) ?? process.cwd();
   const plans = choose(names, root).map(([name, client]) => {

@@ -4,7 +4,7 @@ import { createReadStream, existsSync } from 'node:fs';
 const LONGEST_LINE = 8 * 2 ** 20;
 const LINE_FEED = 10;
 
-/** The JSON object on a line; undefined for a torn line or any other text. Its fields are the CLI's to choose. */
+/** The JSON object on a line; undefined for a truncated line or any other text. Its fields are not validated. */
 export function parseEvent<T>(line: string): T | undefined {
   const text = line.trim();
   if (!text.startsWith('{')) return undefined;

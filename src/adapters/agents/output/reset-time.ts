@@ -1,10 +1,10 @@
-// Reads when a cap resets out of a sentence that was written for a person.
+// Parses a cap's reset time out of a human-readable message.
 import { type DateObjectUnits, DateTime, Info } from 'luxon';
 import { DAY, HOUR, iso, MINUTE, SECOND } from '../../../domain/time';
 
 export interface Clock {
   now: number;
-  /** The zone of times that name none; the machine's by default. */
+  /** The time zone for times that give none; the machine's by default. */
   zone?: string;
 }
 
@@ -21,11 +21,11 @@ const DATES = [
 const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const WEEKDAY = /\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?(?:day)?\b/i;
 const TIME = /\b(\d{1,2})(?::(\d\d))?(?::\d\d)? ?([ap])\.?m\b|\b(\d{1,2}):(\d\d)\b/i;
-const STAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d(?::[\d.]+)?(?:Z|[+-]\d\d:?\d\d)?/;
+const TIMESTAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d(?::[\d.]+)?(?:Z|[+-]\d\d:?\d\d)?/;
 const SPAN = /(\d+(?:\.\d+)?) ?(d|h|m|s)(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?)?(?![a-z])/gi;
 const SPAN_UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, s: SECOND };
 
-/** A bare time this far back is a reset that has just passed, not tomorrow's. */
+/** A time without a date, up to this long ago, is a reset that has just passed, not tomorrow's. */
 const JUST_PAST = 2 * HOUR;
 
 /** An instant that a CLI gave as epoch seconds or milliseconds. */
@@ -34,25 +34,25 @@ export function fromEpoch(value: unknown): string | null {
   return iso(value < 1e12 ? value * SECOND : value);
 }
 
-/** The first name that is a zone. `TZ` may hold a path or a rule instead, and then the machine's zone serves. */
-const zoneAmong = (...names: (string | undefined)[]): string | undefined =>
+/** The first valid time zone name. `TZ` may hold a path or a rule instead; the machine's zone is then used. */
+const firstValidZone = (...names: (string | undefined)[]): string | undefined =>
   names.find((name) => name && Info.normalizeZone(name).isValid);
 
-/** An ISO 8601 time in UTC; null if it is none. */
+/** Converts an ISO 8601 time to UTC; null if it is invalid. */
 export const fromIso = (text: string, { zone }: Clock): string | null =>
-  DateTime.fromISO(text, { zone: zoneAmong(zone) })
+  DateTime.fromISO(text, { zone: firstValidZone(zone) })
     .toUTC()
     .toISO();
 
 function timeOfDay(text: string): DateObjectUnits | undefined {
-  const [found, hour, minute = '0', half, hour24, minute24] = TIME.exec(text) ?? [];
+  const [found, hour, minute = '0', meridiem, hour24, minute24] = TIME.exec(text) ?? [];
   if (!found) return undefined;
-  if (!half) return { hour: Number(hour24), minute: Number(minute24) };
-  return { hour: (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0), minute: Number(minute) };
+  if (!meridiem) return { hour: Number(hour24), minute: Number(minute24) };
+  return { hour: (Number(hour) % 12) + (meridiem.toLowerCase() === 'p' ? 12 : 0), minute: Number(minute) };
 }
 
 /** The calendar days that the text could mean. */
-function daysMeant(text: string, today: DateTime): { days: DateObjectUnits[]; dated: boolean } {
+function candidateDays(text: string, today: DateTime): { days: DateObjectUnits[]; dated: boolean } {
   const date = DATES.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
   if (date?.month) {
     const month = Number(date.month) || MONTHS.indexOf(date.month.toLowerCase()) + 1;
@@ -68,9 +68,9 @@ function daysMeant(text: string, today: DateTime): { days: DateObjectUnits[]; da
 function wallClock(text: string, { now, zone }: Clock, justPast: number): number | undefined {
   const named = /\(([\w/+:-]+)\)|\b((?:UTC|GMT)(?:[+-][\d:]+)?)/.exec(text);
   const name = (named?.[1] ?? named?.[2])?.replace(/^GMT/, 'UTC');
-  const today = DateTime.fromMillis(now, { zone: zoneAmong(name, zone) });
+  const today = DateTime.fromMillis(now, { zone: firstValidZone(name, zone) });
   const time = timeOfDay(text.replace(named?.[0] ?? '', ''));
-  const { days, dated } = daysMeant(text, today);
+  const { days, dated } = candidateDays(text, today);
   if (!time && !dated) return undefined;
 
   // When clocks go back, one time of day happens twice.
@@ -93,7 +93,7 @@ export function resetTime(message: string, clock: Clock, window: string | null =
   if (epoch) return fromEpoch(Number(epoch[1]));
 
   for (const [, rest = ''] of text.matchAll(/\b(?:resets?|try again|renews?)\b(?=(.{0,120}))/gi)) {
-    const stamp = fromIso(STAMP.exec(rest)?.[0] ?? '', clock);
+    const stamp = fromIso(TIMESTAMP.exec(rest)?.[0] ?? '', clock);
     if (stamp) return stamp;
     const spans = [...(/^ (?:in|after) (.*?)(?:\. |$)/i.exec(rest)?.[1] ?? '').matchAll(SPAN)];
     const wait = spans.reduce(

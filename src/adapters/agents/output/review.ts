@@ -12,21 +12,21 @@ const LONGEST_REVIEW_SUMMARY = 4000;
 const LONGEST_FINDING = 2000;
 const LONGEST_PATH = 300;
 
-const closed = (properties: Record<string, unknown>): object => ({
+const strictObject = (properties: Record<string, unknown>): object => ({
   type: 'object',
   properties,
   required: Object.keys(properties),
   additionalProperties: false,
 });
 
-/** What a CLI holds its reviewer to. OpenAI's strict mode wants every field required, so the optional ones take null. */
+/** The schema for a reviewer's answer. OpenAI's strict mode requires every field, so optional ones are nullable. */
 export const REVIEW_JSON_SCHEMA: string = JSON.stringify(
-  closed({
+  strictObject({
     verdict: { type: 'string', enum: VERDICTS },
     summary: { type: 'string' },
     findings: {
       type: 'array',
-      items: closed({
+      items: strictObject({
         file: { type: ['string', 'null'] },
         line: { type: ['integer', 'null'] },
         blocking: { type: 'boolean' },
@@ -69,19 +69,19 @@ export function reviewOf(value: unknown): Review | undefined {
   const verdict = data.verdict === 'approved' && blocking.length > 0 ? 'changes_requested' : data.verdict;
   const summary = clip(data.summary ?? '', LONGEST_REVIEW_SUMMARY);
 
-  // Blocking findings get the room first.
+  // Blocking findings come first, so they are the last to be dropped.
   const findings: Finding[] = [];
-  let room = REVIEW_BYTES - sizeOf(summary);
+  let bytesLeft = REVIEW_BYTES - sizeOf(summary);
   for (const each of [...blocking, ...all.filter((other) => !other.blocking)]) {
-    room -= sizeOf(each);
-    if (room < 0) break;
+    bytesLeft -= sizeOf(each);
+    if (bytesLeft < 0) break;
     findings.push(each);
   }
   const dropped = all.length - findings.length;
   return { verdict, summary: dropped > 0 ? `${summary}\n(${dropped} more findings did not fit.)` : summary, findings };
 }
 
-/** A review that is a whole message, or the code block that ends it. One quoted along the way is not the answer. */
+/** Parses a review that is the whole message or its final code block. One quoted mid-message is ignored. */
 export function reviewInText(text: string): Review | undefined {
   const message = text.trim();
   const lastBlock = message.endsWith('```')

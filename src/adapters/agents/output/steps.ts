@@ -1,18 +1,18 @@
 import { clip, oneLine, plain } from '../../../domain/text';
 
-const LONGEST_SAYING = 4000;
-// The argument that tells a reader most about a call.
-const TELLING = ['command', 'file_path', 'path', 'pattern', 'url', 'query', 'description'];
+const LONGEST_MESSAGE = 4000;
+// The arguments that best describe a tool call, in order of preference.
+const DETAIL_KEYS = ['command', 'file_path', 'path', 'pattern', 'url', 'query', 'description'];
 
 /** What the agent said, safe to print. */
 export function messageSteps(text: unknown): string[] {
-  const said = typeof text === 'string' ? plain(clip(text, LONGEST_SAYING)).trim() : '';
-  return said ? [said] : [];
+  const message = typeof text === 'string' ? plain(clip(text, LONGEST_MESSAGE)).trim() : '';
+  return message ? [message] : [];
 }
 
 export function toolStep(name: string, input: Record<string, unknown> = {}): string {
   if (typeof input.command === 'string') return `$ ${oneLine(input.command)}`;
-  const detail = TELLING.map((key) => input[key]).find((value) => typeof value === 'string');
+  const detail = DETAIL_KEYS.map((key) => input[key]).find((value) => typeof value === 'string');
   return oneLine(`> ${name} ${detail ?? ''}`);
 }
 

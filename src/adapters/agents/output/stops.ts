@@ -10,7 +10,7 @@ const LONGEST_MESSAGE = 4000;
 /** An HTTP status where a message reports one, and not just any number. */
 const status = (codes: string): string => `(?:status|error|http|code)\\W{1,3}(?:${codes})\\b|\\((?:${codes})\\)`;
 
-// The first match wins: a cap's message also offers credits, and a throttle's denies being a usage limit.
+// Order matters: a cap's message also mentions credits, and a throttling message says "not your usage limit".
 const MESSAGES: [StopKind, RegExp][] = [
   [
     'conversation_lost',
@@ -63,22 +63,22 @@ export const FINISHED: Stop = stopOf('finished', 'The agent ended its turn.');
 export const overageStop = (until: string | null, window: string | null): Stop =>
   stopOf('usage_capped', 'The plan is used up, and further runs would be paid for by use.', until, window);
 
-function windowNamed(text: string): string | null {
+function parseWindow(text: string): string | null {
   if (/(?:5|five)\Whour|session limit/i.test(text)) return 'five_hour';
   return /weekly|(?:7|seven)\Wday/i.test(text) ? 'seven_day' : null;
 }
 
-/** What a CLI's own error message says. Never give it a model's words, which may quote any of these. */
+/** Classifies a CLI's own error message. Never pass model output, which may quote any of these patterns. */
 export function stopFromMessage(message: string, clock: Clock): Stop {
   const text = message.slice(0, LONGEST_MESSAGE);
   const kind = MESSAGES.find(([, pattern]) => pattern.test(text))?.[0] ?? 'failed';
   if (kind !== 'usage_capped') return stopOf(kind, text);
-  const window = windowNamed(text);
+  const window = parseWindow(text);
   return stopOf(kind, text, resetTime(text, clock, window), window);
 }
 
 /** The last lines of standard error, where a program says why it gave up. */
-const lastWords = ({ stderr }: SavedRun): string[] =>
+const stderrTail = ({ stderr }: SavedRun): string[] =>
   (stderr ? readTail(stderr) : '')
     .split('\n')
     .filter((line) => line.trim() && !/^warning\b/i.test(line))
@@ -87,17 +87,17 @@ const lastWords = ({ stderr }: SavedRun): string[] =>
 export const wasSignalled = ({ exitCode }: SavedRun): boolean => exitCode !== null && exitCode > 128 && exitCode < 160;
 
 export const exitedWith = (run: SavedRun): string =>
-  [`The agent exited with code ${run.exitCode}.`, ...lastWords(run)].join(' ');
+  [`The agent exited with code ${run.exitCode}.`, ...stderrTail(run)].join(' ');
 
-/** The stop of a run whose output has no closing event. `begun` is whether it got as far as a conversation. */
-export function stopWithoutResult(run: SavedRun, begun: boolean): Stop {
-  const cutShort = stopOf('interrupted', 'The agent was stopped before it ended its turn.');
-  if (wasSignalled(run)) return cutShort;
-  const words = lastWords(run);
+/** The stop of a run whose output has no final event. `started` is whether a conversation had begun. */
+export function stopWithoutResult(run: SavedRun, started: boolean): Stop {
+  const interrupted = stopOf('interrupted', 'The agent was stopped before it ended its turn.');
+  if (wasSignalled(run)) return interrupted;
+  const stderrLines = stderrTail(run);
   // A CLI that dies at once may have printed its message as plain text on either stream.
-  const printed = begun || run.exitCode === 0 ? '' : readTail(run.stdout).replace(/^\s*\{.*$/gm, '');
-  const said = stopFromMessage([printed, ...words].join('\n'), run);
-  if (said.stop !== 'failed') return said;
-  if (begun || run.exitCode === null) return cutShort;
+  const printed = started || run.exitCode === 0 ? '' : readTail(run.stdout).replace(/^\s*\{.*$/gm, '');
+  const classified = stopFromMessage([printed, ...stderrLines].join('\n'), run);
+  if (classified.stop !== 'failed') return classified;
+  if (started || run.exitCode === null) return interrupted;
   return stopOf('failed', exitedWith(run));
 }

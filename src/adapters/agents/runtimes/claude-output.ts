@@ -53,15 +53,15 @@ interface ClaudeEvent {
   usage?: Record<string, number>;
 }
 
-/** The little of a transcript that decides its report. */
-interface Digest {
+/** The parts of a transcript that determine its report. */
+interface TranscriptSummary {
   conversation?: string;
   result?: ClaudeEvent;
   /** The CLI's own message about the API's refusal, unless the model has answered since. */
   refusal?: ClaudeEvent;
   limit?: LimitInfo;
   windowUse?: WindowUsage;
-  said?: string;
+  lastMessage?: string;
 }
 
 const ERRORS: Record<string, StopKind> = {
@@ -91,8 +91,8 @@ function fullestWindow(limit: LimitInfo): WindowUsage | undefined {
     .sort((a, b) => b.percent - a.percent)[0];
 }
 
-async function digest(path: string): Promise<Digest> {
-  const seen: Digest = {};
+async function summarizeTranscript(path: string): Promise<TranscriptSummary> {
+  const seen: TranscriptSummary = {};
   for await (const event of readEvents<ClaudeEvent>(path)) {
     if (event.type === 'result') seen.result = event;
     else if (event.subtype === 'init') seen.conversation = event.session_id;
@@ -102,10 +102,10 @@ async function digest(path: string): Promise<Digest> {
     } else if (event.type === 'assistant' && !event.parent_tool_use_id) {
       seen.refusal = event.error ? event : undefined;
       if (!isReply(event)) continue;
-      // A turn that began after a result has yet to end, and a refusal before a reply has been got over.
+      // A reply after a result starts a new, unfinished turn, and makes an earlier rate-limit rejection obsolete.
       seen.result = undefined;
       if (isRejected(seen.limit) && !seen.limit.isUsingOverage) seen.limit = undefined;
-      seen.said = textOf(event) || seen.said;
+      seen.lastMessage = textOf(event) || seen.lastMessage;
     }
   }
   return seen;
@@ -138,7 +138,7 @@ function stopFromLimit(limit: LimitInfo, text: string, run: SavedRun): Stop | un
   );
 }
 
-function stopFrom({ result, refusal, limit: lastLimit, conversation }: Digest, run: SavedRun): Stop {
+function stopFrom({ result, refusal, limit: lastLimit, conversation }: TranscriptSummary, run: SavedRun): Stop {
   if (result && !result.is_error && result.subtype === 'success') return FINISHED;
   const text = result?.result || result?.errors?.join(' ') || (refusal ? textOf(refusal) : '');
   if (result?.startup_failure_reason === 'resume_target_not_found') return stopOf('conversation_lost', text);
@@ -147,22 +147,22 @@ function stopFrom({ result, refusal, limit: lastLimit, conversation }: Digest, r
   if (/^error_max_(?:turns|budget)/.test(result?.subtype ?? '')) return stopOf('budget', text);
   if (result?.terminal_reason?.startsWith('aborted')) return stopOf('interrupted', 'The agent was interrupted.');
 
-  // On paid overage the window is rejected all along, and is not why the run failed.
+  // On paid overage the window always shows as rejected, so that is not why the run failed.
   const limit = refusal?.api_error_params?.rate_limit_info ?? lastLimit;
   const rejected = isRejected(limit) && !limit.isUsingOverage;
   const limited = rejected ? stopFromLimit(limit, text, run) : undefined;
   if (limited) return limited;
   if (!result && !refusal) return stopWithoutResult(run, conversation !== undefined);
 
-  const named = ERRORS[refusal?.error ?? ''];
-  if (named) return stopOf(named, text);
-  const said = stopFromMessage(text || `claude ended with ${result?.subtype}.`, run);
-  if (said.stop !== 'failed') return said;
+  const errorKind = ERRORS[refusal?.error ?? ''];
+  if (errorKind) return stopOf(errorKind, text);
+  const classified = stopFromMessage(text || `claude ended with ${result?.subtype}.`, run);
+  if (classified.stop !== 'failed') return classified;
   const status = (result ?? refusal)?.api_error_status ?? 0;
   if ((result ?? refusal)?.api_error === 'usage_limit_reached')
     return stopOf('usage_capped', text, resetTime(text, run));
   if (rejected || status === 429) return stopOf('throttled', text);
-  return status >= 500 ? stopOf('outage', text) : said;
+  return status >= 500 ? stopOf('outage', text) : classified;
 }
 
 const tokensOf = ({ usage = {}, total_cost_usd = 0 }: ClaudeEvent): Tokens => ({
@@ -173,14 +173,14 @@ const tokensOf = ({ usage = {}, total_cost_usd = 0 }: ClaudeEvent): Tokens => ({
 });
 
 export async function report(run: SavedRun): Promise<RunReport> {
-  const seen = await digest(run.stdout);
+  const seen = await summarizeTranscript(run.stdout);
   const { result, limit } = seen;
   const stop = stopFrom(seen, run);
   const answer = stop.stop === 'finished' ? result : undefined;
   return {
     ...stop,
     conversation: stop.stop === 'conversation_lost' ? undefined : seen.conversation,
-    summary: summaryOf(answer?.result || seen.said),
+    summary: summaryOf(answer?.result || seen.lastMessage),
     review: answer && (reviewOf(answer.structured_output) ?? reviewInText(answer.result ?? '')),
     tokens: result && tokensOf(result),
     cumulative: ['cost_usd'],

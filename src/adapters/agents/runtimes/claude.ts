@@ -28,7 +28,7 @@ const READ_ONLY = [
 function settingsFile(request: RunRequest): string {
   const { role, dir, secrets } = request;
   const file = join(dir, 'settings.json');
-  // The sandbox holds commands alone, not the CLI's own tools. A rule's path is absolute with a second slash.
+  // The sandbox confines only commands, not the CLI's own tools. In a rule, an absolute path starts with `//`.
   const deny = [...secrets.map((path) => `Read(/${path})`), 'Bash(gh pr merge:*)'];
   writeJson(file, { permissions: { deny }, ...(role === 'developer' && { sandbox: claudeSandbox(request) }) });
   return file;
@@ -52,7 +52,7 @@ export const claude: Runtime = {
   login: LOGIN,
   async command(request) {
     const { bin, profile, resume, role } = request;
-    // layby does the waiting: left alone, the CLI retries for minutes while it holds an agent slot.
+    // layby handles retries: otherwise the CLI retries for minutes while it holds an agent slot.
     const { CLAUDE_CODE_RETRY_WATCHDOG: _, ...env } = loginEnv(request, LOGIN);
     return {
       argv: [

@@ -50,7 +50,7 @@ const ROLLOUT_TAIL = 2 ** 20;
 
 const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(env), '.codex');
 
-/** The account's windows, fullest first. Only the thread's own file has them. */
+/** The account's usage windows, fullest first. Only the thread's rollout file has them. */
 async function windowsOf(thread: string, env: Env): Promise<WindowUsage[]> {
   const sessions = join(codexHome(env), 'sessions');
   const files = await readdir(sessions, { recursive: true }).catch(() => []);
@@ -75,7 +75,7 @@ async function windowsOf(thread: string, env: Env): Promise<WindowUsage[]> {
     .sort((a, b) => b.percent - a.percent);
 }
 
-/** The message drops the seconds, so the reset is that of the window in the same minute, or else the minute's end. */
+/** The message omits seconds, so use the reset time of a window in the same minute, or else the minute's end. */
 function withExactReset(cap: Stop, windows: WindowUsage[]): Stop {
   if (!cap.until) return cap;
   const stated = Date.parse(cap.until);
@@ -86,14 +86,14 @@ function withExactReset(cap: Stop, windows: WindowUsage[]): Stop {
 export async function report(run: SavedRun): Promise<RunReport> {
   let thread: string | undefined;
   let end: CodexEvent | undefined;
-  let said = '';
-  // With no file to hide, codex starts without a working sandbox, and then fails every command with the sandbox's own message.
+  let lastMessage = '';
+  // With no file to hide, codex starts even if its sandbox is broken; every command then fails with that error.
   let sandboxError: string | undefined;
   let ranCommand = false;
   for await (const event of readEvents<CodexEvent>(run.stdout)) {
     if (event.type === 'thread.started') thread = event.thread_id;
     else if (event.type?.startsWith('turn.')) end = event.type === 'turn.started' ? undefined : event;
-    else if (event.item?.type === 'agent_message') said = event.item.text ?? '';
+    else if (event.item?.type === 'agent_message') lastMessage = event.item.text ?? '';
     else if (typeof event.item?.exit_code === 'number') {
       sandboxError =
         event.item.exit_code === 0 ? undefined : SANDBOX_ERROR.exec(event.item.aggregated_output ?? '')?.[0];
@@ -114,8 +114,8 @@ export async function report(run: SavedRun): Promise<RunReport> {
   return {
     ...stop,
     conversation: stop.stop === 'conversation_lost' ? undefined : thread,
-    summary: summaryOf(said),
-    review: stop.stop === 'finished' ? reviewInText(said) : undefined,
+    summary: summaryOf(lastMessage),
+    review: stop.stop === 'finished' ? reviewInText(lastMessage) : undefined,
     tokens: usage && { input_tokens: usage.input_tokens ?? 0, output_tokens: usage.output_tokens ?? 0, cost_usd: 0 },
     cumulative: ['input_tokens', 'output_tokens'],
     windowUse: fullest,

@@ -13,7 +13,7 @@ const LOGIN: LoginVariables = {
   payPerUse: /^(?:CODEX|OPENAI)_API_KEY$/,
 };
 
-/** A value as inline TOML, which writes all but tables as JSON does. */
+/** A value as inline TOML, which has the same syntax as JSON except for tables. */
 function toml(value: unknown): string {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return JSON.stringify(value);
   return `{${Object.entries(value).map(([key, each]) => `${toml(key)}=${toml(each)}`)}}`;
@@ -36,7 +36,7 @@ function roleFlags(request: RunRequest): string[] {
   return setting('mcp_servers.layby', {
     command: mcp.command,
     args: mcp.args,
-    // A stack that the agent asks for runs in this environment. By name, so that no value shows on a command line.
+    // Stacks that the agent requests run in this environment. Passing names keeps values off the command line.
     env_vars: Object.keys({ ...env, ...mcp.env, ...profile.env }),
     default_tools_approval_mode: 'approve',
     ...(mcp.timeout && { tool_timeout_sec: mcp.timeout / 1000 }),

@@ -33,24 +33,24 @@ function roleFlags({ role, profile }: RunRequest): string[] {
   return ['--force', '--sandbox', profile.sandbox ? 'enabled' : 'disabled'];
 }
 
-function stopFrom(result: CursorEvent | undefined, begun: boolean, run: SavedRun): Stop {
+function stopFrom(result: CursorEvent | undefined, started: boolean, run: SavedRun): Stop {
   if (!result)
-    return sandboxRefused(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, begun);
+    return sandboxRefused(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, started);
   return result.is_error ? stopFromMessage(result.result ?? 'The turn failed.', run) : FINISHED;
 }
 
 async function report(run: SavedRun): Promise<RunReport> {
   let conversation: string | undefined;
   let result: CursorEvent | undefined;
-  let said = '';
+  let lastMessage = '';
   for await (const event of readEvents<CursorEvent>(run.stdout)) {
     conversation = event.session_id ?? conversation;
     if (event.type === 'result') result = event;
-    else if (event.type === 'assistant') said = textOf(event) || said;
+    else if (event.type === 'assistant') lastMessage = textOf(event) || lastMessage;
   }
   const stop = stopFrom(result, conversation !== undefined, run);
   // `result` joins every message of the turn; the last one alone is the answer.
-  const answer = said || (result?.result ?? '');
+  const answer = lastMessage || (result?.result ?? '');
   return {
     ...stop,
     conversation: stop.stop === 'conversation_lost' ? undefined : conversation,

@@ -8,7 +8,7 @@ import { adminDirOf } from '../../git/worktree';
 import type { RunRequest } from '../runtime';
 import { writablePaths } from './writable';
 
-/** The `sandbox` of claude's settings. It opens the shared git folder by itself, less the hooks and the config. */
+/** claude's `sandbox` setting. claude itself makes the shared git folder writable, except its hooks and config. */
 export function claudeSandbox(request: RunRequest): object {
   if (!request.profile.sandbox) return { enabled: false };
   return {
@@ -21,17 +21,17 @@ export function claudeSandbox(request: RunRequest): object {
     filesystem: {
       denyRead: request.secrets,
       allowWrite: writablePaths(request),
-      // Only paths that stay: claude guards a missing one with an empty file, which git would read as damage.
+      // Only permanent paths: claude protects a missing one with an empty file, which git would treat as corrupt.
       denyWrite: ['HEAD', 'index'].map((name) => join(request.gitDir, name)).filter(existsSync),
     },
   };
 }
 
-/** Where on Linux claude guards the names of settings files with stand-ins, for as long as a command runs. */
-const guardedFolders = (cwd: string): string[] => [cwd, join(cwd, '.claude')];
+/** Folders where claude, on Linux, blocks the names of settings files with placeholders while a command runs. */
+const placeholderFolders = (cwd: string): string[] => [cwd, join(cwd, '.claude')];
 
-/** The stand-ins are device files, which fail `git add -A` unless this worktree ignores them. */
-function ignoreStandIns(request: RunRequest): string {
+/** The placeholders are device files, which make `git add -A` fail unless this worktree ignores them. */
+function ignorePlaceholders(request: RunRequest): string {
   const name = `layby-${shortHash(request.cwd, 12)}`;
   return `layby_ignore="$TMPDIR/${name}"
 {
@@ -43,8 +43,8 @@ export "GIT_CONFIG_KEY_\${GIT_CONFIG_COUNT:=0}"=${shellQuote(`includeIf.gitdir:$
 export "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$layby_ignore.config" GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))`;
 }
 
-/** Each command has a loopback of its own, so the ports of the task's stacks are carried in through the sandbox's proxy. */
-const carryPorts = (portsDir: string): string => `exec </dev/null >/dev/null 2>&1
+/** Each command has its own loopback interface, so the task's stack ports are forwarded through the sandbox's proxy. */
+const portForwardScript = (portsDir: string): string => `exec </dev/null >/dev/null 2>&1
 listening() { grep -q "$(printf '0100007F:%04X 00000000:0000 0A' "$1")" /proc/net/tcp; }
 proxy=\${HTTP_PROXY#*//}
 case $proxy in *@*) login=",proxyauth=\${proxy%@*}" ;; *) login= ;; esac
@@ -55,18 +55,18 @@ for port in $(cat ${shellQuote(portsDir)}/*); do
 done
 `;
 
-/** Has claude run a prelude before each sandboxed command on Linux. */
+/** Variables that make claude run a prelude script before each sandboxed command on Linux. */
 export function preludeEnv(request: RunRequest): Env {
   const { profile, dir, env, portsDir } = request;
   if (!profile.sandbox || process.platform !== 'linux') return {};
-  const [prelude, carrier] = [join(dir, 'prelude.sh'), join(dir, 'carry-ports.sh')];
-  writeAtomic(carrier, carryPorts(portsDir));
+  const [prelude, forwarder] = [join(dir, 'prelude.sh'), join(dir, 'carry-ports.sh')];
+  writeAtomic(forwarder, portForwardScript(portsDir));
   writeAtomic(
     prelude,
     `${env.CLAUDE_ENV_FILE ? `. ${shellQuote(env.CLAUDE_ENV_FILE)}` : ''}
 if [ -n "$SANDBOX_RUNTIME" ]; then
-${ignoreStandIns(request)}
-export LAYBY_CARRY_PORTS=${shellQuote(carrier)}
+${ignorePlaceholders(request)}
+export LAYBY_CARRY_PORTS=${shellQuote(forwarder)}
 /bin/sh "$LAYBY_CARRY_PORTS"
 fi
 `,
@@ -74,9 +74,9 @@ fi
   return { CLAUDE_ENV_FILE: prelude };
 }
 
-/** A claude that is killed during a command leaves its stand-ins as empty, read-only files. Git checks out none such. */
+/** If killed mid-command, claude leaves placeholders as empty, read-only files. Git never checks out such files. */
 export function removePlaceholders(cwd: string): void {
-  for (const folder of guardedFolders(cwd)) {
+  for (const folder of placeholderFolders(cwd)) {
     if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
     for (const path of readdirSync(folder).map((name) => join(folder, name))) {
       const stat = lstatSync(path);

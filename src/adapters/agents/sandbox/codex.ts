@@ -8,39 +8,49 @@ import type { RunRequest } from '../runtime';
 import { realPathOf } from './real-path';
 import { ensureFolders, writablePaths } from './writable';
 
-// The git folder itself is open, because even a commit takes `packed-refs.lock` there.
-const THE_USERS = ['config', 'hooks', 'info', 'HEAD', 'index', 'modules', 'worktrees', 'refs/heads', 'packed-refs'];
+// The git folder itself stays writable, because even a commit creates `packed-refs.lock` there.
+const READ_ONLY_GIT_PATHS = [
+  'config',
+  'hooks',
+  'info',
+  'HEAD',
+  'index',
+  'modules',
+  'worktrees',
+  'refs/heads',
+  'packed-refs',
+];
 
-/** A name such as `:root` is one of codex's own. */
-const each = (paths: string[], access: string): Record<string, string> =>
+/** Maps each path to an access level. A name such as `:root` is a codex keyword, not a path. */
+const withAccess = (paths: string[], access: string): Record<string, string> =>
   Object.fromEntries(paths.map((path) => [path.startsWith(':') ? path : realPathOf(path), access]));
 
-/** A permissions profile for codex. Unlike `read-only` and `workspace-write`, it can close a path inside an open one. */
+/** A codex permissions profile. Unlike `read-only` and `workspace-write`, it can restrict a path in a writable one. */
 export function codexPermissions(request: RunRequest): object {
   const { role, cwd, gitDir, env } = request;
-  // Told to hide a file that is missing, codex does not start.
-  const hidden = each(
+  // codex fails to start if it is told to hide a missing file.
+  const hidden = withAccess(
     request.secrets.filter((path) => path.includes('*') || existsSync(path)),
     'deny',
   );
   if (role !== 'developer') return { filesystem: { ':root': 'read', ...hidden } };
-  const own = adminDirOf(cwd);
-  // For a closed file that is missing, each of codex's sandboxes makes a stand-in and removes it, under the next one's feet.
-  const settings = join(own, 'config.worktree');
+  const adminDir = adminDirOf(cwd);
+  // If a read-only file is missing, each codex sandbox creates and removes a placeholder, racing with the next one.
+  const settings = join(adminDir, 'config.worktree');
   if (!readText(settings)) writeFileSync(settings, '# Closed to agents.\n');
-  const closed = [
+  const readOnly = [
     ':root',
     // These may lie under /tmp.
     ...[userHome(env), homeOf(env), dirname(gitDir)],
-    ...THE_USERS.map((name) => join(gitDir, name)).filter(existsSync),
+    ...READ_ONLY_GIT_PATHS.map((name) => join(gitDir, name)).filter(existsSync),
     // These would let an agent choose what git runs outside the sandbox.
-    join(own, 'commondir'),
+    join(adminDir, 'commondir'),
     settings,
   ];
-  const git = [gitDir, own, ...ensureFolders([join(gitDir, 'refs/heads/layby')])];
-  const open = [':tmpdir', '/tmp', cwd, ...git, ...writablePaths(request)];
+  const git = [gitDir, adminDir, ...ensureFolders([join(gitDir, 'refs/heads/layby')])];
+  const writable = [':tmpdir', '/tmp', cwd, ...git, ...writablePaths(request)];
   return {
-    filesystem: { ...each(closed, 'read'), ...each(open, 'write'), ...hidden },
+    filesystem: { ...withAccess(readOnly, 'read'), ...withAccess(writable, 'write'), ...hidden },
     network: { enabled: true },
   };
 }

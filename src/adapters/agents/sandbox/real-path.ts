@@ -2,6 +2,6 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { unlessMissing } from '../../../system/files';
 
-/** A sandbox goes by real paths, and a home may be behind a link, as /tmp is on macOS. The path need not exist. */
+/** Sandboxes match real paths, and a home may be behind a symlink, as /tmp is on macOS. The path need not exist. */
 export const realPathOf = (path: string): string =>
   unlessMissing(() => realpathSync(path)) ?? join(realPathOf(dirname(path)), basename(path));

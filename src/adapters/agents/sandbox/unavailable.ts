@@ -11,8 +11,8 @@ export const sandboxUnavailable = (cause: string): Stop =>
       'and user namespaces), or set `sandbox: false` on the profile in config.yaml to run the agent unconfined.',
   );
 
-/** The stop of a CLI that gave up at its start, if `words` about its sandbox are on its standard error. */
-export function sandboxRefused({ stderr }: SavedRun, words: RegExp): Stop | undefined {
-  const cause = words.exec(stderr ? readTail(stderr) : '')?.[0];
+/** The stop of a CLI that failed at startup, if its standard error matches the sandbox error `pattern`. */
+export function sandboxRefused({ stderr }: SavedRun, pattern: RegExp): Stop | undefined {
+  const cause = pattern.exec(stderr ? readTail(stderr) : '')?.[0];
   return cause ? sandboxUnavailable(cause) : undefined;
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { userPath } from '../login';
 import type { RunRequest } from '../runtime';
 
-/** Package caches, by a file that marks a project as needing them. Folders of installed programs are not among them. */
+/** Package caches, keyed by a file that shows a project needs them. Folders of installed programs are excluded. */
 const CACHES: Record<string, string[]> = {
   'package.json': ['~/.npm'],
   'pnpm-lock.yaml': [process.platform === 'darwin' ? '~/Library/pnpm/store' : '~/.local/share/pnpm/store'],
@@ -21,7 +21,7 @@ const GENERAL_CACHES = process.platform === 'darwin' ? ['~/.cache', '~/Library/C
 const CACHE_VARIABLE =
   /^(?:XDG_CACHE_HOME|npm_config_(?:cache|store_dir)|YARN_CACHE_FOLDER|(?:PIP|UV)_CACHE_DIR|GO(?:MOD)?CACHE)$/i;
 
-/** A sandbox can open only a folder that exists. One that cannot be made stays closed. */
+/** Creates the folders, since a sandbox can only allow one that exists. Leaves out any that cannot be created. */
 export function ensureFolders(paths: string[]): string[] {
   return paths.filter((path) => {
     try {
@@ -33,13 +33,15 @@ export function ensureFolders(paths: string[]): string[] {
   });
 }
 
-/** The package caches, and whatever else the profile opens. */
+/** The package caches, plus the profile's `writable` paths. */
 export function writablePaths({ cwd, env, profile }: RunRequest): string[] {
-  const moved = Object.entries({ ...env, ...profile.env })
+  const fromEnv = Object.entries({ ...env, ...profile.env })
     .filter(([name, path]) => CACHE_VARIABLE.test(name) && path.startsWith('/'))
     .map(([, path]) => path);
   const used = Object.entries(CACHES).flatMap(([marker, paths]) =>
     paths.filter((path) => existsSync(join(cwd, marker)) || existsSync(userPath(path, env))),
   );
-  return ensureFolders([...GENERAL_CACHES, ...used, ...moved, ...profile.writable].map((path) => userPath(path, env)));
+  return ensureFolders(
+    [...GENERAL_CACHES, ...used, ...fromEnv, ...profile.writable].map((path) => userPath(path, env)),
+  );
 }

@@ -13,7 +13,7 @@ export const command: Provider = {
   down: async ({ definition }) => (definition.down ? shell(definition.down) : undefined),
 
   async status({ lease, definition }) {
-    // `ready` knows better than any guess.
+    // If there is a `ready` command, it alone decides.
     if (definition.ready) return { running: [] };
     const running = markedProcesses(leaseLabel(lease.id)).length > 0 ? ['its processes'] : [];
     for (const [name, port] of Object.entries(lease.ports))

@@ -28,9 +28,9 @@ interface Model {
 
 function files({ file }: StackDefinition, dir: string): string[] {
   const exists = (name: string): boolean => existsSync(resolve(dir, name));
-  const usual = COMPOSE_FILES.find(exists) ?? 'compose.yaml';
+  const defaultFile = COMPOSE_FILES.find(exists) ?? 'compose.yaml';
   const override = OVERRIDES.find(exists);
-  const names = file === undefined ? [usual, ...(override ? [override] : [])] : [file].flat();
+  const names = file === undefined ? [defaultFile, ...(override ? [override] : [])] : [file].flat();
   const missing = names.find((name) => !exists(name));
   if (!missing) return names.map((name) => resolve(dir, name));
   throw new LaybyError(
@@ -39,30 +39,30 @@ function files({ file }: StackDefinition, dir: string): string[] {
   );
 }
 
-/** Compose for this lease's project. Without `withFiles` it goes by labels alone, which survives the worktree. */
+/** The Compose command for this lease's project. Without `withFiles` it uses only labels, so it needs no worktree. */
 async function composeOf(stack: Stack, withFiles = false): Promise<string[]> {
   const { env, lease, definition } = stack;
-  const standsAlone =
+  const standalone =
     (await which('docker-compose', { path: env.PATH, nothrow: true })) &&
     (await stackCommandOutput(stack, ['docker', 'compose', 'version']).catch(() => undefined)) === undefined;
-  const named = withFiles ? files(definition, lease.dir).flatMap((file) => ['-f', file]) : [];
-  return [...(standsAlone ? ['docker-compose'] : ['docker', 'compose']), '-p', lease.project, ...named];
+  const fileFlags = withFiles ? files(definition, lease.dir).flatMap((file) => ['-f', file]) : [];
+  return [...(standalone ? ['docker-compose'] : ['docker', 'compose']), '-p', lease.project, ...fileFlags];
 }
 
-/** A fixed name is the same in every project, the developer's own included. */
+/** A fixed name would be shared by every copy of the stack, including the developer's own. */
 function refuseFixedNames({ services = {}, volumes, networks }: Model, project: string): void {
   const isFixed = (name?: string): boolean => name !== undefined && !name.includes(project);
   const service = Object.entries(services).find(([, { container_name }]) => isFixed(container_name));
-  const among = (kind: string, resources: Resources = {}): string | undefined => {
+  const findFixed = (kind: string, resources: Resources = {}): string | undefined => {
     const found = Object.entries(resources).find(([, { name, external }]) => !external && isFixed(name));
     return found && `\`name\` of the ${kind} ${found[0]}`;
   };
   const fixed = service
     ? `\`container_name\` of the service ${service[0]}`
-    : (among('volume', volumes) ?? among('network', networks));
+    : (findFixed('volume', volumes) ?? findFixed('network', networks));
   if (!fixed) return;
-  const cure = `remove it, or put \${COMPOSE_PROJECT_NAME} in it`;
-  throw new LaybyError('lease_failed', `the ${fixed} would be shared with every other copy of this stack; ${cure}`);
+  const fix = `remove it, or put \${COMPOSE_PROJECT_NAME} in it`;
+  throw new LaybyError('lease_failed', `the ${fixed} would be shared with every other copy of this stack; ${fix}`);
 }
 
 export const compose: Provider = {
@@ -76,7 +76,7 @@ export const compose: Provider = {
       JSON.parse(await stackCommandOutput(stack, [...program, 'config', '--format', 'json'])),
       stack.lease.project,
     );
-    // `--wait` fails when a one-shot service has done its work, so `look` does the waiting.
+    // `--wait` fails when a one-shot service finishes, so `status` is polled instead.
     return [...program, 'up', '--detach'];
   },
 
@@ -84,14 +84,14 @@ export const compose: Provider = {
 
   async status(stack) {
     const listing = await stackCommandOutput(stack, [...(await composeOf(stack)), 'ps', '--all', '--format', 'json']);
-    // One array before Compose 2.21, an object a line since.
+    // One JSON array before Compose 2.21, one object per line since.
     const containers = listing
       .split('\n')
       .filter(Boolean)
       .flatMap((line): Container | Container[] => JSON.parse(line))
-      // How somebody's `compose run` ended says nothing of the stack.
+      // One-off `compose run` containers do not affect the stack's health.
       .filter(({ Labels }) => !String(Labels).includes('com.docker.compose.oneoff=True'));
-    const say = (found?: Container): string | undefined =>
+    const describe = (found?: Container): string | undefined =>
       found &&
       `the service ${found.Service} ${found.State === 'exited' ? `exited with ${found.ExitCode}` : `is ${found.Health || found.State}`}`;
     const failed = ({ State, Health, ExitCode }: Container): boolean =>
@@ -100,8 +100,8 @@ export const compose: Provider = {
       State === 'running' ? Health === 'starting' : State !== 'exited';
     return {
       running: containers.filter(({ State }) => State === 'running').map(({ Service }) => `the service ${Service}`),
-      starting: say(containers.find(starting)),
-      broken: say(containers.find(failed)),
+      starting: describe(containers.find(starting)),
+      broken: describe(containers.find(failed)),
     };
   },
 };

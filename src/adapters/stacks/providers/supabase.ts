@@ -61,7 +61,7 @@ export const supabase: Provider = {
     ),
 
   async connection(stack) {
-    const told = Object.entries(await status(stack)).filter(([name]) => /^\w+_(URL|KEY)$/.test(name));
-    return Object.fromEntries(told.map(([name, value]) => [`SUPABASE_${name}`, String(value)]));
+    const variables = Object.entries(await status(stack)).filter(([name]) => /^\w+_(URL|KEY)$/.test(name));
+    return Object.fromEntries(variables.map(([name, value]) => [`SUPABASE_${name}`, String(value)]));
   },
 };
