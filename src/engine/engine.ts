@@ -8,7 +8,7 @@ import type { ViewLoader } from './view/loader';
 import type { View } from './view/view';
 import type { Feed } from './waits/feed';
 
-/** Where Temporal is, and who this host is there. */
+/** Temporal's address and namespace, with this host's name and payload key. */
 export interface Cluster {
   address: string;
   namespace: string;
@@ -18,9 +18,9 @@ export interface Cluster {
 
 /** This host's part in a fleet. */
 export interface FleetMembership {
-  /** `loader.hint`, for every host. */
+  /** Calls `loader.hint` on every host. */
   hint(workflowId: string, seq: number): void;
-  /** Tells the others of a change in config.yaml. */
+  /** Announces a change in config.yaml to the other hosts. */
   announce(): Promise<void>;
   farewell(): Promise<void>;
   /** With `flush` after one command and `catchUp` before the next, the second sees the first from any host. */
@@ -46,7 +46,7 @@ export interface Engine {
   feed: Feed;
   /** Temporal's outages that this daemon has seen. */
   outages: Outage[];
-  /** Sends a notice that follows from no record. The reactor `notify` provides it. */
+  /** Sends a notice that is not derived from a record. Set by the reactor `notify`. */
   sendNotice?(subject: string, notice: Notice): void;
   stopping: AbortSignal;
 }

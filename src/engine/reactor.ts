@@ -1,27 +1,27 @@
 import type { Engine } from './engine';
 
 /**
- * Repeats `work` every `ms` for as long as it gives true, and again after each change in `topic`. An idle daemon is
- * then not woken to find that there is nothing to watch.
+ * Repeats `work` every `ms` while it returns true, and starts again after each change in `topic`. An idle daemon thus
+ * has no timer to wake it.
  */
 export function whileNeeded({ view, stopping }: Engine, topic: string, ms: number, work: () => boolean): void {
-  let due = false;
+  let scheduled = false;
 
-  function plan(): void {
-    if (!due) setTimeout(tick, ms).unref();
-    due = true;
+  function schedule(): void {
+    if (!scheduled) setTimeout(tick, ms).unref();
+    scheduled = true;
   }
 
   function tick(): void {
-    due = false;
-    if (!stopping.aborted && work()) plan();
+    scheduled = false;
+    if (!stopping.aborted && work()) schedule();
   }
 
-  view.on(topic, plan);
-  plan();
+  view.on(topic, schedule);
+  schedule();
 }
 
-/** Background work that keeps the world in step with the view. It starts with a full view and ends at `stopping`. */
+/** Background work driven by the view. It starts once the view is loaded, and ends at `stopping`. */
 export type Reactor = (engine: Engine) => void;
 
 /** Repeats `work` until the engine stops. */

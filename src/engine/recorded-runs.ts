@@ -1,4 +1,4 @@
-// What a recorded run's workflow does to its command.
+// Launches, watches and ends the command of a recorded run.
 
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,9 +20,9 @@ import { endProcesses } from '../system/processes/marks';
 
 export const launchRecorded = (id: string): Promise<void> =>
   inTurn(recordedDir(id), async () => {
-    const how = readJson<LaunchOptions>(launchFile(id));
+    const launchOptions = readJson<LaunchOptions>(launchFile(id));
     try {
-      if (how) await launchDetached(recordedDir(id), how);
+      if (launchOptions) await launchDetached(recordedDir(id), launchOptions);
       else if (!wasLaunched(recordedDir(id))) throw new LaybyError('internal', 'its command was not kept');
     } catch (error) {
       throw error instanceof LaybyError ? error : new LaybyError('internal', String(error));
@@ -39,7 +39,7 @@ export async function watchRecorded(
   const dir = recordedDir(id);
   while (relay && isAlive(relay) && endingOf(dir)?.ended !== 'exited') await sleep(100, undefined, { signal });
   const ending = await watchDetached(dir, { signal });
-  // What a lost runner had started would go on unrecorded, and might hold a lock.
+  // If the runner was lost, its children would keep running unrecorded, and might hold a lock.
   if (ending.ended !== 'exited') await terminateDetached(dir);
   return ending;
 }

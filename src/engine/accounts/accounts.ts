@@ -9,24 +9,24 @@ import { Batcher } from '../../system/batcher';
 import type { Engine } from '../engine';
 
 const LARGEST_BATCH = 100;
-const outboxes = new Map<string, Batcher<GateCommand, GateAnswer[]>>();
+const batchers = new Map<string, Batcher<GateCommand, GateAnswer[]>>();
 
-/** When a cap is renewed, every task that waits on it asks again. */
-function outboxOf({ workflows, fleetQueue }: Engine, name: string): Batcher<GateCommand, GateAnswer[]> {
+/** Commands are batched, because every task that waits on a cap asks again when it is renewed. */
+function batcherFor({ workflows, fleetQueue }: Engine, name: string): Batcher<GateCommand, GateAnswer[]> {
   const start = { input: () => openGate(name), taskQueue: fleetQueue };
   const send = (commands: GateCommand[]): Promise<GateAnswer[]> =>
     workflows.update('account', name, 'apply', commands, start);
-  const outbox = outboxes.get(name) ?? new Batcher(LARGEST_BATCH, send);
-  outboxes.set(name, outbox);
-  return outbox;
+  const batcher = batchers.get(name) ?? new Batcher(LARGEST_BATCH, send);
+  batchers.set(name, batcher);
+  return batcher;
 }
 
-/** Has an account's gate apply a command. The view shows the effect by the time this returns. */
+/** Applies a command to an account's gate. The view shows the effect by the time this returns. */
 export async function updateAccount(engine: Engine, name: string, command: GateCommand): Promise<GateAnswer> {
   const before = engine.view.get('account', name);
-  // A lift has let every waiter go, so the crowd that it woke need not queue up to leave.
+  // Skip the update: an open account has no waiters.
   if (command.do === 'withdraw' && before?.state === 'open') return { account: before, admitted: false };
-  const { answer: answers, offset } = await outboxOf(engine, name).add([command]);
+  const { answer: answers, offset } = await batcherFor(engine, name).add([command]);
   const answer = answers[offset] as GateAnswer;
   const known = engine.view.get('account', name);
   if (known?.state !== answer.account.state || known.generation !== answer.account.generation) {
@@ -35,12 +35,12 @@ export async function updateAccount(engine: Engine, name: string, command: GateC
   return answer;
 }
 
-type Listed = Account & { profiles: string[] };
-type Asker = { engine: Engine; config: HomeConfig; caller: { env: Env } };
+type ListedAccount = Account & { profiles: string[] };
+type AccountContext = { engine: Engine; config: HomeConfig; caller: { env: Env } };
 
-export function listAccounts({ engine, config, caller }: Asker): Listed[] {
+export function listAccounts({ engine, config, caller }: AccountContext): ListedAccount[] {
   const accounts = new Map(
-    engine.view.list('account').map((account): [string, Listed] => [account.name, { ...account, profiles: [] }]),
+    engine.view.list('account').map((account): [string, ListedAccount] => [account.name, { ...account, profiles: [] }]),
   );
   for (const [profileName, profile] of profilesFor(config, caller.env)) {
     const name = accountName(engine.host, profileName, profile);
@@ -51,9 +51,9 @@ export function listAccounts({ engine, config, caller }: Asker): Listed[] {
   return [...accounts.values()];
 }
 
-/** The account that a user means by its own name or by one of its profiles'. */
-export function findAccount(asker: Asker, name: string): Account {
-  const accounts = listAccounts(asker);
+/** Finds an account by its name or by the name of one of its profiles. */
+export function findAccount(context: AccountContext, name: string): Account {
+  const accounts = listAccounts(context);
   const found =
     accounts.find((account) => account.name === name) ?? accounts.find(({ profiles }) => profiles.includes(name));
   if (found) return found;

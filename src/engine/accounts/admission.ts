@@ -2,7 +2,7 @@ import type { Admission, AdmissionRequest, Cap } from '../../domain/agent/accoun
 import type { Engine } from '../engine';
 import { updateAccount } from './accounts';
 
-/** The first of the accounts whose gate lets the task through, or else the cap that ends first. */
+/** Returns the first account whose gate admits the task, or else the cap that ends first. */
 export async function admitTask(
   engine: Engine,
   { task, accounts, starting, resumedAt }: AdmissionRequest,

@@ -1,18 +1,18 @@
-// A task that waits on a cap sleeps on after the cap is gone, until a slot is about to be free for it.
+// After a cap lifts, a task that waited on it is not woken until an agent slot is about to be free for it.
 import type { Task } from '../../domain/task/task';
 import type { View } from '../view/view';
 
-/** What a task that waits on caps has yet to hear: one is `gone`, or they have `changed`. */
+/** The change that a capped task has not seen yet: one of its caps is `gone`, or they have `changed`. */
 export function capChangeFor(view: View, { waiting, capGenerations }: Task): 'gone' | 'changed' | undefined {
   if (waiting?.reason !== 'usage_cap') return undefined;
-  // The first release did not store them.
+  // Records from the first release have no `capGenerations`.
   if (!capGenerations) return 'changed';
   const gates = Object.entries(capGenerations).map(([name, seen]) => ({ seen, ...view.entry('account', name) }));
   if (gates.some(({ value, open }) => value && (!open || !value.cap))) return 'gone';
   return gates.some(({ value, seen }) => value && value.generation > seen) ? 'changed' : undefined;
 }
 
-/** Listens for a cap that closes, is renewed or ends, and not for each waiter that comes. Gives the way to stop. */
+/** Calls `listener` when a cap starts, is renewed or ends, but not for new waiters. Returns an unsubscribe function. */
 export function onCapChange(view: View, listener: () => void): () => void {
   const capsNow = (): string =>
     String(view.entries('account').map(({ id, open, value }) => open && value.cap && `${id} ${value.generation}`));

@@ -10,66 +10,67 @@ import { capChangeFor, onCapChange } from './capped-tasks';
 interface Waiter {
   task: Task;
   since: number;
-  news: ReturnType<typeof capChangeFor>;
+  capChange: ReturnType<typeof capChangeFor>;
 }
 
-const AT_ONCE = 4;
+const MAX_CONCURRENT_WAKES = 4;
 // A task that does not react must not hold up the rest.
-const PATIENCE_MS = 10 * SECOND;
+const WAKE_TIMEOUT_MS = 10 * SECOND;
 
 /**
- * Wakes the tasks that wait on a cap, oldest first. Once it is gone, only as many stand in line as there are slots,
- * so that the daemon's time goes to work that can start.
+ * Wakes the tasks that wait on a cap, oldest first. Once the cap is gone, only as many are woken as there are agent
+ * slots, so that the daemon spends its time on work that can start.
  */
 export const wakeCappedTasks: Reactor = ({ view, workflows, pools, host, stopping }) => {
-  /** This host's tasks that wait on a cap or for a slot, each with what it has yet to be told. */
+  /** This host's tasks that wait on a cap or for a slot, each with the cap change that it has not seen yet. */
   const waiting = new Map<string, Waiter>();
   const waking = new Set<string>();
-  let planned = false;
+  let scheduled = false;
 
   async function wake(waiter: Waiter): Promise<void> {
     const { id } = waiter.task;
     const [workflowId, seen] = [workflowIdOf('task', id), view.entry('task', id)];
-    waiter.news = undefined;
+    waiter.capChange = undefined;
     waking.add(id);
     await retryUntilDone(`wake ${workflowId}`, stopping, async () => {
       await workflows.signal(workflowId, NUDGE, 'its cap has changed');
-      await workflows.untilChanged(workflowId, seen, stopping, PATIENCE_MS);
+      await workflows.untilChanged(workflowId, seen, stopping, WAKE_TIMEOUT_MS);
     });
     waking.delete(id);
-    plan();
+    scheduleWakes();
   }
 
-  function look(): void {
-    planned = false;
-    let room = pools.line(pools.idOf(AGENTS)).settings.capacity;
+  function wakeDueTasks(): void {
+    scheduled = false;
+    let freeSlots = pools.line(pools.idOf(AGENTS)).settings.capacity;
     for (const waiter of [...waiting.values()].sort((a, b) => a.since - b.since)) {
-      if (waking.size >= AT_ONCE) return;
-      const { task, news } = waiter;
-      if (!waking.has(task.id) && (news === 'changed' || (news === 'gone' && room > 0))) void wake(waiter);
-      if (waking.has(task.id) || task.waiting?.reason === 'agent_slot') room--;
+      if (waking.size >= MAX_CONCURRENT_WAKES) return;
+      const { task, capChange } = waiter;
+      if (!waking.has(task.id) && (capChange === 'changed' || (capChange === 'gone' && freeSlots > 0)))
+        void wake(waiter);
+      if (waking.has(task.id) || task.waiting?.reason === 'agent_slot') freeSlots--;
     }
   }
 
-  function plan(): void {
-    if (!planned) setImmediate(look);
-    planned = true;
+  function scheduleWakes(): void {
+    if (!scheduled) setImmediate(wakeDueTasks);
+    scheduled = true;
   }
 
-  function reviewTask({ id }: { id: string }): void {
+  function trackTask({ id }: { id: string }): void {
     const { value: task, open } = view.entry('task', id) ?? {};
     const reason = open && task?.host === host && task.waiting?.reason;
-    if (waiting.delete(id)) plan();
+    if (waiting.delete(id)) scheduleWakes();
     if (!task || (reason !== 'usage_cap' && reason !== 'agent_slot')) return;
-    const news = capChangeFor(view, task);
-    waiting.set(id, { task, news, since: Date.parse(task.created_at) });
-    if (news) plan();
+    const capChange = capChangeFor(view, task);
+    waiting.set(id, { task, capChange, since: Date.parse(task.created_at) });
+    if (capChange) scheduleWakes();
   }
 
-  view.on('task', reviewTask);
+  view.on('task', trackTask);
   onCapChange(view, () => {
-    for (const waiter of waiting.values()) waiter.news = capChangeFor(view, waiter.task);
-    plan();
+    for (const waiter of waiting.values()) waiter.capChange = capChangeFor(view, waiter.task);
+    scheduleWakes();
   });
-  view.entries('task').forEach(reviewTask);
+  view.entries('task').forEach(trackTask);
 };

@@ -17,7 +17,7 @@ import { openRelay } from './relay-run';
 
 const PROBE_MS = 5000;
 
-const refused = (address: string, error: unknown): LaybyError =>
+const credentialError = (address: string, error: unknown): LaybyError =>
   new LaybyError(
     'unauthenticated',
     `Temporal at ${address} and this host did not accept each other (${causeOf(error)}); check temporal.tls and the API key in config.yaml.`,
@@ -37,40 +37,40 @@ function acceptsConnections(address: string): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
-/** The SDK gives only text, and a server that refuses a certificate may just hang up. */
-async function dial(options: NativeConnectionOptions, address: string): Promise<NativeConnection> {
+/** Infers a credential error: the SDK reports only text, and a server that rejects a certificate may just hang up. */
+async function openConnection(options: NativeConnectionOptions, address: string): Promise<NativeConnection> {
   try {
     return await NativeConnection.connect(options);
   } catch (error) {
     const usesTls = options.tls ?? options.apiKey;
     const denied = /authenticat|permission/i.test(messageOf(error));
-    throw denied || (usesTls && (await acceptsConnections(address))) ? refused(address, error) : error;
+    throw denied || (usesTls && (await acceptsConnections(address))) ? credentialError(address, error) : error;
   }
 }
 
-/** Connects to the cluster in config.yaml, and proves the payload key. Nothing has polled by the time this returns. */
+/** Connects to the cluster in config.yaml and verifies the payload key, before any worker polls. */
 export async function connectToCluster(settings: TemporalSettings): Promise<TemporalConnection> {
   const { address, namespace } = settings;
   const options = connectionOptions(settings);
   installRuntime();
   try {
-    const connection = await dial(options, address);
+    const connection = await openConnection(options, address);
     await prepareNamespace(connection, address, namespace);
-    const link = wrapConnection(connection, address, namespace, await keyFor(connection, settings));
-    await raiseRetention(link).catch((error) =>
+    const wrapped = wrapConnection(connection, address, namespace, await keyFor(connection, settings));
+    await raiseRetention(wrapped).catch((error) =>
       log(`finished tasks stay only for the retention of "${namespace}", which layby could not raise`, error),
     );
-    await proveKey(link, settingPath(settings.key_file));
-    return link;
+    await verifyKey(wrapped, settingPath(settings.key_file));
+    return wrapped;
   } catch (error) {
     if (error instanceof LaybyError) throw error;
-    if (isDenied(error)) throw refused(address, error);
+    if (isDenied(error)) throw credentialError(address, error);
     const message = `Temporal at ${address} cannot be reached (${causeOf(error)}); check that it runs, and temporal.address and temporal.tls in config.yaml.`;
     throw new LaybyError('unreachable', message, { code: 'CLUSTER_UNREACHABLE' });
   }
 }
 
-/** Only the first host of a namespace makes the key. */
+/** Only the first host of a namespace creates the key. */
 async function keyFor(
   { workflowService }: NativeConnection,
   { namespace, key_file }: TemporalSettings,
@@ -84,9 +84,9 @@ async function keyFor(
   throw new LaybyError('unauthenticated', message, { code: 'KEY_MISSING' });
 }
 
-/** A worker with the wrong key would read every workflow's state as nothing, and end it. */
-async function proveKey(link: TemporalConnection, path: string): Promise<void> {
-  if (await openRelay(link)) return;
-  const message = `${path} is not the payload key of the namespace "${link.namespace}"; copy the file from one of its hosts, or use another namespace.`;
+/** A worker with the wrong key would decode every workflow's state as empty, and end the workflow. */
+async function verifyKey(wrapped: TemporalConnection, path: string): Promise<void> {
+  if (await openRelay(wrapped)) return;
+  const message = `${path} is not the payload key of the namespace "${wrapped.namespace}"; copy the file from one of its hosts, or use another namespace.`;
   throw new LaybyError('unauthenticated', message, { code: 'WRONG_KEY' });
 }

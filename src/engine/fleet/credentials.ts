@@ -17,7 +17,7 @@ function apiKeyOf({ api_key_env: variable, api_key_file: file }: TemporalSetting
   if (file) return new TextDecoder().decode(readCredential('api_key_file', file)).trim();
   if (!variable) return undefined;
   const key = process.env[variable]?.trim();
-  // What the daemon runs for other hosts inherits its environment.
+  // Remove the key, since commands that the daemon runs for other hosts inherit its environment.
   delete process.env[variable];
   if (key) return key;
   const message = `${variable}, which temporal.api_key_env in config.yaml names, is not set; export it, or use api_key_file.`;

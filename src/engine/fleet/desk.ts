@@ -1,5 +1,5 @@
-// One host asks another by a query, which leaves nothing in any history. A workflow's query handler cannot touch
-// files or processes, so no worker serves the desk's queue: the daemon polls it and answers for itself.
+// Hosts call each other with queries, which leave nothing in history. A workflow's query handler cannot touch
+// files or processes, so no worker serves the desk's task queue: the daemon polls it and answers directly.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
@@ -8,7 +8,7 @@ import { log } from '../../system/log';
 import type { Engine } from '../engine';
 import { isTransient, retryUntilDone } from '../temporal/errors';
 
-type Task = temporal.api.workflowservice.v1.IPollWorkflowTaskQueueResponse;
+type PolledTask = temporal.api.workflowservice.v1.IPollWorkflowTaskQueueResponse;
 
 const { QUERY_RESULT_TYPE_ANSWERED, QUERY_RESULT_TYPE_FAILED } = temporal.api.enums.v1.QueryResultType;
 const POLLERS = 2;
@@ -16,22 +16,22 @@ const POLLERS = 2;
 /** Both the workflow's id and its queue. */
 const deskOf = (host: string): string => `desk/${host}`;
 
-export const askDesk = <Answer>({ workflows }: Engine, host: string, question: unknown): Promise<Answer> =>
-  workflows.query<Answer>(deskOf(host), 'ask', question);
+export const askDesk = <Result>({ workflows }: Engine, host: string, request: unknown): Promise<Result> =>
+  workflows.query<Result>(deskOf(host), 'ask', request);
 
-/** Answers other hosts' questions until the engine stops. A question that does not authenticate is refused. */
-export function serveDesk<Question>(engine: Engine, answer: (question: Question) => Promise<unknown>): void {
+/** Answers other hosts' requests until the engine stops. A request that does not authenticate is refused. */
+export function serveDesk<DeskRequest>(engine: Engine, answer: (request: DeskRequest) => Promise<unknown>): void {
   const { client, codec, namespace, stopping } = engine;
   const service = client.workflowService;
   const name = deskOf(engine.host);
 
-  async function serve({ taskToken, query }: Task): Promise<unknown> {
+  async function serve({ taskToken, query }: PolledTask): Promise<unknown> {
     // A workflow takes queries only once its first task is done.
     if (!query) return service.respondWorkflowTaskCompleted({ namespace, taskToken });
-    const question = codec.open(query.queryArgs?.payloads?.[0] ?? {});
-    if (!question)
+    const request = codec.open(query.queryArgs?.payloads?.[0] ?? {});
+    if (!request)
       return service.respondQueryTaskCompleted({ namespace, taskToken, completedType: QUERY_RESULT_TYPE_FAILED });
-    const result = await answer(defaultPayloadConverter.fromPayload<Question>(question));
+    const result = await answer(defaultPayloadConverter.fromPayload<DeskRequest>(request));
     const queryResult = { payloads: await codec.encode([defaultPayloadConverter.toPayload(result)]) };
     const completedType = QUERY_RESULT_TYPE_ANSWERED;
     return service.respondQueryTaskCompleted({ namespace, taskToken, completedType, queryResult });

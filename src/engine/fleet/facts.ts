@@ -6,10 +6,10 @@ import { BUILD } from '../../system/build';
 import { inHome } from '../../system/paths';
 import { HAS_PROC, readProc } from '../../system/processes/identity';
 
-const machine = (): string =>
+const machineId = (): string =>
   HAS_PROC ? `${readProc('sys/kernel/random/boot_id').trim()} ${readlinkSync('/proc/self/ns/net')}` : hostname();
 
-/** What this daemon says of itself, from config.yaml as it is now. */
+/** The facts that this daemon publishes about its host, from the current config.yaml. */
 export function hostFacts(name: string, homeId: string, epoch: number): HostFacts {
   const config = lastValidConfig();
   const { address = null, silent_after, sustained_after, lock_expiry } = config.fleet;
@@ -23,7 +23,7 @@ export function hostFacts(name: string, homeId: string, epoch: number): HostFact
     epoch,
     version: BUILD.version,
     address,
-    machine: machine(),
+    machine: machineId(),
     pools: Object.fromEntries(pools),
     limits: { ageing: config.queue.ageing, silent_after, sustained_after, lock_expiry },
   };

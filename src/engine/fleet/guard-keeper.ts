@@ -5,11 +5,11 @@ import { inHome, PACKAGE_ROOT } from '../../system/paths';
 import type { Engine } from '../engine';
 import { every } from '../reactor';
 
-const LOOK_EVERY_MS = 5000;
-/** A guard that has nothing to watch stays this long, so that a busy lock does not start one for each command. */
+const CHECK_INTERVAL_MS = 5000;
+/** An idle guard stays this long, so that a busy lock does not start one for each command. */
 const LINGER_MS = 60_000;
 
-/** Keeps `src/lock-guard.ts` running while it is `needed`. Gives the function to call when that may have changed. */
+/** Keeps `src/lock-guard.ts` running while it is `needed`. Returns a function to call when that may have changed. */
 export function keepGuard(engine: Engine, needed: () => boolean): () => void {
   let guard: ChildProcess | undefined;
   let neededAt = 0;
@@ -31,7 +31,7 @@ export function keepGuard(engine: Engine, needed: () => boolean): () => void {
     return child;
   }
 
-  function look(): void {
+  function startOrStop(): void {
     if (needed()) {
       neededAt = Date.now();
       guard ??= start();
@@ -41,6 +41,6 @@ export function keepGuard(engine: Engine, needed: () => boolean): () => void {
     }
   }
 
-  every(engine, LOOK_EVERY_MS, look);
-  return look;
+  every(engine, CHECK_INTERVAL_MS, startOrStop);
+  return startOrStop;
 }

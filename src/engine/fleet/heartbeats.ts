@@ -25,16 +25,16 @@ import { isNotFound } from '../temporal/errors';
 import { WORKFLOW_TASK_TIMEOUT } from '../temporal/workflow-client';
 import { hostFacts } from './facts';
 
-const BEATS_TO_SILENCE = 4;
+const BEATS_PER_SILENCE_TIMEOUT = 4;
 const TICK_MS = 500;
-const FAREWELL_MS = 1500;
+const LAST_BEAT_TIMEOUT_MS = 1500;
 
-/** This daemon's hold on its host's name, and its signs of life. */
+/** Claims this daemon's host name and sends its heartbeats. */
 export class HeartbeatSender {
   private readonly workflowId: string;
   private epoch = 0;
-  private announced = '';
-  private beatAt = 0;
+  private announcedFacts = '';
+  private lastBeatAt = 0;
   private leaving = false;
 
   constructor(
@@ -44,34 +44,35 @@ export class HeartbeatSender {
     this.workflowId = workflowIdOf('host', engine.host);
   }
 
-  /** Takes the name, or throws if another home has it. It needs no worker, and so comes before any polls. */
+  /** Claims the name, or throws if another home has it. Needs no worker, so it runs before any worker polls. */
   async claim(): Promise<void> {
     const { host: name, view, loader, workflows, fleetQueue } = this.engine;
     await loader.read(this.workflowId);
     const known = view.entry('host', name);
     const foreign = known && known.value.home.id !== this.homeId;
     const copied = known?.value.state === 'live' && known.value.home.path !== inHome();
-    if (known?.open && (foreign || copied)) throw this.taken();
+    if (known?.open && (foreign || copied)) throw this.nameTakenError();
     this.epoch = (known?.value.epoch ?? 0) + 1;
     if (known?.open) return;
 
-    if (foreign) await this.dropInheritance();
+    if (foreign) await this.deleteInheritedWorkflows();
     const state: HostState = { host: newHost(this.facts()), verdicts: [] };
     const options = { record: state.host, afterSeq: known?.seq ?? 0, taskQueue: fleetQueue };
     if (!(await workflows.start('host', name, state, options))) await this.claim();
   }
 
-  /** Beats until the engine stops. Rejects if another daemon has taken the name. */
+  /** Sends heartbeats until the engine stops. Rejects if another daemon has taken the name. */
   async keep(): Promise<void> {
     const { view, host, outages, stopping } = this.engine;
     let outage: Outage | undefined;
     for (; !stopping.aborted; await sleep(TICK_MS)) {
       const record = view.get('host', host);
-      if (record && nameWasTaken(record, this.facts())) throw this.taken();
+      if (record && nameWasTaken(record, this.facts())) throw this.nameTakenError();
       const from = iso();
       try {
-        // By the wall clock, so that a machine which wakes beats at once.
-        const due = Math.abs(Date.now() - this.beatAt) >= lastValidConfig().fleet.silent_after / BEATS_TO_SILENCE;
+        // Uses the wall clock, so that a machine sends a heartbeat as soon as it wakes from sleep.
+        const due =
+          Math.abs(Date.now() - this.lastBeatAt) >= lastValidConfig().fleet.silent_after / BEATS_PER_SILENCE_TIMEOUT;
         if (!due) continue;
         await this.beat();
         if (outage) outage.to = iso();
@@ -87,26 +88,26 @@ export class HeartbeatSender {
     }
   }
 
-  /** Beats at once if config.yaml has changed what the others should know. */
+  /** Sends a heartbeat at once if config.yaml has changed this host's facts. */
   async announce(): Promise<void> {
-    if (JSON.stringify(this.facts()) !== this.announced) await this.beat();
+    if (JSON.stringify(this.facts()) !== this.announcedFacts) await this.beat();
   }
 
   async farewell(): Promise<void> {
     this.leaving = true;
-    await Promise.race([this.send({ facts: this.facts(), last: true }).catch(() => {}), sleep(FAREWELL_MS)]);
+    await Promise.race([this.send({ facts: this.facts(), last: true }).catch(() => {}), sleep(LAST_BEAT_TIMEOUT_MS)]);
   }
 
-  /** A beat can bring the cutoff forward as soon as it is sent, and put it off only once it is stored. */
+  /** An earlier cutoff is saved before the heartbeat is sent; a later one only after Temporal has stored it. */
   private async send(beat: Heartbeat): Promise<void> {
     const next = cutoffAfter(beat, Date.now());
-    if (next.endAt < (cutoff.read()?.endAt ?? Number.POSITIVE_INFINITY)) this.note(next);
+    if (next.endAt < (cutoff.read()?.endAt ?? Number.POSITIVE_INFINITY)) this.saveCutoff(next);
     await this.engine.workflows.signal(this.workflowId, HEARTBEAT_SIGNAL, beat);
-    if (!this.leaving) this.note(next);
+    if (!this.leaving) this.saveCutoff(next);
   }
 
-  /** A full disk must not silence the host. */
-  private note(next: Cutoff): void {
+  /** Only logs a failure: a full disk must not stop the heartbeats. */
+  private saveCutoff(next: Cutoff): void {
     try {
       cutoff.write(next);
     } catch (error) {
@@ -122,8 +123,8 @@ export class HeartbeatSender {
     const facts = this.facts();
     try {
       await this.send({ facts });
-      this.announced = JSON.stringify(facts);
-      this.beatAt = Date.now();
+      this.announcedFacts = JSON.stringify(facts);
+      this.lastBeatAt = Date.now();
     } catch (error) {
       if (!isNotFound(error)) throw error;
       // This host was forgotten while it was away.
@@ -131,8 +132,8 @@ export class HeartbeatSender {
     }
   }
 
-  /** The workflows of a forgotten home name files and processes that this one does not have. */
-  private async dropInheritance(): Promise<void> {
+  /** The workflows of a forgotten home refer to files and processes that this home does not have. */
+  private async deleteInheritedWorkflows(): Promise<void> {
     const { client, namespace, host, pools } = this.engine;
     const query = `TaskQueue = '${hostQueue(host)}'`;
     const inherited: WorkflowExecutionInfo[] = [];
@@ -152,7 +153,7 @@ export class HeartbeatSender {
     }
   }
 
-  private taken(): LaybyError {
+  private nameTakenError(): LaybyError {
     const { host, view } = this.engine;
     const message = `The host name "${host}" belongs to another daemon of this cluster (home ${view.get('host', host)?.home.path}); set another \`host\` in config.yaml, or, if that machine is gone for good, run \`layby host forget ${host}\` on a live host.`;
     return new LaybyError('not_allowed', message, { code: 'HOST_NAME_TAKEN' });

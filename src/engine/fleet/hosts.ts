@@ -22,7 +22,7 @@ export function hostsFor(engine: Engine, { pool, units }: Pick<Lease, 'pool' | '
   return hosts.filter((host) => caller && canServe(host, caller) && fits(host));
 }
 
-/** The host that a user means, in either letter case. */
+/** Finds a host by name, ignoring case. */
 export function findHost(engine: Engine, name: string, kind: FailureKind = 'not_found'): Host {
   const hosts = hostsOf(engine);
   const found =
@@ -41,14 +41,14 @@ export function requireUndrained({ view, host: self }: Engine, name: string = se
   });
 }
 
-/** The way out of a host's silence. */
+/** Tells the user what to do about a silent host. */
 export const silentHostAdvice = ({ name, stale_since }: Host): string =>
   `The host ${name} has been silent since ${localTime(stale_since ?? Date.now())}; run \`layby start\` there, or \`layby host forget ${name}\` if it is gone for good.`;
 
 export const isSilent = ({ view, host: self }: Engine, name: string): boolean =>
   name !== self && Boolean(view.get('host', name)?.stale_since);
 
-/** Refuses what only a silent host could do. `sent`: it has the request already, and may act on it when it returns. */
+/** Throws if the host is silent. `sent`: the request was already sent, and may be applied when the host returns. */
 export function requireLive(engine: Engine, name: string, sent = false): void {
   const host = engine.view.get('host', name);
   if (!host || !isSilent(engine, name)) return;
@@ -60,7 +60,7 @@ export function requireLive(engine: Engine, name: string, sent = false): void {
   });
 }
 
-/** Receipt fields which say that what is known of these hosts' capacity is out of date, if it is. */
+/** Receipt fields that mark capacity data as stale, if any of these hosts is silent. */
 export function staleMarkers(engine: Engine, names: string[]): Record<string, unknown> | undefined {
   const silent = hostsOf(engine).filter(({ name }) => names.includes(name) && isSilent(engine, name));
   if (silent.length === 0) return undefined;

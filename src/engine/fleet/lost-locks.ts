@@ -9,18 +9,18 @@ import { keepGuard } from './guard-keeper';
 import { fleetPools } from './peers';
 
 /**
- * Notes the commands under fleet-wide locks in a file, for the lock guard and for the next daemon. Ends one whose lock
- * was taken away all the same, as when this host was forgotten.
+ * Records the commands that run under fleet-wide locks in a file, for the lock guard and the next daemon. Kills a
+ * command whose lock was revoked anyway, for example because this host was forgotten.
  */
 export const endLostCommands: Reactor = (engine) => {
   const { pools, view, host, stopping } = engine;
   const commands = new Map(fleetCommands.read());
   const ending = new Set<string>();
   const save = (): void => fleetCommands.write([...commands]);
-  const tendGuard = keepGuard(engine, () => commands.size > 0);
+  const updateGuard = keepGuard(engine, () => commands.size > 0);
 
   async function end(ticket: string, { pool, process }: FleetCommand): Promise<void> {
-    // Only the pool's own word is reason to kill.
+    // Confirm with the pool's workflow before killing: the local copy may be stale.
     if (!(await pools.apply(pool)).get(ticket)) {
       log(`ending process ${process.pid}: its lock ${pool} was lost while this host was silent`);
       await Promise.all([endMarkedProcesses(ticket), endProcesses([process])]);
@@ -30,11 +30,11 @@ export const endLostCommands: Reactor = (engine) => {
     ending.delete(ticket);
   }
 
-  function look(pool: string): void {
+  function checkPool(pool: string): void {
     const line = pools.line(pool);
     const before = [...commands.keys()].join();
-    for (const { id, kind, process, host: where } of line.holders.values())
-      if (where === host && kind === 'run' && process)
+    for (const { id, kind, process, host: holderHost } of line.holders.values())
+      if (holderHost === host && kind === 'run' && process)
         commands.set(id, { since: Date.now(), ...commands.get(id), pool, process });
     for (const [ticket, command] of commands) {
       if (command.pool !== pool || line.get(ticket) || ending.has(ticket)) continue;
@@ -45,9 +45,9 @@ export const endLostCommands: Reactor = (engine) => {
       }
     }
     if ([...commands.keys()].join() !== before) save();
-    tendGuard();
+    updateGuard();
   }
 
-  view.on('pool', ({ id }) => poolScopeOf(id) === FLEET && look(id));
-  new Set([...fleetPools(engine), ...[...commands.values()].map(({ pool }) => pool)]).forEach(look);
+  view.on('pool', ({ id }) => poolScopeOf(id) === FLEET && checkPool(id));
+  new Set([...fleetPools(engine), ...[...commands.values()].map(({ pool }) => pool)]).forEach(checkPool);
 };

@@ -9,17 +9,17 @@ import { grpcStatus, isDenied, isNotFound, isTransient } from '../temporal/error
 
 const [INVALID_ARGUMENT, ALREADY_EXISTS] = [3, 6];
 const KEYWORD = temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD;
-// A cluster's services learn of a new namespace or attribute from a cache.
-const SPREAD_MS = 90_000;
+// A cluster's services cache namespaces and search attributes, so new ones take time to appear.
+const PROPAGATION_TIMEOUT_MS = 90_000;
 
-/** Makes the namespace and the search attributes if they are missing, or names the command that does. */
+/** Creates the namespace and search attributes if they are missing, or throws with the command that does. */
 export async function prepareNamespace(
   { workflowService, operatorService }: NativeConnection,
   address: string,
   namespace: string,
 ): Promise<void> {
-  const where = `--address ${address} --namespace ${namespace}`;
-  const make = (what: string, recovery: string, request: Promise<unknown>): Promise<unknown> =>
+  const cliFlags = `--address ${address} --namespace ${namespace}`;
+  const create = (what: string, recovery: string, request: Promise<unknown>): Promise<unknown> =>
     request.then(
       () => log(`made ${what}`),
       (error) => {
@@ -31,8 +31,8 @@ export async function prepareNamespace(
         });
       },
     );
-  // Asked by a query, because a host may well be allowed nothing on the operator service.
-  const lacks = (name: string): Promise<boolean> =>
+  // Checked with a visibility query, because a host may have no access to the operator service.
+  const isMissing = (name: string): Promise<boolean> =>
     workflowService.countWorkflowExecutions({ namespace, query: `${name} = 'none'` }).then(
       () => false,
       (error) => grpcStatus(error) === INVALID_ARGUMENT || isNotFound(error) || Promise.reject(error),
@@ -40,23 +40,23 @@ export async function prepareNamespace(
 
   await workflowService.describeNamespace({ namespace }).catch((error) => {
     if (!isNotFound(error)) throw error;
-    return make(
+    return create(
       `the namespace "${namespace}"`,
-      `temporal operator namespace create ${where} --retention 365d`,
+      `temporal operator namespace create ${cliFlags} --retention 365d`,
       workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: LONG_RETENTION }),
     );
   });
 
   const names = Object.values(SEARCH_ATTRIBUTES);
-  for (const deadline = Date.now() + SPREAD_MS; Date.now() < deadline; await sleep(500)) {
-    const lacking = await Promise.all(names.map(lacks));
-    const missing = names.filter((_name, index) => lacking[index]);
+  for (const deadline = Date.now() + PROPAGATION_TIMEOUT_MS; Date.now() < deadline; await sleep(500)) {
+    const missingFlags = await Promise.all(names.map(isMissing));
+    const missing = names.filter((_name, index) => missingFlags[index]);
     if (missing.length === 0) return;
     const searchAttributes = Object.fromEntries(missing.map((name) => [name, KEYWORD]));
     const request = operatorService.addSearchAttributes({ namespace, searchAttributes });
-    await make(
+    await create(
       `the search attributes ${missing.join(', ')}`,
-      `temporal operator search-attribute create ${where} ${missing.map((name) => `--name ${name} --type Keyword`).join(' ')}`,
+      `temporal operator search-attribute create ${cliFlags} ${missing.map((name) => `--name ${name} --type Keyword`).join(' ')}`,
       request.catch((error) => isNotFound(error) || Promise.reject(error)),
     );
   }

@@ -1,4 +1,4 @@
-// Stacks listen on loopback. For one that another host placed here, the daemon passes each port on from `fleet.address`.
+// Stacks listen on loopback. For one that another host placed here, the daemon forwards its ports from `fleet.address`.
 import { once, setMaxListeners } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
@@ -11,13 +11,13 @@ import type { Reactor } from '../reactor';
 
 const opened = new Map<string, { ready: Promise<unknown>; closer: AbortController }>();
 
-async function passOn(host: string, port: number, signal: AbortSignal): Promise<void> {
-  const server = createServer({ allowHalfOpen: true, noDelay: true }, (outer) => {
-    const inner = connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
-    const close = (): void => [outer, inner].forEach((socket) => void socket.destroy());
+async function forwardPort(host: string, port: number, signal: AbortSignal): Promise<void> {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (incoming) => {
+    const upstream = connect({ host: 'localhost', port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
+    const close = (): void => [incoming, upstream].forEach((socket) => void socket.destroy());
     signal.addEventListener('abort', close);
-    outer.once('close', () => signal.removeEventListener('abort', close));
-    pipeline(outer, inner, outer, (error) => error && close());
+    incoming.once('close', () => signal.removeEventListener('abort', close));
+    pipeline(incoming, upstream, incoming, (error) => error && close());
   });
   await once(server.listen({ host, port, signal }), 'listening').catch((error) => {
     // The stack itself listens on every address.
@@ -42,7 +42,7 @@ export async function syncOpenPorts(lease: Lease): Promise<void> {
     setMaxListeners(0, closer.signal);
     opened.set(id, {
       closer,
-      ready: Promise.all(Object.values(ports).map((port) => passOn(address, port, closer.signal))),
+      ready: Promise.all(Object.values(ports).map((port) => forwardPort(address, port, closer.signal))),
     });
   }
   await opened.get(id)?.ready.catch((error) => {
@@ -52,10 +52,10 @@ export async function syncOpenPorts(lease: Lease): Promise<void> {
 }
 
 export const openPorts: Reactor = ({ view, host }) => {
-  const look = ({ id }: { id: string }): void => {
+  const syncLease = ({ id }: { id: string }): void => {
     const lease = view.get('lease', id);
     if (lease?.host === host) syncOpenPorts(lease).catch((error) => log(`could not open the ports of ${id}`, error));
   };
-  view.on('lease', look);
-  view.entries('lease').forEach(look);
+  view.on('lease', syncLease);
+  view.entries('lease').forEach(syncLease);
 };

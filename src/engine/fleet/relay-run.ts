@@ -1,5 +1,5 @@
-// The relay is a workflow whose history is the fleet's news: each host adds signals, and reads them with a long poll.
-// No worker serves it, so a signal costs one write, and a host that freezes holds nobody's news up.
+// The relay is a workflow whose history is the fleet's change log: hosts append signals and read them by long poll.
+// No worker serves it, so a signal costs one write, and a frozen host delays no other.
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { temporal } from '@temporalio/proto';
@@ -13,8 +13,8 @@ const { COMMAND_TYPE_CONTINUE_AS_NEW_WORKFLOW_EXECUTION: commandType } = tempora
 const POLL_MS = 5000;
 
 /**
- * The id of the relay's current run, which is started if there is none. Its memo is sealed by whoever came first,
- * and reading that needs no worker: undefined means that this host has another key.
+ * Returns the id of the relay's current run, starting one if needed. The first host encrypts its memo, which can be
+ * read without a worker. Returns undefined if that fails, meaning that this host has a different key.
  */
 export async function openRelay({ client }: Pick<TemporalConnection, 'client'>): Promise<string | undefined> {
   for (;;) {
@@ -37,7 +37,7 @@ export async function openRelay({ client }: Pick<TemporalConnection, 'client'>):
   }
 }
 
-/** Takes the relay's waiting task, and continues the run `runId` as new if it is still the current one. */
+/** Polls the relay's pending workflow task, and continues the run `runId` as new if it is still the current one. */
 export async function renewRelay(
   { client, namespace }: Pick<TemporalConnection, 'client' | 'namespace'>,
   runId: string,

@@ -12,7 +12,10 @@ import { STEP_PATIENCE_MS } from '../pools/pools';
 import { isNotFound, isTransient, retryUntilDone } from '../temporal/errors';
 import { openRelay, renewRelay } from './relay-run';
 
-type Parts = Pick<Engine, 'host' | 'client' | 'codec' | 'namespace' | 'workflows' | 'pools' | 'loader' | 'stopping'>;
+type RelayDependencies = Pick<
+  Engine,
+  'host' | 'client' | 'codec' | 'namespace' | 'workflows' | 'pools' | 'loader' | 'stopping'
+>;
 
 type RelayItem = { workflowId: string; seq: number } | { pool: string; step: PoolStep };
 
@@ -20,54 +23,54 @@ type RelayItem = { workflowId: string; seq: number } | { pool: string; step: Poo
 const [LARGEST_STEP, LARGEST_SIGNAL] = [100, 1000];
 const LONG_POLL_MS = 70_000;
 // A host that starts reads the current run from its beginning.
-const LONG_RUN = 500;
+const MAX_RUN_EVENTS = 500;
 
-const BRIEF_MS = 2000;
+const SYNC_TIMEOUT_MS = 2000;
 
-/** No command waits long for the cluster, or fails, merely to be up to date. */
-function briefly(work: (signal: AbortSignal) => Promise<unknown>): Promise<unknown> {
-  const signal = AbortSignal.timeout(BRIEF_MS);
+/** Ignores errors and times out: no command should fail or wait long just to be up to date. */
+function bestEffort(work: (signal: AbortSignal) => Promise<unknown>): Promise<unknown> {
+  const signal = AbortSignal.timeout(SYNC_TIMEOUT_MS);
   return Promise.race([work(signal).catch(() => {}), once(signal, 'abort')]);
 }
 
-/** Tells the other hosts of the changes made here, and has the view read theirs. */
+/** Sends this host's changes to the other hosts, and loads theirs into the view. */
 export class Relay {
   private readonly outbox = new Batcher<RelayItem, void>(LARGEST_SIGNAL, (items) => this.send(items));
-  /** For each pool, the latest step that is known to be on its way to all. */
-  private readonly passedOn = new Map<string, number>();
+  /** For each pool, the number of the latest step that some host is known to have relayed. */
+  private readonly relayedSeqs = new Map<string, number>();
   /** The last event read. */
   private position = { runId: '', eventId: 0 };
   private readonly progress = new EventEmitter().setMaxListeners(0);
 
   private renewing = false;
 
-  constructor(private readonly engine: Parts) {
-    engine.pools.onStep = (id, step) => this.passOn(id, step);
+  constructor(private readonly engine: RelayDependencies) {
+    engine.pools.onStep = (id, step) => this.relayStep(id, step);
     engine.workflows.onStart = (workflowId, seq) => this.hint(workflowId, seq);
   }
 
   /** A workflow has made change `seq` on one of this host's workers. */
   hint(workflowId: string, seq: number): void {
     const { kind, id } = splitWorkflowId(workflowId);
-    const tell = (): void => {
+    const broadcast = (): void => {
       this.engine.loader.hint(workflowId, seq);
       void this.outbox.add([{ workflowId, seq }]);
     };
-    if (kind === 'pool') setTimeout(() => (this.passedOn.get(id) ?? 0) < seq && tell(), STEP_PATIENCE_MS);
-    else tell();
+    if (kind === 'pool') setTimeout(() => (this.relayedSeqs.get(id) ?? 0) < seq && broadcast(), STEP_PATIENCE_MS);
+    else broadcast();
   }
 
-  /** Settles once what has happened here so far can be read by all. */
+  /** Resolves once every host can read the changes made here so far. */
   flush(): Promise<unknown> {
-    return briefly(() => this.outbox.settled());
+    return bestEffort(() => this.outbox.settled());
   }
 
-  /** Settles once the view shows all that the other hosts have told of so far. */
+  /** Resolves once the view shows all that the other hosts have relayed so far. */
   catchUp(): Promise<unknown> {
     const { client, namespace, loader } = this.engine;
-    return briefly(async (signal) => {
+    return bestEffort(async (signal) => {
       const request = { namespace, execution: { workflowId: RELAY_ID } };
-      const { workflowExecutionInfo: head } = await client.withDeadline(Date.now() + BRIEF_MS, () =>
+      const { workflowExecutionInfo: head } = await client.withDeadline(Date.now() + SYNC_TIMEOUT_MS, () =>
         client.workflowService.describeWorkflowExecution(request),
       );
       while (this.position.runId !== head?.execution?.runId || this.position.eventId < Number(head.historyLength))
@@ -76,7 +79,7 @@ export class Relay {
     });
   }
 
-  /** Reads the news from the start of this run on, and everything afresh wherever the chain of runs is broken. */
+  /** Reads the relay from the start of `firstRun` on. Reloads the whole view whenever the chain of runs is broken. */
   async follow(firstRun: string | undefined): Promise<void> {
     const { loader, stopping } = this.engine;
     for (let run = firstRun; !stopping.aborted; ) {
@@ -96,7 +99,7 @@ export class Relay {
     }
   }
 
-  /** Gives the run that continues this one, if any does. */
+  /** Reads a run to its end. Returns the id of the run that continues it, if any. */
   private async readRun(runId: string): Promise<string | undefined> {
     const { client, namespace, host } = this.engine;
     const request = { namespace, execution: { workflowId: RELAY_ID, runId }, waitNewEvent: true };
@@ -106,7 +109,7 @@ export class Relay {
       );
       const events = page.history?.events ?? [];
       for (const event of events) {
-        if (this.take(event)?.from === host && Number(event.eventId) > LONG_RUN) void this.renew(runId);
+        if (this.applyEvent(event)?.from === host && Number(event.eventId) > MAX_RUN_EVENTS) void this.renew(runId);
       }
       if (events.length > 0) this.position = { runId, eventId: Number(events.at(-1)?.eventId) };
       this.progress.emit('read');
@@ -116,23 +119,23 @@ export class Relay {
     }
   }
 
-  private take({
+  private applyEvent({
     workflowExecutionSignaledEventAttributes: signal,
   }: temporal.api.history.v1.IHistoryEvent): RelayBatch | undefined {
     const { codec, pools, loader } = this.engine;
     const sealed = signal?.signalName === RELAY_SIGNAL ? signal.input?.payloads?.[0] : undefined;
     const payload = sealed && codec.open(sealed);
     if (!payload) return undefined;
-    const news = defaultPayloadConverter.fromPayload<RelayBatch>(payload);
-    for (const [id, step] of news.steps) {
-      this.notePassedOn(id, step);
+    const received = defaultPayloadConverter.fromPayload<RelayBatch>(payload);
+    for (const [id, step] of received.steps) {
+      this.markRelayed(id, step);
       if (!pools.learn(id, step)) setTimeout(() => loader.hint(workflowIdOf('pool', id), step.seq), STEP_PATIENCE_MS);
     }
-    for (const [workflowId, seq] of news.hints) loader.hint(workflowId, seq);
-    return news;
+    for (const [workflowId, seq] of received.hints) loader.hint(workflowId, seq);
+    return received;
   }
 
-  /** It fails when a signal comes in the same instant, and is then tried again with the next news. */
+  /** Continues the relay as new. That fails if a signal arrives at the same moment, and is retried on the next. */
   private async renew(runId: string): Promise<void> {
     if (this.renewing) return;
     this.renewing = true;
@@ -140,13 +143,13 @@ export class Relay {
     this.renewing = false;
   }
 
-  private notePassedOn(id: string, { seq }: PoolStep): void {
-    this.passedOn.set(id, Math.max(seq, this.passedOn.get(id) ?? 0));
+  private markRelayed(id: string, { seq }: PoolStep): void {
+    this.relayedSeqs.set(id, Math.max(seq, this.relayedSeqs.get(id) ?? 0));
   }
 
-  private passOn(id: string, step: PoolStep): void {
+  private relayStep(id: string, step: PoolStep): void {
     if (step.changes.length > LARGEST_STEP) return;
-    this.notePassedOn(id, step);
+    this.markRelayed(id, step);
     void this.outbox.add([{ pool: id, step }], 1 + step.changes.length);
   }
 
@@ -155,7 +158,7 @@ export class Relay {
     const latest = new Map(items.flatMap((item) => ('seq' in item ? [[item.workflowId, item.seq] as const] : [])));
     const steps = items.flatMap((item): RelayBatch['steps'] => ('step' in item ? [[item.pool, item.step]] : []));
     const batch: RelayBatch = { from: host, hints: [...latest], steps };
-    // If the relay has ended, every reader is about to read everything afresh.
+    // Nothing is lost if the relay has ended: every reader is then about to reload its view.
     return retryUntilDone('tell the other hosts', stopping, () => workflows.signal(RELAY_ID, RELAY_SIGNAL, batch));
   }
 }

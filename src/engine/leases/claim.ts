@@ -1,4 +1,4 @@
-// From "this slot should have a stack" to a lease: the one in the slot, or a new one. The same for commands and tasks.
+// Finds the lease in a slot, or starts a new one. Used by commands and tasks alike.
 
 import { providers } from '../../adapters/stacks/providers';
 import type { StackDefinition } from '../../config/stack-definition';
@@ -33,18 +33,18 @@ export type StackSlot = Pick<Lease, 'stack' | 'slot' | 'owner' | 'worktree' | 'h
 export type Placement = Pick<Lease, 'origin' | 'host' | 'dir'>;
 
 export interface LeaseRequest extends StackSlot, Pick<Lease, 'dir' | 'task' | 'purpose' | 'placement'> {
-  /** In a fleet: readies a host for a new lease. `host` and `dir` are the asker's, and name the slot. */
+  /** In a fleet: prepares a host for a new lease. `host` and `dir` are the caller's, and identify the slot. */
   place?(id: string): Promise<Placement>;
   definition: StackDefinition;
   env: Env;
-  /** Those that were stated. The others stay as they are, or get their defaults. */
+  /** Only the limits that the caller set. The others stay as they are, or get their defaults. */
   limits: Partial<LeaseLimits>;
   joining: NonNullable<LeaseState['joining']>;
 }
 
 const hash = (value: unknown, length: number): string => shortHash(JSON.stringify(value), length);
 
-// The home is part of it, so that two homes never share a project.
+// The key includes the home, so that two homes never share a project.
 export const slotKeyOf = ({ host, worktree, owner, stack, slot }: StackSlot): string =>
   hash([inHome(), host, worktree, owner, stack, slot], 12);
 
@@ -58,14 +58,14 @@ export async function leaseInSlot({ view, loader }: Engine, key: string): Promis
   const id =
     readSlot(key).lease ?? view.list('lease').find(({ slot_key, state }) => slot_key === key && state !== 'reaped')?.id;
   if (id === undefined) return undefined;
-  // Temporal lists a workflow that was started just before a crash a moment late.
+  // Temporal's listing may still miss a workflow that was started just before a crash.
   if (!view.entry('lease', id)) await loader.read(workflowIdOf('lease', id));
   const entry = view.entry('lease', id);
   return entry?.open && entry.value.state !== 'reaped' ? entry.value : undefined;
 }
 
 /** The slot's earlier leases that were left on a silent host, and are still to be torn down. */
-function abandonedBy(engine: Engine, key: string): string[] {
+function abandonedLeaseIds(engine: Engine, key: string): string[] {
   const { lease } = readSlot(key);
   return openLeases(engine).flatMap(({ id, slot_key }) => (slot_key === key && id !== lease ? id : []));
 }
@@ -77,16 +77,16 @@ async function startLease(
   leaseRequest: LeaseRequest,
   user: LeaseUser,
 ): Promise<Lease> {
-  const { definition, env, limits, joining: asked, place, ...facts } = leaseRequest;
+  const { definition, env, limits, joining: requested, place, ...facts } = leaseRequest;
   const placed = await place?.(id);
   const host = placed?.host ?? leaseRequest.host;
-  // A process means nothing on another host.
-  const joining = { ...asked, waiter: host === leaseRequest.host ? asked.waiter : undefined };
+  // A pid is meaningless on another host.
+  const joining = { ...requested, waiter: host === leaseRequest.host ? requested.waiter : undefined };
   const { provider, pool, units } = definition;
   const [slot_key, pool_id] = [slotKeyOf(leaseRequest), engine.pools.idOf(pool, host)];
   // The teardown of an abandoned lease removes all that has its project's name.
-  const suffix = abandonedBy(engine, slot_key).length > 0 ? hash([slot_key, id], 12) : slot_key;
-  // Supabase takes 40 characters, and Compose only these.
+  const suffix = abandonedLeaseIds(engine, slot_key).length > 0 ? hash([slot_key, id], 12) : slot_key;
+  // Supabase allows 40 characters, and Compose allows only this character set.
   const project = `layby-${leaseRequest.stack
     .toLowerCase()
     .replace(/[^a-z0-9]/g, '')
@@ -137,7 +137,7 @@ async function startLease(
 
 export interface LeaseClaim {
   lease: Lease;
-  /** The slot's earlier lease, which must be gone before the claim is made again. */
+  /** `lease` is the slot's previous lease, which must be gone before the claim is retried. */
   inTheWay: boolean;
 }
 
@@ -151,23 +151,23 @@ export function claimLease(
   const key = slotKeyOf(leaseRequest);
   return inTurn(`slot ${key}`, async () => {
     // A request whose lease was abandoned may make another.
-    const request = [sender.request, ...abandonedBy(engine, key)].join(' ');
-    const asked: IdRequest<'lease'> = { kind: 'lease', request, resembles: ({ slot_key }) => slot_key === key };
+    const request = [sender.request, ...abandonedLeaseIds(engine, key)].join(' ');
+    const requested: IdRequest<'lease'> = { kind: 'lease', request, resembles: ({ slot_key }) => slot_key === key };
     const earlier = await leaseInSlot(engine, key);
     if (earlier) await endIfDead(engine, earlier.id);
     const current = earlier && (await leaseInSlot(engine, key));
     if (!current) {
       const lease = await withOwnId(
         engine.view,
-        asked,
-        async (id, made) => made ?? startLease(engine, id, request, leaseRequest, user),
+        requested,
+        async (id, existing) => existing ?? startLease(engine, id, request, leaseRequest, user),
       );
       return { lease, inTheWay: false };
     }
-    const isRepeat = current.id === madeBy(engine.view, asked)?.id;
+    const isRepeat = current.id === madeBy(engine.view, requested)?.id;
     if (isRepeat && (isEnding(current) || hasUser(current, user))) return { lease: current, inTheWay: false };
 
-    // Otherwise a slot that is used again and again would keep its units for ever.
+    // Preempt first, or a slot that is reused constantly would keep its units for ever.
     if (leasesToPreemptFor(engine, current).some((other) => other.id === current.id))
       await signalLease(engine, current.id, 'preempt', {});
     const use = {

@@ -22,27 +22,27 @@ type Address = Pick<Lease, 'id' | 'ports' | 'project'>;
 
 const ownVariables = (id: string): Env => ({ LAYBY_LEASE: id, LAYBY_STACK_DIR: dataDir(id) });
 
-/** The variables by which a program reaches the stack. */
+/** The environment variables that a program needs to connect to the stack. */
 export function connectionOf({ id, ports, project }: Address): Env {
-  const afar = readLeaseFile<Env>(id, remoteConnectionFile(id));
-  if (afar) return afar;
+  const remote = readLeaseFile<Env>(id, remoteConnectionFile(id));
+  if (remote) return remote;
   const definition = readLeaseFile<StackDefinition>(id, definitionFile(id));
-  const given: Env = {
+  const builtIn: Env = {
     ...Object.fromEntries(Object.entries(ports).map(([name, port]) => [name, String(port)])),
-    // Both, whatever the provider: no `docker compose down` or `supabase stop` may find the user's own project.
+    // Set both for every provider, so that `docker compose down` or `supabase stop` never hits the user's project.
     COMPOSE_PROJECT_NAME: project,
     SUPABASE_PROJECT_ID: project,
-    // That backend names a stack after its folder, whatever the project's id, and labels nothing with the id.
+    // The experimental backend names a stack after its folder, ignoring the project id, and sets no label with it.
     ...(definition?.provider === 'supabase' && { SUPABASE_EXPERIMENTAL_STACK: '0' }),
     ...readLeaseFile<Env>(id, providerEnvFile(id)),
   };
-  const known = new Map(Object.entries({ ...loadEnv(leaseLabel(id)), ...ownVariables(id), ...given }));
-  const stated: Env = {};
+  const known = new Map(Object.entries({ ...loadEnv(leaseLabel(id)), ...ownVariables(id), ...builtIn }));
+  const declared: Env = {};
   for (const [name, text] of Object.entries(definition?.env ?? {})) {
-    stated[name] = text.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => known.get(braced ?? bare) ?? whole);
-    known.set(name, stated[name]);
+    declared[name] = text.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => known.get(braced ?? bare) ?? whole);
+    known.set(name, declared[name]);
   }
-  return { ...stated, ...given };
+  return { ...declared, ...builtIn };
 }
 
 /** The connection and the lease's own variables, for a command or an agent that uses the stack. */

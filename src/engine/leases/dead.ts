@@ -1,4 +1,4 @@
-// A lease stays `active` through a reboot, and its stack does not.
+// A lease stays `active` across a reboot, but its stack is gone.
 import { uptime } from 'node:os';
 import { providers } from '../../adapters/stacks/providers';
 import type { Lease } from '../../domain/lease/lease';
@@ -14,7 +14,7 @@ import { signalLease } from './leases';
 import { healthProblem, unhealthyEnd } from './provision';
 
 /** The leases from before this daemon's start that it has found healthy. */
-const survivors = new Set<string>();
+const foundHealthy = new Set<string>();
 
 function isInUse({ pools, view, host }: Engine, { users, task }: Lease): boolean {
   const step = task && view.get('task', task)?.running;
@@ -25,14 +25,14 @@ function isInUse({ pools, view, host }: Engine, { users, task }: Lease): boolean
   });
 }
 
-/** Whether an ailing stack is past recovery: the machine has restarted under it, or nothing of it runs. */
+/** Whether an unhealthy stack cannot recover: the machine has rebooted since, or no part of it is running. */
 async function hasDied(lease: Lease): Promise<boolean> {
   if (Date.parse(lease.since) < Date.now() - uptime() * 1000) return true;
   if (markedProcesses(leaseLabel(lease.id)).length > 0) return false;
   try {
     return (await providers[lease.provider].status(stackOf(lease))).running.length === 0;
   } catch {
-    // An engine that does not answer shows nothing.
+    // A container engine that does not answer is no proof that the stack died.
     return false;
   }
 }
@@ -41,10 +41,10 @@ async function hasDied(lease: Lease): Promise<boolean> {
 export function endIfDead(engine: Engine, id: string): Promise<void> {
   return inTurn(`examine ${id}`, async () => {
     const lease = engine.view.get('lease', id);
-    if (lease?.state !== 'active' || lease.host !== engine.host || survivors.has(id)) return;
+    if (lease?.state !== 'active' || lease.host !== engine.host || foundHealthy.has(id)) return;
     if (Date.parse(lease.since) >= performance.timeOrigin || isInUse(engine, lease)) return;
     const problem = await healthProblem(lease);
-    if (!problem) survivors.add(id);
+    if (!problem) foundHealthy.add(id);
     else if (await hasDied(lease)) await signalLease(engine, id, 'cancel', { end: unhealthyEnd(problem) });
   });
 }

@@ -41,7 +41,7 @@ export async function signalLease<Name extends keyof LeaseRequests>(
   return { lease, refusal: refused ? LaybyError.from(refusalAfterEnd(lease)) : undefined };
 }
 
-/** The idle leases that must give way in the pool of `lease`. */
+/** The idle leases to preempt in the pool of `lease`. */
 export const leasesToPreemptFor = ({ pools, view }: Engine, lease: Lease): Lease[] =>
   leasesToPreempt(pools.line(lease.pool_id), (ticket) => view.get('lease', ticket));
 

@@ -20,17 +20,17 @@ async function firstFree(from: number, reserved: Set<number>): Promise<number> {
   throw new LaybyError('lease_failed', `no port from ${FIRST_PORT} to ${FIRST_PORT + PORTS - 1} is free`);
 }
 
-/** Gives each port variable the port that this slot had before, unless something else has it now. */
+/** Assigns each port variable the port that this slot had before, unless something else has it now. */
 export const pickPorts = (view: View, { id, slot_key, provider, host }: Lease): Promise<Lease['ports']> =>
   inTurn('ports', async () => {
     const others = view.list('lease').filter((lease) => lease.host === host && lease.state !== 'reaped');
     const keys = others.map((lease) => lease.slot_key).filter((key) => key !== slot_key);
     const reserved = new Set(keys.flatMap((key) => Object.values(readSlot(key).ports)));
-    const before = new Map(Object.entries(readSlot(slot_key).ports));
+    const previous = new Map(Object.entries(readSlot(slot_key).ports));
     const ports = new Map<string, number>();
     for (const name of new Set([...definitionOf(id).ports, ...providers[provider].ports])) {
-      const spread = Number.parseInt(shortHash(`${slot_key} ${name}`), 16) % PORTS;
-      const port = await firstFree(before.get(name) ?? FIRST_PORT + spread, reserved);
+      const hashOffset = Number.parseInt(shortHash(`${slot_key} ${name}`), 16) % PORTS;
+      const port = await firstFree(previous.get(name) ?? FIRST_PORT + hashOffset, reserved);
       reserved.add(port);
       ports.set(name, port);
     }

@@ -1,4 +1,4 @@
-// Bringing a stack up, and telling whether it still is.
+// Starts a stack and checks its health.
 
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -18,40 +18,40 @@ import { stackOf } from './connection';
 const LONGEST_CHECK_MS = 30_000;
 
 const endingFile = (id: string): string => leaseFile(id, 'ending');
-const underWay = new Map<string, AbortController>();
+const runningAttempts = new Map<string, AbortController>();
 
-/** Stops a provisioning that is under way, and any attempt at it that comes late. */
+/** Aborts the running provisioning attempt, and blocks any later one. */
 export function stopProvisioning(id: string): void {
   makeDir(leaseFile(id));
   writeFileSync(endingFile(id), '');
-  underWay.get(id)?.abort();
+  runningAttempts.get(id)?.abort();
 }
 
-/** Runs `work` alone and gives the fault that it finds or throws. */
-function attempt(
+/** Runs `work` exclusively for the lease. Returns the fault that it returns or throws. */
+function runAttempt(
   lease: Lease,
   cause: LeaseEnd['cause'],
   superseded: AbortSignal,
   work: (stack: Stack) => Promise<LeaseEnd | undefined>,
 ): Promise<LeaseEnd | undefined> {
-  // An earlier attempt may not have heard yet that its time is up.
-  underWay.get(lease.id)?.abort();
+  // An earlier attempt may have timed out without being cancelled yet.
+  runningAttempts.get(lease.id)?.abort();
   return inTurn(leaseLabel(lease.id), async () => {
     if (existsSync(endingFile(lease.id))) return { cause: 'cancelled', reason: 'it was cancelled' };
-    const stopper = new AbortController();
-    underWay.set(lease.id, stopper);
-    superseded.addEventListener('abort', () => stopper.abort());
-    const fault = await (async () => work(stackOf(lease, stopper.signal)))().catch(
+    const controller = new AbortController();
+    runningAttempts.set(lease.id, controller);
+    superseded.addEventListener('abort', () => controller.abort());
+    const fault = await (async () => work(stackOf(lease, controller.signal)))().catch(
       (error): LeaseEnd => ({ cause, reason: messageOf(error) }),
     );
-    underWay.delete(lease.id);
-    // After a freeze a stale attempt can arrive last and stop the live one. That says nothing of the stack: try again.
-    stopper.signal.throwIfAborted();
+    runningAttempts.delete(lease.id);
+    // After a freeze, a stale attempt can arrive last and abort the live one. That is no stack fault, so retry.
+    controller.signal.throwIfAborted();
     return fault;
   });
 }
 
-/** What `ready` printed if it failed; nothing if it passed, or if there is none. */
+/** The output of `ready` if it failed; undefined if it passed or is not defined. */
 export async function readyFailure(
   { definition, cwd, env, signal }: Stack,
   limitMs: number = LONGEST_CHECK_MS,
@@ -62,21 +62,21 @@ export async function readyFailure(
   return code === 0 ? undefined : stdout + stderr;
 }
 
-/** Waits until the provider and `ready` agree that the stack can be used. Gives what was missing if time ran out. */
+/** Waits until both the provider and `ready` report the stack usable. On timeout, returns what was missing. */
 async function waitUntilReady(stack: Stack, limitMs: number): Promise<string | undefined> {
   const { id, provider } = stack.lease;
   // This clock stands still while the machine sleeps.
   const deadline = performance.now() + limitMs;
-  // A container that is just exiting shows as running with no health, so one good look is not enough.
+  // A container that is exiting shows as running with no health status, so the check must pass twice.
   let confirmed = !providers[provider].label;
   for (let pause = 20; ; pause = Math.min(pause * 1.5, 1000)) {
     const { running, starting, broken } = await providers[provider].status(stack);
     if (broken) throw new Error(broken);
     const output = starting ? undefined : await readyFailure(stack, deadline - performance.now());
-    const good = !starting && output === undefined;
-    if (good && confirmed) return void writeJson(runningPartsFile(id), running);
-    confirmed ||= good;
-    if (!good && performance.now() >= deadline) {
+    const ready = !starting && output === undefined;
+    if (ready && confirmed) return void writeJson(runningPartsFile(id), running);
+    confirmed ||= ready;
+    if (!ready && performance.now() >= deadline) {
       appendFileSync(upLog(id), output ?? '');
       return starting ?? '`ready` did not pass';
     }
@@ -84,12 +84,12 @@ async function waitUntilReady(stack: Stack, limitMs: number): Promise<string | u
   }
 }
 
-/** Starts the stack, or attaches to its start, and waits until it is ready. Gives the fault, if any. */
+/** Starts the stack, or attaches to a start in progress, and waits until it is ready. Returns the fault, if any. */
 export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal): Promise<LeaseEnd | undefined> =>
-  attempt(lease, 'provision_failed', superseded, async (stack) => {
+  runAttempt(lease, 'provision_failed', superseded, async (stack) => {
     const provider = providers[lease.provider];
     const [dir, began] = [leaseFile(lease.id, 'up'), performance.now()];
-    const late = (what: string): LeaseEnd => ({
+    const timedOut = (what: string): LeaseEnd => ({
       cause: 'provision_timeout',
       reason: `${what} within ${formatDuration(limitMs)}`,
     });
@@ -101,13 +101,13 @@ export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal):
       await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
     }
     const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
-    if (ending.ended === 'timed_out') return late('`up` did not finish');
+    if (ending.ended === 'timed_out') return timedOut('`up` did not finish');
     if (ending.ended === 'lost') throw new Error('`up` was killed');
     if (ending.code !== 0) throw new Error(`\`up\` exited with ${ending.code}`);
 
     if (provider.connection) writeJson(providerEnvFile(lease.id), await provider.connection(stack));
     const missing = await waitUntilReady(stackOf(lease, stack.signal), limitMs - (performance.now() - began));
-    return missing === undefined ? undefined : late(missing);
+    return missing === undefined ? undefined : timedOut(missing);
   });
 
 /** Why a stack that has been up is not healthy now, if it is not. */
@@ -116,8 +116,8 @@ export async function healthProblem(lease: Lease, signal?: AbortSignal): Promise
     const stack = stackOf(lease, signal);
     const { running, starting, broken } = await providers[lease.provider].status(stack);
     const stopped = readOrDiscard<string[]>(runningPartsFile(lease.id))?.find((part) => !running.includes(part));
-    const seen = broken ?? starting ?? (stopped && `${stopped} had stopped`);
-    return seen ?? ((await readyFailure(stack)) === undefined ? undefined : '`ready` did not pass');
+    const statusProblem = broken ?? starting ?? (stopped && `${stopped} had stopped`);
+    return statusProblem ?? ((await readyFailure(stack)) === undefined ? undefined : '`ready` did not pass');
   } catch (error) {
     return messageOf(error);
   }
@@ -128,9 +128,9 @@ export const unhealthyEnd = (problem: string): LeaseEnd => ({
   reason: `it failed its health check (${problem})`,
 });
 
-/** The health check before an idle stack is adopted. Gives the fault, if any. */
+/** The health check before an idle stack is adopted. Returns the fault, if any. */
 export const checkStack = (lease: Lease, superseded: AbortSignal): Promise<LeaseEnd | undefined> =>
-  attempt(lease, 'unhealthy', superseded, async ({ signal }) => {
+  runAttempt(lease, 'unhealthy', superseded, async ({ signal }) => {
     const problem = await healthProblem(lease, signal);
     return problem ? unhealthyEnd(problem) : undefined;
   });

@@ -5,7 +5,7 @@ import { writeUnsynced } from '../../system/files';
 import { log } from '../../system/log';
 import type { Reactor } from '../reactor';
 
-/** Keeps the ports of each task's leases in files, where its agent's sandbox finds out which to let through. */
+/** Writes the ports of each task's leases to files, from which the agent's sandbox reads which ones to allow. */
 export const listStackPorts: Reactor = ({ view, host }) => {
   function update({ id }: { id: string }): void {
     const lease = view.get('lease', id);

@@ -1,4 +1,4 @@
-// Ending a stack, and the proof that it has ended.
+// Tears a stack down and verifies that it is gone.
 
 import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
@@ -41,7 +41,7 @@ import { readyFailure, stopProvisioning } from './provision';
 // A server may close its port a moment after the command that stops it has returned.
 const PORT_GRACE_MS = 1000;
 
-/** Runs the provider's `down`. Gives what went wrong, if anything. */
+/** Runs the provider's `down`. Returns what went wrong, if anything. */
 async function runDown(stack: Stack, dir: string, limitMs: number): Promise<string | undefined> {
   if (!wasLaunched(dir)) {
     const argv = await providers[stack.lease.provider].down(stack);
@@ -54,7 +54,7 @@ async function runDown(stack: Stack, dir: string, limitMs: number): Promise<stri
 }
 
 /** Whether a failed `down` counts against the proof: it does if nothing else shows that the stack is gone. */
-async function restsOnDown(stack: Stack, limitMs: number): Promise<boolean> {
+async function proofDependsOnDown(stack: Stack, limitMs: number): Promise<boolean> {
   const { lease, definition, cwd } = stack;
   const parts = readOrDiscard<string[]>(runningPartsFile(lease.id));
   // `down` cannot be expected to pass on a stack that never came up, or without its worktree.
@@ -62,18 +62,20 @@ async function restsOnDown(stack: Stack, limitMs: number): Promise<boolean> {
   return definition.ready ? (await readyFailure(stack, limitMs)) === undefined : parts.length === 0;
 }
 
-async function listeners({ ports }: Lease): Promise<string[]> {
+async function portsStillInUse({ ports }: Lease): Promise<string[]> {
   const deadline = Date.now() + PORT_GRACE_MS;
-  const left: string[] = [];
+  const leftovers: string[] = [];
   for (const [name, port] of Object.entries(ports)) {
     while ((await isPortInUse(port)) && Date.now() < deadline) await sleep(50);
-    if (await isPortInUse(port)) left.push(`something listens on port ${port} (${name})`);
+    if (await isPortInUse(port)) leftovers.push(`something listens on port ${port} (${name})`);
   }
-  return left;
+  return leftovers;
 }
 
-/** The stack; or, if one of its files is damaged, enough of it to end its processes and containers without `down`. */
-function stackToEnd(lease: Lease, signal: AbortSignal): { stack: Stack; damage?: string } {
+/**
+ * Loads the stack. If one of its files is damaged, returns enough to end its processes and containers without `down`.
+ */
+function stackForTeardown(lease: Lease, signal: AbortSignal): { stack: Stack; damage?: string } {
   try {
     return { stack: stackOf(lease, signal) };
   } catch (error) {
@@ -87,7 +89,7 @@ function stackToEnd(lease: Lease, signal: AbortSignal): { stack: Stack; damage?:
 }
 
 async function removeAll(lease: Lease, signal: AbortSignal, attempt: number, limitMs: number): Promise<string[]> {
-  const { stack, damage } = stackToEnd(lease, signal);
+  const { stack, damage } = stackForTeardown(lease, signal);
   const { label } = providers[lease.provider];
   const up = leaseFile(lease.id, 'up');
   if (!wasLaunched(up)) return [];
@@ -95,25 +97,27 @@ async function removeAll(lease: Lease, signal: AbortSignal, attempt: number, lim
   const failure = damage ?? (await runDown(stack, leaseFile(lease.id, `down-${attempt + 1}`), limitMs));
   await endMarkedProcesses(leaseLabel(lease.id));
 
-  const unanswered = (error: unknown): string[] => [`the engine could not be asked: ${messageOf(error)}`];
-  const left = [
-    ...(label ? await removeLabelled(stack, label).catch(unanswered) : []),
+  const engineFailure = (error: unknown): string[] => [`the engine could not be asked: ${messageOf(error)}`];
+  const leftovers = [
+    ...(label ? await removeLabelled(stack, label).catch(engineFailure) : []),
     ...markedProcesses(leaseLabel(lease.id)).map(({ pid }) => `the process ${pid} still runs`),
-    ...(await listeners(lease)),
+    ...(await portsStillInUse(lease)),
   ];
   // An image holds no unit and no port, so it is no part of the proof.
   if (label)
     await removeBuiltImages(stack).catch((error) => log(`could not remove the images of ${lease.project}`, error));
-  return failure && (left.length > 0 || (await restsOnDown(stack, limitMs))) ? [...left, failure] : left;
+  return failure && (leftovers.length > 0 || (await proofDependsOnDown(stack, limitMs)))
+    ? [...leftovers, failure]
+    : leftovers;
 }
 
-/** Ends the stack, and gives all that stands in the way of proof. */
+/** Tears the stack down. Returns what is left or failed; an empty list proves the teardown. */
 export function tearDown(lease: Lease, attempt: number, limitMs: number, signal: AbortSignal): Promise<string[]> {
   stopProvisioning(lease.id);
 
   return inTurn(leaseLabel(lease.id), async () => {
     try {
-      // Only the latest attempt's log is kept, since there is no end to the retries.
+      // Only the latest attempt's log is kept, since retries are unlimited.
       rmSync(leaseFile(lease.id, `down-${attempt}`), { recursive: true, force: true });
       return (await removeAll(lease, signal, attempt, limitMs)).slice(0, 20);
     } catch (error) {
@@ -122,7 +126,7 @@ export function tearDown(lease: Lease, attempt: number, limitMs: number, signal:
   });
 }
 
-/** Removes all of an ended lease but its logs. */
+/** Removes an ended lease's files, except its logs. */
 export async function forgetStack({ id, slot_key, ended }: Pick<Lease, 'id'> & Partial<Lease>): Promise<void> {
   const slotIsGone = slot_key && (ended?.cause === 'worktree_gone' || ended?.cause === 'task_ended');
   if (slotIsGone && readSlot(slot_key).lease === id) rmSync(slotFile(slot_key), { force: true });

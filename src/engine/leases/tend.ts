@@ -12,21 +12,21 @@ import type { Reactor } from '../reactor';
 import { whileNeeded } from '../reactor';
 import { leasesToPreemptFor, openLeases, signalLease } from './leases';
 
-const LOOK_EVERY_MS = 1000;
+const CHECK_INTERVAL_MS = 1000;
 
-type Chore = () => Promise<unknown>;
+type LeaseJob = () => Promise<unknown>;
 
-function orphaned({ view }: Engine, { dir, task: id }: Lease): LeaseEnd | undefined {
+function orphanedEnd({ view }: Engine, { dir, task: id }: Lease): LeaseEnd | undefined {
   const task = id === undefined ? undefined : view.get('task', id);
   if (task && isFinished(task)) return { cause: 'task_ended', reason: 'its task ended' };
   return existsSync(dir) ? undefined : { cause: 'worktree_gone', reason: `${dir} is gone` };
 }
 
-/** What a lease of this host has to be told, if anything. */
-function newsFor(engine: Engine, lease: Lease): Chore | undefined {
+/** The job that sends a lease of this host the signal that it needs, if any. */
+function pendingJobFor(engine: Engine, lease: Lease): LeaseJob | undefined {
   const { pools } = engine;
   if (lease.host !== engine.host || isEnding(lease)) return undefined;
-  const end = orphaned(engine, lease);
+  const end = orphanedEnd(engine, lease);
   if (end) return () => signalLease(engine, lease.id, 'cancel', { end });
   if (lease.state === 'idle' && leasesToPreemptFor(engine, lease).some(({ id }) => id === lease.id))
     return () => signalLease(engine, lease.id, 'preempt', {});
@@ -51,40 +51,40 @@ async function endCommands({ pools, host }: Engine, { users }: Lease): Promise<v
   }
 }
 
-/** Tells leases of waiters, of ended commands and tasks, and of worktrees that are gone. */
+/** Signals leases about waiters, ended commands and tasks, and missing worktrees. */
 export const tendLeases: Reactor = (engine) => {
   const { view, stopping } = engine;
   const busy = new Set<string>();
-  const run = (key: string, chore: Chore | undefined): void => {
-    if (!chore || busy.has(key)) return;
+  const run = (key: string, job: LeaseJob | undefined): void => {
+    if (!job || busy.has(key)) return;
     busy.add(key);
-    void chore()
+    void job()
       .catch((error) => stopping.aborted || log(`could not look after the lease ${key}`, error))
       .finally(() => busy.delete(key));
   };
 
   const open = new Set(openLeases(engine).map(({ id }) => id));
-  const tend = (id: string): void => {
+  const checkLease = (id: string): void => {
     const entry = view.entry('lease', id);
     if (entry?.open && !isEnding(entry.value)) {
       open.add(id);
-      run(id, newsFor(engine, entry.value));
+      run(id, pendingJobFor(engine, entry.value));
     } else {
       open.delete(id);
-      // Its logs go when its history does.
+      // Its logs are deleted once its history is.
       if (!entry) run(id, () => rm(leaseFile(id), { recursive: true, force: true }));
       if (entry?.value.users.length) run(`${id}, which has ended`, () => endCommands(engine, entry.value));
     }
   };
-  const tendIdle = (): void => {
-    for (const id of open) if (view.get('lease', id)?.state === 'idle') tend(id);
+  const checkIdleLeases = (): void => {
+    for (const id of open) if (view.get('lease', id)?.state === 'idle') checkLease(id);
   };
 
-  for (const { id } of view.entries('lease')) tend(id);
-  view.on('lease', ({ id }) => tend(id));
-  view.on('pool', tendIdle);
-  whileNeeded(engine, 'lease', LOOK_EVERY_MS, () => {
-    open.forEach(tend);
+  for (const { id } of view.entries('lease')) checkLease(id);
+  view.on('lease', ({ id }) => checkLease(id));
+  view.on('pool', checkIdleLeases);
+  whileNeeded(engine, 'lease', CHECK_INTERVAL_MS, () => {
+    open.forEach(checkLease);
     return open.size > 0;
   });
 };

@@ -1,4 +1,4 @@
-// How much memory and processor a stack uses.
+// Measures a stack's memory and CPU use.
 
 import { containerLoads } from '../../adapters/stacks/docker';
 import { providers } from '../../adapters/stacks/providers';
@@ -10,11 +10,11 @@ import { stackOf } from './connection';
 
 /** The marked processes and their descendants, since a server's workers often overwrite their environment. */
 async function processLoads(id: string): Promise<Load[]> {
-  const family = new Set(markedProcesses(leaseLabel(id)).map(({ pid }) => pid));
-  if (family.size === 0) return [];
+  const pids = new Set(markedProcesses(leaseLabel(id)).map(({ pid }) => pid));
+  if (pids.size === 0) return [];
   const rows = await processTable();
-  for (const member of family) for (const { pid, parent } of rows) if (parent === member) family.add(pid);
-  return rows.filter(({ pid }) => family.has(pid));
+  for (const ancestor of pids) for (const { pid, parent } of rows) if (parent === ancestor) pids.add(pid);
+  return rows.filter(({ pid }) => pids.has(pid));
 }
 
 /** Undefined if there is nothing that layby can measure. */

@@ -9,7 +9,7 @@ import { type Outbox, type PendingNotification, saveOutbox } from './outbox';
 
 const GIVE_UP_AFTER_MS = DAY;
 
-/** Delivers one channel's share of the outbox, a message at a time. One that fails waits aside and holds no other up. */
+/** Sends one channel's pending messages, one at a time. A failed message is retried later and blocks no other. */
 export class ChannelSender {
   private busy = false;
   private timer?: NodeJS.Timeout;
@@ -41,15 +41,15 @@ export class ChannelSender {
     const { message, attempt } = delivery;
     const { notify, limits } = lastValidConfig();
     const channel: Channel = channels[name];
-    let again = false;
+    let retry = false;
     try {
       if (channel.isOn(notify)) await channel.send(message, notify, attempt);
     } catch (error) {
       delivery.firstFailedAt ??= Date.now();
-      again = Date.now() - delivery.firstFailedAt < GIVE_UP_AFTER_MS;
-      log(`notify.${name} failed for ${message.subject}; ${again ? 'it will be tried again' : 'giving up'}`, error);
+      retry = Date.now() - delivery.firstFailedAt < GIVE_UP_AFTER_MS;
+      log(`notify.${name} failed for ${message.subject}; ${retry ? 'it will be tried again' : 'giving up'}`, error);
     }
-    if (again) setFields(delivery, { attempt: attempt + 1, due: Date.now() + backoff(limits, attempt) });
+    if (retry) setFields(delivery, { attempt: attempt + 1, due: Date.now() + backoff(limits, attempt) });
     else outbox.pending = outbox.pending.filter((other) => other !== delivery);
     saveOutbox(outbox);
     channel.tidy?.(message, attempt);

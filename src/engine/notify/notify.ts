@@ -10,24 +10,24 @@ import type { ViewEntry } from '../view/view';
 import { ChannelSender } from './channel-sender';
 import { type Outbox, readOutbox, saveOutbox } from './outbox';
 
-function messageFor(subject: string, notice: Notice): Notification {
+function notificationFor(subject: string, notice: Notice): Notification {
   const texts = { title: oneLine(notice.title), message: clip(plain(notice.message), 1500) };
   return { id: shortHash(`${subject} ${notice.type} ${notice.at}`, 16), subject, ...notice, ...texts };
 }
 
-function messageOf({ kind, id, value }: ViewEntry, host: string): Notification | undefined {
+function notificationOfEntry({ kind, id, value }: ViewEntry, host: string): Notification | undefined {
   const notice = (NOTICES[kind] as ((record: unknown) => Notice | undefined) | undefined)?.(value);
-  return notice?.host === host ? messageFor(workflowIdOf(kind, id), notice) : undefined;
+  return notice?.host === host ? notificationFor(workflowIdOf(kind, id), notice) : undefined;
 }
 
-/** Tells a person of this host's records. No workflow knows of it, so none can be held up by it. */
+/** Sends notifications for this host's records. It runs outside the workflows, so it cannot delay them. */
 export const notify: Reactor = (engine) => {
   const { view, host, stopping } = engine;
   const stored = readOutbox();
   const outbox: Outbox = { seen: {}, pending: stored?.pending ?? [] };
-  const couriers = CHANNEL_NAMES.map((name) => new ChannelSender(name, outbox, stopping));
+  const senders = CHANNEL_NAMES.map((name) => new ChannelSender(name, outbox, stopping));
 
-  function post(message: Notification): void {
+  function enqueue(message: Notification): void {
     outbox.seen[message.subject] = message.id;
     for (const channel of channelsOn(lastValidConfig().notify))
       outbox.pending.push({ message, channel, attempt: 1, due: Date.now() });
@@ -35,18 +35,18 @@ export const notify: Reactor = (engine) => {
 
   function dispatch(): void {
     saveOutbox(outbox);
-    for (const courier of couriers) courier.wake();
+    for (const sender of senders) sender.wake();
   }
 
-  for (const message of view.entries().flatMap((entry) => messageOf(entry, host) ?? [])) {
-    // With no outbox to tell old news from new, all of it is old.
-    if (stored && stored.seen[message.subject] !== message.id) post(message);
+  for (const message of view.entries().flatMap((entry) => notificationOfEntry(entry, host) ?? [])) {
+    // Without a stored outbox, every existing notice counts as already sent.
+    if (stored && stored.seen[message.subject] !== message.id) enqueue(message);
     else outbox.seen[message.subject] = message.id;
   }
   dispatch();
 
   engine.sendNotice = (subject, notice) => {
-    post(messageFor(subject, notice));
+    enqueue(notificationFor(subject, notice));
     dispatch();
   };
 
@@ -54,9 +54,9 @@ export const notify: Reactor = (engine) => {
     view.on(kind, ({ id }) => {
       const entry = view.entry(kind, id);
       if (!entry) delete outbox.seen[workflowIdOf(kind, id)];
-      const message = entry && messageOf(entry, host);
+      const message = entry && notificationOfEntry(entry, host);
       if (!message || outbox.seen[message.subject] === message.id) return;
-      post(message);
+      enqueue(message);
       dispatch();
     });
   }

@@ -31,7 +31,7 @@ export function readOutbox(): Outbox | undefined {
   }
 }
 
-/** A full disk is when a person is wanted most, so notices go out from memory if they cannot be stored. */
+/** Only logs a failure: notices matter most when the disk is full, so they are still sent from memory. */
 export function saveOutbox(outbox: Outbox): void {
   try {
     writeJson(path(), outbox);

@@ -6,13 +6,13 @@ import type { ViewEntry } from '../view/view';
 import { conditions } from '../waits/conditions';
 import { waitEnvName } from '../waits/conditions/condition';
 
-/** A watch on a poller, or a wait's condition. Being in a record is the whole subscription, so none is left behind. */
+/** A watch on a poller, or a wait's condition. It exists only in an open record, so it needs no unsubscribing. */
 export interface Listener extends PollTarget {
   poller: string;
   afterSeq: number;
 }
 
-function inWait({ id, ending, conditions: armed, matched }: Wait): Listener[] {
+function listenersInWait({ id, ending, conditions: armed, matched }: Wait): Listener[] {
   return armed.flatMap(({ kind, args }, index) => {
     const followed = !ending && !matched.some((match) => match.index === index) && conditions[kind]?.follows?.(args);
     return followed ? { ...followed, afterSeq: followed.from, env: waitEnvName(id) } : [];
@@ -24,7 +24,7 @@ export function listenersIn(entry: ViewEntry | undefined, host: string): Listene
   const watching = entry.watches.flatMap(({ target, subject, afterSeq = 0 }) =>
     subject ? { ...subject, poller: splitWorkflowId(target).id, afterSeq } : [],
   );
-  const all = entry.kind === 'wait' ? inWait(entry.value as Wait) : watching;
+  const all = entry.kind === 'wait' ? listenersInWait(entry.value as Wait) : watching;
   return all.filter(({ poller }) => poller.startsWith(`${host}/`));
 }
 

@@ -17,7 +17,7 @@ import { type Listener, listenersOf } from './listeners';
 
 // Long enough for a new daemon to fill its view, and for a wait to be armed again.
 const LINGER = 5 * SECOND;
-const LOGINS_TRIED = 3;
+const MAX_LOGINS_TRIED = 3;
 
 export type KnownResults = Record<string, Pick<PollResult, 'seq' | 'digest'>>;
 type PollOutcome = { readings: Readings } | { fault: Fault };
@@ -27,12 +27,12 @@ export interface PollChanges {
   changed: Record<string, PollResult>;
 }
 
-/** One source's pace and memory. It lives in the daemon alone: a new one just polls at once. */
+/** One source's polling schedule and cache. Kept in memory only: a new daemon just polls at once. */
 class Pacer {
   due = 0;
-  private owed = 0;
-  private strikes = 0;
-  private limited?: Fault & { until: number };
+  private requestDebt = 0;
+  private consecutiveFaults = 0;
+  private rateLimit?: Fault & { until: number };
   private workingEnv?: string;
   private readonly github = new RepositoryPoll();
   private readonly linear = new LinearPoll();
@@ -46,30 +46,34 @@ class Pacer {
     const before = requests();
     for (const poll of [this.github, this.linear]) poll.keepOnly(targets);
     const outcome = await this.read(targets, listeners);
-    const { intervals, owed } = pauseAfter(this.owed + requests() - before, targets.length);
-    this.owed = owed;
-    this.strikes = 'fault' in outcome ? this.strikes + 1 : 0;
-    const pause = Math.max(intervals * polling.interval, this.strikes && backoff(limits, this.strikes), SECOND / 4);
-    this.due = Math.max(Date.now() + pause, this.limited?.until ?? 0);
+    const { intervals, owed } = pauseAfter(this.requestDebt + requests() - before, targets.length);
+    this.requestDebt = owed;
+    this.consecutiveFaults = 'fault' in outcome ? this.consecutiveFaults + 1 : 0;
+    const pause = Math.max(
+      intervals * polling.interval,
+      this.consecutiveFaults && backoff(limits, this.consecutiveFaults),
+      SECOND / 4,
+    );
+    this.due = Math.max(Date.now() + pause, this.rateLimit?.until ?? 0);
     return outcome;
   }
 
-  /** One listener's bad login must not blind the others, so a refusal is tried with the next one's. */
+  /** If one listener's login is refused, tries the next one's, so that a bad login does not block the others. */
   async read(targets: string[], listeners: Listener[]): Promise<PollOutcome> {
-    if (this.limited && this.limited.until > Date.now()) return { fault: this.limited };
+    if (this.rateLimit && this.rateLimit.until > Date.now()) return { fault: this.rateLimit };
     const names = [...new Set(listeners.toSorted((a, b) => b.afterSeq - a.afterSeq).map(({ env }) => env))];
     names.sort((a, b) => Number(b === this.workingEnv) - Number(a === this.workingEnv));
     let fault: Fault | undefined;
-    for (const name of names.slice(0, LOGINS_TRIED)) {
+    for (const name of names.slice(0, MAX_LOGINS_TRIED)) {
       try {
         const readings = await this.readAs(loadEnv(name), targets);
         this.workingEnv = name;
-        // After an outage, the others need not sit out the rest of the back-off.
-        if (this.strikes > 0) this.due = 0;
+        // The outage is over, so the other targets skip the rest of the back-off.
+        if (this.consecutiveFaults > 0) this.due = 0;
         return { readings };
       } catch (error) {
         fault = error instanceof RemoteFault ? error.fault : { kind: 'outage', message: oneLine(messageOf(error)) };
-        if (fault.kind === 'throttled' && fault.until) this.limited = { ...fault, until: fault.until };
+        if (fault.kind === 'throttled' && fault.until) this.rateLimit = { ...fault, until: fault.until };
         if (fault.kind !== 'refused' && !isDamage(error)) break;
       }
     }
@@ -82,33 +86,33 @@ class Pacer {
   }
 }
 
-/** A new listener is owed a reading taken after it came, changed or not. */
+/** A new listener needs a reading taken after it subscribed, even if nothing changed. */
 const isNew = ({ target, afterSeq }: Listener, known: KnownResults): boolean => afterSeq > (known[target]?.seq ?? -1);
 const targetsOf = (listeners: Listener[]): string[] => [...new Set(listeners.map(({ target }) => target))];
 
 function changesIn(
   outcome: PollOutcome,
-  asked: Listener[],
+  served: Listener[],
   known: KnownResults,
   began: number,
 ): PollChanges['changed'] {
   const changed: PollChanges['changed'] = {};
-  for (const listener of asked) {
+  for (const listener of served) {
     const { target, afterSeq } = listener;
-    const news = 'fault' in outcome ? { stale: outcome.fault } : { reading: outcome.readings[target] };
+    const result = 'fault' in outcome ? { stale: outcome.fault } : { reading: outcome.readings[target] };
     // A message may hold a port or a request id that differs each time.
-    const gist = news.stale ? { ...news.stale, message: '' } : news.reading;
-    const digest = createHash('sha256').update(JSON.stringify(gist)).digest('base64url').slice(0, 12);
+    const comparable = result.stale ? { ...result.stale, message: '' } : result.reading;
+    const digest = createHash('sha256').update(JSON.stringify(comparable)).digest('base64url').slice(0, 12);
     if (digest === known[target]?.digest && !isNew(listener, known)) continue;
     const seq = Math.max(began, afterSeq + 1, (known[target]?.seq ?? 0) + 1, changed[target]?.seq ?? 0);
-    changed[target] = { seq, digest, ...news };
+    changed[target] = { seq, digest, ...result };
   }
   return changed;
 }
 
 const pacers = new Map<string, Pacer>();
 
-/** Polls until there is something to tell. Gives nothing once nobody listens. */
+/** Polls until something changes. Returns undefined once no listener is left. */
 export async function pollUntilChange(
   engine: Engine,
   source: PollSource,
@@ -127,11 +131,11 @@ export async function pollUntilChange(
     if (!all) return undefined;
     const began = Date.now();
     const isDue = began >= pacer.due;
-    const fresh = targetsOf(all.filter((listener) => isNew(listener, known)));
-    const asked = isDue ? all : all.filter(({ target }) => fresh.includes(target));
-    if (asked.length === 0) continue;
-    const outcome = await (isDue ? pacer.round(targetsOf(all), all) : pacer.read(fresh, all));
-    const changed = changesIn(outcome, asked, known, began);
+    const newTargets = targetsOf(all.filter((listener) => isNew(listener, known)));
+    const served = isDue ? all : all.filter(({ target }) => newTargets.includes(target));
+    if (served.length === 0) continue;
+    const outcome = await (isDue ? pacer.round(targetsOf(all), all) : pacer.read(newTargets, all));
+    const changed = changesIn(outcome, served, known, began);
     if (Object.keys(changed).length > 0) return { watched: targetsOf(all), changed };
   }
 }

@@ -10,7 +10,7 @@ export const startPollers: Reactor = (engine) => {
   const { view, workflows, loader, stopping, host } = engine;
   const starting = new Set<string>();
 
-  function ensure({ poller: id, source }: Listener): void {
+  function ensurePoller({ poller: id, source }: Listener): void {
     if (starting.has(id) || view.entry('poller', id)?.open) return;
     starting.add(id);
     void retryUntilDone(`start the poller ${id}`, stopping, async () => {
@@ -22,11 +22,11 @@ export const startPollers: Reactor = (engine) => {
     }).finally(() => starting.delete(id));
   }
 
-  function look({ kind, id }: ViewChange): void {
+  function onChange({ kind, id }: ViewChange): void {
     if (kind === 'pool') return;
-    (kind === 'poller' ? listenersOf(engine, id) : listenersIn(view.entry(kind, id), host)).forEach(ensure);
+    (kind === 'poller' ? listenersOf(engine, id) : listenersIn(view.entry(kind, id), host)).forEach(ensurePoller);
   }
 
-  view.on('*', look);
-  view.entries().forEach(look);
+  view.on('*', onChange);
+  view.entries().forEach(onChange);
 };

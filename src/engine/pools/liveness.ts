@@ -12,11 +12,11 @@ const HOLDERS_EVERY_MS = 250;
 // A waiter's death is normally seen at once, as its socket closes; this finds the rest.
 const WAITERS_EVERY_MS = 10_000;
 
-/** The lock tickets whose waiters have surely not heard of a grant, and whether each waiter is connected now. */
+/** The lock tickets whose waiter has certainly not been told of a grant, and whether each waiter is connected. */
 export const unacknowledgedGrants = new Map<string, { pool: string; ticket: TicketRequest; connected: boolean }>();
 
-/** The pool may have granted the ticket by the time that it gets this. */
-const holdOf = ({ id, holdMs }: TicketRequest): PoolCommand => ({
+/** The pool may have granted the ticket by the time this command arrives. */
+const holdCommand = ({ id, holdMs }: TicketRequest): PoolCommand => ({
   do: 'hold',
   id,
   forMs: holdMs ?? LONG_WAIT_MS,
@@ -28,25 +28,28 @@ function holdIfAbandoned(ticket: Ticket): PoolCommand | undefined {
   const { id, kind, standing, waiter, process } = ticket;
   const granted = standing.state === 'granted';
   if (!waiter || standing.state === 'held' || (granted && !unacknowledgedGrants.has(id))) return undefined;
-  // A command that is held back ends with its waiter, and may be seen to end first.
-  return !isAlive(waiter) || (granted && kind === 'run' && process && !isAlive(process)) ? holdOf(ticket) : undefined;
+  // A command that has not been released to run dies with its waiter, and its death may be seen first.
+  return !isAlive(waiter) || (granted && kind === 'run' && process && !isAlive(process))
+    ? holdCommand(ticket)
+    : undefined;
 }
 
-/** The holds that must come first when an owner asks again. Its last ticket may still be on its way to the pool. */
+/** The holds to apply before an owner's new request. Its previous ticket may not have reached the pool yet. */
 export const holdsFor = (pool: string, owner: string): PoolCommand[] =>
   [...unacknowledgedGrants.values()].flatMap(({ ticket, ...call }) =>
     !call.connected && call.pool === pool && ticket.owner === owner && ticket.waiter && !isAlive(ticket.waiter)
-      ? holdOf(ticket)
+      ? holdCommand(ticket)
       : [],
   );
 
-/** What has become of whoever a ticket follows, as the command that puts it right. */
-function verdictOn({ view, host }: Engine, ticket: Ticket): PoolCommand | undefined {
+/** The command to apply if the ticket's workflow, process, waiter or task has ended. */
+function cleanupCommandFor({ view, host }: Engine, ticket: Ticket): PoolCommand | undefined {
   const { id, standing } = ticket;
   if (ticket.host !== host) return undefined;
-  const follows = ticket.workflow ? view.byWorkflowId(ticket.workflow) : undefined;
-  // One that was terminated keeps its units until it has been closed, since its processes may still run.
-  if (follows?.open === false && !wasTerminated(follows)) return { do: 'leave', id, why: 'its workflow ended' };
+  const workflowEntry = ticket.workflow ? view.byWorkflowId(ticket.workflow) : undefined;
+  // A terminated workflow keeps its units until it is cleaned up, since its processes may still run.
+  if (workflowEntry?.open === false && !wasTerminated(workflowEntry))
+    return { do: 'leave', id, why: 'its workflow ended' };
   const hold = holdIfAbandoned(ticket);
   if (hold && standing.state === 'granted') return hold;
   // A command that still runs keeps its lock, whatever became of its task.
@@ -62,14 +65,18 @@ function verdictOn({ view, host }: Engine, ticket: Ticket): PoolCommand | undefi
 export const releaseDeadTickets: Reactor = (engine) => {
   const busy = new Set<string>();
 
-  function look(waitersToo: boolean): void {
+  function checkPools(includeWaiters: boolean): void {
     for (const id of engine.pools.ids()) {
       if (busy.has(id)) continue;
       const line = engine.pools.line(id);
-      const judge = (tickets: Ticket[]): PoolCommand[] => tickets.flatMap((ticket) => verdictOn(engine, ticket) ?? []);
-      const ofHolders = judge([...line.holders.values()]);
-      // Holds go first, so that the freed units pass the dead by.
-      const commands = [...(waitersToo || ofHolders.length > 0 ? judge(line.places) : []), ...ofHolders];
+      const cleanupCommands = (tickets: Ticket[]): PoolCommand[] =>
+        tickets.flatMap((ticket) => cleanupCommandFor(engine, ticket) ?? []);
+      const holderCommands = cleanupCommands([...line.holders.values()]);
+      // Holds go first, so that the freed units are not granted to dead waiters.
+      const commands = [
+        ...(includeWaiters || holderCommands.length > 0 ? cleanupCommands(line.places) : []),
+        ...holderCommands,
+      ];
       if (commands.length === 0) continue;
       busy.add(id);
       void engine.pools
@@ -95,17 +102,17 @@ export const releaseDeadTickets: Reactor = (engine) => {
         unacknowledgedGrants.set(ticket.id, { pool, ticket, connected: false });
     }
   }
-  look(true);
-  every(engine, WAITERS_EVERY_MS, () => look(true));
+  checkPools(true);
+  every(engine, WAITERS_EVERY_MS, () => checkPools(true));
   whileNeeded(engine, 'pool', 1000, () => {
     forgetSettled();
     return unacknowledgedGrants.size > 0;
   });
   whileNeeded(engine, 'pool', HOLDERS_EVERY_MS, () => {
-    look(false);
+    checkPools(false);
     return engine.pools.ids().some((id) => engine.pools.line(id).holders.size > 0);
   });
   engine.view.on('task', ({ id }) => {
-    if (engine.view.entry('task', id)?.open === false) look(true);
+    if (engine.view.entry('task', id)?.open === false) checkPools(true);
   });
 };

@@ -13,12 +13,12 @@ export class PoolScopes {
     private readonly view: View,
   ) {}
 
-  /** One host's word makes a pool fleet-wide for all, since a lock that only some observe excludes nobody. */
+  /** A pool is fleet-wide if any host declares it so, since a lock that only some hosts observe excludes nobody. */
   idOf(name: string, host: string = this.host): string {
-    return `${this.declared(name).length > 0 ? FLEET : host}/${name}`;
+    return `${this.fleetDeclarations(name).length > 0 ? FLEET : host}/${name}`;
   }
 
-  /** Whether this host's worker serves the pool, and this host has a say in its settings. */
+  /** Whether this host's worker serves the pool, and this host's config affects its settings. */
   governs(id: string): boolean {
     return poolScopeOf(id) === this.host || poolScopeOf(id) === FLEET;
   }
@@ -27,36 +27,37 @@ export class PoolScopes {
     return poolScopeOf(id) === FLEET ? this.fleetQueue : hostQueue(poolScopeOf(id));
   }
 
-  /** Every host comes to the same settings for a fleet-wide pool: the smallest that any of them declares. */
+  /** Every host computes the same settings for a fleet-wide pool: the smallest that any of them declares. */
   settingsOf(id: string, config: HomeConfig = lastValidConfig()): PoolSettings {
     const [name, scope] = [poolNameOf(id), poolScopeOf(id)];
-    const users = this.view.list('host').filter((host) => scope === FLEET || host.name === scope);
+    const hosts = this.view.list('host').filter((host) => scope === FLEET || host.name === scope);
     const names = (test: (host: Host) => boolean): string[] | undefined => {
-      const found = users.filter(test).map((host) => host.name);
+      const found = hosts.filter(test).map((host) => host.name);
       return found.length > 0 ? found.sort() : undefined;
     };
-    const passedOver = {
+    const skippedHosts = {
       silent: names((host) => host.state === 'silent' && host.name !== this.host),
       draining: names((host) => host.draining),
     };
     if (scope === this.host)
-      return { capacity: capacityOf(config, name), ageingMs: config.queue.ageing, ...passedOver };
-    const stated = scope === FLEET ? this.declared(name) : users.flatMap((host) => statedBy(host, name) ?? []);
+      return { capacity: capacityOf(config, name), ageingMs: config.queue.ageing, ...skippedHosts };
+    const declarations =
+      scope === FLEET ? this.fleetDeclarations(name) : hosts.flatMap((host) => settingsDeclaredBy(host, name) ?? []);
     const least = (key: 'capacity' | 'ageingMs'): number =>
-      stated.length > 0 ? Math.min(...stated.map((settings) => settings[key])) : 1;
-    return { capacity: least('capacity'), ageingMs: least('ageingMs'), ...passedOver };
+      declarations.length > 0 ? Math.min(...declarations.map((settings) => settings[key])) : 1;
+    return { capacity: least('capacity'), ageingMs: least('ageingMs'), ...skippedHosts };
   }
 
-  private declared(name: string): PoolSettings[] {
+  private fleetDeclarations(name: string): PoolSettings[] {
     const config = lastValidConfig();
     const others = this.view
       .list('host')
       .filter((host) => host.name !== this.host && host.state !== 'forgotten' && host.pools[name]?.scope === FLEET)
-      .flatMap((host) => statedBy(host, name) ?? []);
+      .flatMap((host) => settingsDeclaredBy(host, name) ?? []);
     const own = { capacity: capacityOf(config, name), ageingMs: config.queue.ageing };
     return config.pools[name]?.scope === FLEET ? [own, ...others] : others;
   }
 }
 
-const statedBy = ({ pools, limits }: Host, name: string): PoolSettings | undefined =>
+const settingsDeclaredBy = ({ pools, limits }: Host, name: string): PoolSettings | undefined =>
   Object.hasOwn(pools, name) ? { capacity: pools[name]?.capacity ?? 1, ageingMs: limits.ageing } : undefined;

@@ -7,18 +7,18 @@ import { hostsFor } from '../fleet/hosts';
 import type { Reactor } from '../reactor';
 import { whileNeeded } from '../reactor';
 
-const LOOK_AFTER_MS = 250;
+const CHECK_DELAY_MS = 250;
 
-/** A `--host any` lease waits on, to move, for as long as some host is large enough. */
+/** A `--host any` lease keeps waiting as long as some host is large enough for it to move to. */
 function fitsElsewhere(engine: Engine, { id, kind }: Ticket): boolean {
   const lease = kind === 'lease' ? engine.view.get('lease', id) : undefined;
   return lease?.placement === ANY_HOST && hostsFor(engine, lease, lease.origin).length > 0;
 }
 
-/** Refuses the waiters that ask for more than their pool now has. A held place is refused once it is taken up. */
+/** Refuses the waiters that ask for more than their pool's current capacity. A held place is refused once resumed. */
 export const refuseOversized: Reactor = (engine) => {
   const { pools } = engine;
-  whileNeeded(engine, 'pool', LOOK_AFTER_MS, () => {
+  whileNeeded(engine, 'pool', CHECK_DELAY_MS, () => {
     let pending = false;
     for (const pool of pools.ids().filter((id) => pools.scopes.governs(id))) {
       const { places, settings } = pools.line(pool);

@@ -12,6 +12,6 @@ function envIgnoring(lists: string[], env: Env): Env {
 export const envIgnoringCopies = (id: string, env: Env = loadEnv(taskEnvName(id))): Env =>
   envIgnoring([copiesFile(id)], env);
 
-/** The environment of the command that added the task, for all that is done in its worktree. */
+/** The environment of the command that added the task, used for everything that runs in its worktree. */
 export const taskEnv = (id: string, env: Env = loadEnv(taskEnvName(id))): Env =>
   envIgnoring([leftoversFile(id), copiesFile(id)], env);

@@ -16,7 +16,7 @@ export interface FrozenProfiles {
   limits: Limits;
 }
 
-/** Copies the named profiles and their fallbacks from config.yaml to the task's folder. An unknown one changes nothing. */
+/** Copies the named profiles and their fallbacks from config.yaml to the task's folder: none if a name is unknown. */
 export function freezeProfiles(host: string, id: string, names: string[]): FrozenProfiles {
   const config = readHomeConfig();
   const known = profilesFor(config, taskEnv(id));

@@ -18,7 +18,7 @@ import { taskEnv } from './environment';
 
 export interface Stacks {
   definitions: Record<string, StackDefinition>;
-  /** `task.stack`, which is also the one meant when none is named. */
+  /** `task.stack`, which is also the default when no stack is named. */
   usual?: string;
 }
 
@@ -64,7 +64,7 @@ export function claimTaskStack(engine: Engine, input: StepInput, request: string
     env: taskEnv(id, requireEnv(taskEnvName(id))),
     limits: {},
     definition: definitionFor(input),
-    // As for its agent slot, a task stands where its age puts it.
+    // As with its agent slot, a task is queued by its creation time.
     joining: { priority: 'normal', since: Date.parse(created_at) },
   };
   return claimLease(engine, leaseRequest, { kind: 'task' }, { request, by: `task ${id}` });

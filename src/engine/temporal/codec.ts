@@ -5,10 +5,10 @@ import { temporal } from '@temporalio/proto';
 
 const { Payload: Wire } = temporal.api.common.v1;
 const ENCODING = Buffer.from('binary/encrypted');
-const NOTHING: Payload = { metadata: { encoding: Buffer.from('binary/null') } };
+const NULL_PAYLOAD: Payload = { metadata: { encoding: Buffer.from('binary/null') } };
 const [IV_BYTES, TAG_BYTES] = [12, 16];
 const [RAW, DEFLATED] = [0, 1];
-const WORTH_DEFLATING = 2048;
+const DEFLATE_ABOVE_BYTES = 2048;
 
 /**
  * AES-256-GCM over every payload. Whoever can start a workflow can run commands as the user, so a payload that does
@@ -20,7 +20,7 @@ export class SealedCodec implements PayloadCodec {
   async encode(payloads: Payload[]): Promise<Payload[]> {
     return payloads.map((payload) => {
       const bytes = Wire.encode(payload).finish();
-      const large = bytes.length > WORTH_DEFLATING;
+      const large = bytes.length > DEFLATE_ABOVE_BYTES;
       const iv = randomBytes(IV_BYTES);
       const cipher = createCipheriv('aes-256-gcm', this.key, iv);
       const body = [Buffer.of(large ? DEFLATED : RAW), large ? deflateRawSync(bytes, { level: 1 }) : bytes];
@@ -30,7 +30,7 @@ export class SealedCodec implements PayloadCodec {
   }
 
   async decode(payloads: Payload[]): Promise<Payload[]> {
-    return payloads.map((payload) => this.open(payload) ?? NOTHING);
+    return payloads.map((payload) => this.open(payload) ?? NULL_PAYLOAD);
   }
 
   /** Undefined if the payload was not sealed with this key. */

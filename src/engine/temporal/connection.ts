@@ -23,7 +23,7 @@ export const dataConverterWith = (codec: SealedCodec): DataConverter => ({
   failureConverterPath: join(PACKAGE_ROOT, 'dist/workflows/failure-converter.js'),
 });
 
-// That module prints a whole history, of up to megabytes, when a crash makes it fetch one again.
+// Mutes `history_update`, which logs a whole history (up to megabytes) when it refetches one after a crash.
 const NATIVE_LOG = 'ERROR,temporalio_sdk_core::worker::workflow::history_update=OFF';
 
 /** Call once, before the first connection. */
@@ -47,7 +47,7 @@ export function wrapConnection(
   return { address, namespace, connection, codec, client };
 }
 
-/** Closed workflows are otherwise deleted after a day, and raising the retention does not reach back. */
+/** Closed workflows are otherwise deleted after a day, and raising the retention is not retroactive. */
 export async function raiseRetention({
   connection: { workflowService },
   namespace,

@@ -10,7 +10,7 @@ export function grpcStatus(error: unknown): number | undefined {
 
 const [NOT_FOUND, NOT_READY] = [5, 9];
 // Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable.
-const PASSING = new Set([1, 2, 4, 8, 10, 13, 14]);
+const TRANSIENT_CODES = new Set([1, 2, 4, 8, 10, 13, 14]);
 
 export const isNotFound = (error: unknown): boolean =>
   error instanceof WorkflowNotFoundError || grpcStatus(error) === NOT_FOUND;
@@ -18,21 +18,21 @@ export const isNotFound = (error: unknown): boolean =>
 /** Permission denied, or unauthenticated. */
 export const isDenied = (error: unknown): boolean => [7, 16].includes(grpcStatus(error) ?? -1);
 
-const rootOf = (error: unknown): string =>
-  error instanceof Error && error.cause ? rootOf(error.cause) : String(error);
+const rootCauseOf = (error: unknown): string =>
+  error instanceof Error && error.cause ? rootCauseOf(error.cause) : String(error);
 
-// A workflow must first get through a task that several crashes cut short, or must continue as new to take more updates.
+// The workflow must first complete a task that crashes interrupted, or continue as new to accept more updates.
 const NOT_READY_YET = /Workflow Task (in failed state|is not scheduled|failure)|total number of distinct updates/i;
-// The server's own verdicts on an update: a worker passed it over, or its run ended first.
+// Update failures raised by the server: a worker skipped the update, or the run ended first.
 const UNFINISHED_UPDATE = /wasn't processed by worker|completed before/i;
 
-/** Whether trying again may help: the server is away or busy, a workflow is not ready, or an update was not finished. */
+/** Whether a retry may help: the server is down or busy, a workflow is not ready, or an update did not finish. */
 export const isTransient = (error: unknown): boolean =>
-  PASSING.has(grpcStatus(error) ?? -1) ||
-  (grpcStatus(error) === NOT_READY && NOT_READY_YET.test(rootOf(error))) ||
+  TRANSIENT_CODES.has(grpcStatus(error) ?? -1) ||
+  (grpcStatus(error) === NOT_READY && NOT_READY_YET.test(rootCauseOf(error))) ||
   (error instanceof WorkflowUpdateFailedError && UNFINISHED_UPDATE.test(error.cause?.message ?? ''));
 
-/** Background work that must get through: repeats `attempt` until it does, its workflow is gone, or `stop`. */
+/** Retries `attempt` until it succeeds, its workflow is gone, or `stop` aborts. */
 export async function retryUntilDone(what: string, stop: AbortSignal, attempt: () => Promise<unknown>): Promise<void> {
   for (let pause = 100; !stop.aborted; pause = Math.min(pause * 2, 5000)) {
     try {

@@ -1,16 +1,16 @@
-// An id is short enough to type, so two requests can come to the same one. The request in the record tells them apart.
+// Ids are short enough to type, so two requests can hash to the same one. The record's `request` tells them apart.
 
 import { LaybyError } from '../../domain/errors';
 import { type Records, workflowIdOf } from '../../domain/records';
 import { sha256 } from '../../system/hash';
 import type { View } from '../view/view';
 
-type MadeKind = 'task' | 'run' | 'wait' | 'question' | 'lease';
+type RequestedKind = 'task' | 'run' | 'wait' | 'question' | 'lease';
 
-export interface IdRequest<K extends MadeKind> {
+export interface IdRequest<K extends RequestedKind> {
   kind: K;
   request: string;
-  /** Whether a record that was stored without its request asks for the same thing, and so counts as this one's. */
+  /** Whether a record stored without a `request` asks for the same thing, and so counts as this request's. */
   resembles(record: Records[K]): boolean;
 }
 
@@ -23,15 +23,17 @@ const reserved = new Map<string, string>();
 /** The ids that a request may have, in order of preference. */
 const candidatesOf = (request: string): string[] => sha256(request).match(/.{8}/g) as string[];
 
-/** What an earlier call with this request has made. */
-export function madeBy<K extends MadeKind>(view: View, asked: IdRequest<K>): Records[K] | undefined {
-  // All are looked at, since the record that was in the way may have been deleted meanwhile.
-  return candidatesOf(asked.request)
-    .flatMap((id) => view.get(asked.kind, id) ?? [])
-    .find((record) => (record.request === undefined ? asked.resembles(record) : record.request === asked.request));
+/** The record that an earlier call with this request created, if any. */
+export function madeBy<K extends RequestedKind>(view: View, idRequest: IdRequest<K>): Records[K] | undefined {
+  // Check every candidate, since a record that collided may have been deleted since.
+  return candidatesOf(idRequest.request)
+    .flatMap((id) => view.get(idRequest.kind, id) ?? [])
+    .find((record) =>
+      record.request === undefined ? idRequest.resembles(record) : record.request === idRequest.request,
+    );
 }
 
-function freeId(view: View, { kind, request }: IdRequest<MadeKind>): string {
+function freeId(view: View, { kind, request }: IdRequest<RequestedKind>): string {
   const free = candidatesOf(request).filter((id) => !view.entry(kind, id));
   const holder = (id: string): string | undefined => reserved.get(workflowIdOf(kind, id));
   const id = free.find((id) => holder(id) === request) ?? free.find((id) => holder(id) === undefined);
@@ -39,23 +41,23 @@ function freeId(view: View, { kind, request }: IdRequest<MadeKind>): string {
   throw new LaybyError('internal', `Every id for this ${kind} is taken; run the command again.`);
 }
 
-/** Runs `work` with the id that is this request's alone, and with the record if an earlier call has made it. */
-export async function withOwnId<K extends MadeKind, T>(
+/** Runs `work` with an id unique to this request, and with the record if an earlier call created it. */
+export async function withOwnId<K extends RequestedKind, T>(
   view: View,
-  asked: IdRequest<K>,
-  work: (id: string, made?: Records[K]) => Promise<T>,
+  idRequest: IdRequest<K>,
+  work: (id: string, existing?: Records[K]) => Promise<T>,
 ): Promise<T> {
   for (;;) {
-    const made = madeBy(view, asked);
-    if (made) return work(made.id, made);
-    const id = freeId(view, asked);
-    reserved.set(workflowIdOf(asked.kind, id), asked.request);
+    const existing = madeBy(view, idRequest);
+    if (existing) return work(existing.id, existing);
+    const id = freeId(view, idRequest);
+    reserved.set(workflowIdOf(idRequest.kind, id), idRequest.request);
     try {
       return await work(id);
     } catch (error) {
       if (!(error instanceof IdTaken)) throw error;
     } finally {
-      reserved.delete(workflowIdOf(asked.kind, id));
+      reserved.delete(workflowIdOf(idRequest.kind, id));
     }
   }
 }

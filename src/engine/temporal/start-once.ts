@@ -16,8 +16,8 @@ export async function startOnce<K extends Kind>(
   if (await workflows.start(kind, id, input, options)) return;
   const workflowId = workflowIdOf(kind, id);
   await loader.read(workflowId);
-  const maker = requestOf(view.get(kind, id));
-  if (maker && maker !== requestOf(options.record)) throw new IdTaken(workflowId);
-  // An attempt whose answer was lost told no other host.
+  const storedRequest = requestOf(view.get(kind, id));
+  if (storedRequest && storedRequest !== requestOf(options.record)) throw new IdTaken(workflowId);
+  // An earlier attempt whose response was lost sent no hint to the other hosts.
   fleet?.hint(workflowId, view.entry(kind, id)?.seq ?? 0);
 }

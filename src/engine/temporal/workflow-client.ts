@@ -15,7 +15,7 @@ const CALL_DEADLINE_MS = 20_000;
 const QUERY_ATTEMPT_MS = 6500;
 const RESEND_MS = 500;
 const LANES = 16;
-const LANE_PATIENCE_MS = 5000;
+const LANE_TIMEOUT_MS = 5000;
 
 export interface StartOptions<K extends Kind> {
   /** The first record, so that the workflow can be listed before it has run. */
@@ -30,13 +30,13 @@ export interface StartOptions<K extends Kind> {
   summary?: string;
 }
 
-/** The ways in which the daemon starts and steers workflows. Each can be repeated safely. */
+/** Starts, signals, queries and updates workflows. Every call is safe to repeat. */
 export class WorkflowClient {
-  /** Told of a first record, which no workflow publishes. */
+  /** Called when a workflow is started with a first record, which the workflow itself does not publish. */
   onStart?: (workflowId: string, seq: number) => void;
   /** When Temporal last answered an update. */
   private updatedAt = 0;
-  private paced = 0;
+  private pacedCount = 0;
 
   constructor(
     private readonly client: Client,
@@ -76,27 +76,27 @@ export class WorkflowClient {
     return this.call(() => this.client.workflow.getHandle(workflowId).signal(name, payload));
   }
 
-  /** `signal`, for news that a workflow which has ended no longer needs. */
+  /** Like `signal`, but does nothing if the workflow has ended. */
   async signalIfOpen(workflowId: string, name: string, payload: unknown): Promise<void> {
     await this.signal(workflowId, name, payload).catch((error) => isNotFound(error) || Promise.reject(error));
   }
 
   /**
-   * Sends what may go to a crowd at once, a few at a time. Each lane then waits for its workflow to act: with a
-   * thousand workflow tasks in its queue, Temporal would keep every other command waiting behind them.
-   * `send` gives the record that the workflow will replace.
+   * Limits the concurrency of sends that may go to many workflows at once. Each lane waits for its workflow to react,
+   * since a thousand queued workflow tasks would delay every other command. `send` returns the record that the workflow
+   * will replace.
    */
   sendPaced(workflowId: string, stop: AbortSignal, send: () => Promise<ViewEntry | undefined>): Promise<unknown> {
-    const lane = `${this.taskQueue} lane ${this.paced++ % LANES}`;
+    const lane = `${this.taskQueue} lane ${this.pacedCount++ % LANES}`;
     const sent = inTurn(lane, async () => {
       stop.throwIfAborted();
       return send();
     });
-    inTurn(lane, async () => this.untilChanged(workflowId, await sent, stop, LANE_PATIENCE_MS)).catch(() => {});
+    inTurn(lane, async () => this.untilChanged(workflowId, await sent, stop, LANE_TIMEOUT_MS)).catch(() => {});
     return sent;
   }
 
-  /** `signal`, at that pace. */
+  /** `signal` through `sendPaced`. */
   async signalPaced(workflowId: string, name: string, payload: unknown, stop: AbortSignal): Promise<void> {
     await this.sendPaced(workflowId, stop, async () => {
       const seen = this.view.byWorkflowId(workflowId);
@@ -111,8 +111,8 @@ export class WorkflowClient {
   }
 
   /**
-   * Sends an update to a workflow that is started with `start.input` if it does not run. A host's updates to one
-   * workflow take turns: Temporal takes ten at once, and a crowd that is refused and tries again swamps the server.
+   * Sends an update, starting the workflow with `start.input` if it is not running. A host's updates to one workflow
+   * are serialized: Temporal accepts ten at once, and retries of the rejected ones would swamp the server.
    */
   update<T>(
     kind: Kind | 'pool',
@@ -140,16 +140,19 @@ export class WorkflowClient {
         startWorkflowOperation,
       })) as T;
     };
-    const askedAt = Date.now();
+    const requestedAt = Date.now();
     return inTurn(`${this.taskQueue} updates ${workflowId}`, async () => {
-      // A line that moves is no outage, and in an outage those in line do not each wait one out.
-      const answer = await this.call(attempt, { silentSince: Math.max(askedAt, this.updatedAt) });
+      // Time out from the last answer: a moving queue is no outage, and in an outage all queued calls fail together.
+      const answer = await this.call(attempt, { silentSince: Math.max(requestedAt, this.updatedAt) });
       this.updatedAt = Date.now();
       return answer;
     });
   }
 
-  /** Sends an operator's signal and waits for its verdict; a refusal is thrown. At `until`, it is enough that it is stored. */
+  /**
+   * Sends an operator's signal and waits for its verdict, throwing a refusal. After `until`, returns without a verdict
+   * once the signal is stored.
+   */
   async request(
     kind: Kind,
     id: string,
@@ -167,11 +170,11 @@ export class WorkflowClient {
     let [ended, resendAt] = [await send(), Date.now() + RESEND_MS];
     const late = until === undefined ? [] : [sleep(until - Date.now(), 'late' as const, { ref: false })];
     for (let pause = 5; ; pause = Math.min(pause * 2, RESEND_MS)) {
-      // Sent again now and then, since only that shows that the workflow ended without a verdict.
+      // Resend periodically: only a failed signal shows that the workflow ended without a verdict.
       if (Date.now() >= resendAt) [ended, resendAt] = [await send(), Date.now() + RESEND_MS];
       const seen = this.view.byWorkflowId(workflowId);
-      const asking = this.query<RequestVerdict | undefined>(workflowId, VERDICT_QUERY, payload.request);
-      const verdict = await Promise.race([...late, asking]);
+      const verdictQuery = this.query<RequestVerdict | undefined>(workflowId, VERDICT_QUERY, payload.request);
+      const verdict = await Promise.race([...late, verdictQuery]);
       if (verdict === 'late') return;
       if (verdict?.refusal) throw LaybyError.from(verdict.refusal);
       if (verdict) return;
@@ -181,13 +184,13 @@ export class WorkflowClient {
     }
   }
 
-  /** Settles when the workflow's record is no longer `seen`, or after `ms`. */
+  /** Resolves when the workflow's record is no longer `seen`, or after `ms`. */
   untilChanged(workflowId: string, seen: ViewEntry | undefined, stop: AbortSignal, ms: number): Promise<unknown> {
     const differs = (): true | undefined => this.view.byWorkflowId(workflowId) !== seen || undefined;
     return this.view.until([workflowId], differs, { signal: stop, deadline: Date.now() + ms });
   }
 
-  /** Rides out a short outage, and turns a long one into exit 5. */
+  /** Retries through a short outage. A long one throws `unreachable` (exit code 5). */
   private async call<T>(
     attempt: () => Promise<T>,
     { attemptMs = CALL_DEADLINE_MS, silentSince = Date.now() } = {},

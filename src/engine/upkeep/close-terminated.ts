@@ -13,11 +13,11 @@ import { retryUntilDone } from '../temporal/errors';
 import type { ViewChange, ViewEntry } from '../view/view';
 
 const { HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT } = temporal.api.enums.v1.HistoryEventFilterType;
-const LOOK_EVERY_MS = 5 * SECOND;
+const SCAN_INTERVAL_MS = 5 * SECOND;
 // Temporal's listing lags.
 const OVERLAP_MS = MINUTE;
-// A last run that fails too is not started again at once.
-const AGAIN_AFTER_MS = 10 * MINUTE;
+// A cleanup run that also fails is not restarted at once.
+const RETRY_AFTER_MS = 10 * MINUTE;
 
 async function inputOf({ client, namespace, codec }: Engine, workflowId: string): Promise<unknown> {
   const request = { namespace, execution: { workflowId }, maximumPageSize: 1 };
@@ -51,7 +51,7 @@ async function close(engine: Engine, { kind, id, seq, value }: ViewEntry): Promi
   if (!(await workflows.start(kind, id, input, { record: value, afterSeq: seq }))) await loader.read(workflowId);
 }
 
-/** A terminated workflow can say nothing, so the listing is asked. A pool starts again from this daemon's copy. */
+/** A terminated workflow sends no hint, so this searches the listing. A pool restarts from this daemon's copy. */
 async function findTerminated({ client, view, loader, pools }: Engine, since: number): Promise<void> {
   const query = `ExecutionStatus IN ('Terminated', 'Failed', 'TimedOut') AND CloseTime > '${iso(since)}'`;
   for await (const { workflowId } of client.workflow.list({ query })) {
@@ -63,35 +63,35 @@ async function findTerminated({ client, view, loader, pools }: Engine, since: nu
   }
 }
 
-/** Ends the processes, keeps the work and proves the teardown of what was terminated with Temporal's own tools. */
+/** Cleans up after workflows terminated with Temporal's own tools: ends processes, keeps work, proves teardown. */
 export const closeTerminated: Reactor = (engine) => {
   const { view, host, stopping } = engine;
   const closing = new Set<string>();
 
-  function review({ kind, id }: ViewChange): void {
+  function closeIfTerminated({ kind, id }: ViewChange): void {
     const [workflowId, entry] = [workflowIdOf(kind, id), kind === 'pool' ? undefined : view.entry(kind, id)];
     if (!entry || !wasTerminated(entry) || (entry.value as { host?: string }).host !== host) return;
     if (closing.has(workflowId)) return;
     closing.add(workflowId);
     void retryUntilDone(`close ${workflowId}`, stopping, () => close(engine, entry)).then(() =>
-      setTimeout(() => closing.delete(workflowId) && review({ kind, id }), AGAIN_AFTER_MS).unref(),
+      setTimeout(() => closing.delete(workflowId) && closeIfTerminated({ kind, id }), RETRY_AFTER_MS).unref(),
     );
   }
-  view.on('*', review);
-  view.entries().forEach(review);
+  view.on('*', closeIfTerminated);
+  view.entries().forEach(closeIfTerminated);
 
-  let [since, looking] = [Date.now() - DAY, false];
-  function look(): void {
-    if (looking) return;
-    looking = true;
+  let [since, scanning] = [Date.now() - DAY, false];
+  function scan(): void {
+    if (scanning) return;
+    scanning = true;
     void retryUntilDone('look for terminated workflows', stopping, async () => {
       const began = Date.now();
       await findTerminated(engine, since);
       since = began - OVERLAP_MS;
     }).then(() => {
-      looking = false;
+      scanning = false;
     });
   }
-  look();
-  every(engine, LOOK_EVERY_MS, look);
+  scan();
+  every(engine, SCAN_INTERVAL_MS, scan);
 };

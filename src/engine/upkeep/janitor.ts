@@ -12,19 +12,19 @@ import { isNotFound } from '../temporal/errors';
 import { dropKeptRecords } from '../view/kept-records';
 import { removeOrphans } from './orphans';
 
-/** About as many as fill one history. */
-const CHANGES_BETWEEN_LOOKS = 300;
-/** Time for a call that a run answered at its very end to fetch that answer. */
-const LAST_ANSWERS_MS = 2000;
+/** About the number of changes that fill one history. */
+const CHANGES_PER_CLEANUP = 300;
+/** Time for a caller to fetch a result that a run produced just before it closed. */
+const RESULT_GRACE_MS = 2000;
 
 const closedFor = (ms: number): string => `CloseTime < '${iso(Date.now() - ms)}'`;
-const spentFor = (ms: number): string => `ExecutionStatus = 'ContinuedAsNew' AND ${closedFor(ms)}`;
+const continuedFor = (ms: number): string => `ExecutionStatus = 'ContinuedAsNew' AND ${closedFor(ms)}`;
 
-/** Deletes those of this host's and the fleet's runs that the visibility query `which` finds. */
-async function deleteRuns({ client, namespace, host, fleetQueue }: Engine, which: string): Promise<void> {
+/** Deletes this host's and the fleet's runs that match the visibility query `filter`. */
+async function deleteRuns({ client, namespace, host, fleetQueue }: Engine, filter: string): Promise<void> {
   // The namespace may hold other programs' workflows.
   const own = `${SEARCH_ATTRIBUTES.status} IS NOT NULL AND TaskQueue IN ('${hostQueue(host)}', '${fleetQueue}', '${RELAY_ID}')`;
-  const query = `${own} AND ${which}`;
+  const query = `${own} AND ${filter}`;
   for await (const { workflowId, runId } of client.workflow.list({ query })) {
     // Temporal deletes in the background, and lists the run until it has.
     await client.workflowService
@@ -33,17 +33,17 @@ async function deleteRuns({ client, namespace, host, fleetQueue }: Engine, which
   }
 }
 
-/** Tasks stay for the namespace's whole retention. Of the others, spent runs go soon, and ended workflows later. */
-function deleteHistories(engine: Engine, spentMs: number, endedMs: number): Promise<void> {
+/** Tasks stay for the whole retention. Of other workflows, continued-as-new runs go soon, and ended ones later. */
+function deleteHistories(engine: Engine, continuedMs: number, endedMs: number): Promise<void> {
   // A forgotten host must stay forgotten.
   const old = `WorkflowType != 'host' AND ${closedFor(endedMs)}`;
-  return deleteRuns(engine, `WorkflowType != 'task' AND ((${spentFor(spentMs)}) OR (${old}))`);
+  return deleteRuns(engine, `WorkflowType != 'task' AND ((${continuedFor(continuedMs)}) OR (${old}))`);
 }
 
 /** Drops from the view what is gone, whether this host deleted it, another did, or the retention ran out. */
 async function forgetDeleted({ view, loader }: Engine, endedMs: number): Promise<void> {
   for (const { kind, id, open, seq } of view.entries()) {
-    // A record's number is the time of its last change.
+    // `seq` is the time of the record's last change.
     const keptMs = kind === 'task' ? Number(LONG_RETENTION.seconds) * 1000 : endedMs;
     if (!open && seq < Date.now() - keptMs) await loader.read(workflowIdOf(kind, id));
   }
@@ -51,7 +51,7 @@ async function forgetDeleted({ view, loader }: Engine, endedMs: number): Promise
 
 /** Keeps the database and the home from growing without end. */
 export const tidyHistories: Reactor = async (engine) => {
-  // The first look comes early, for daemons that never run for long.
+  // The first cleanup comes early, for daemons that never run for long.
   for (let pause = Math.min(MINUTE, lastValidConfig().history.tidy_every); ; ) {
     await sleep(pause, undefined, { ref: false });
     if (engine.stopping.aborted) return;
@@ -66,12 +66,12 @@ export const tidyHistories: Reactor = async (engine) => {
   }
 };
 
-/** A busy pool or feed fills a history in seconds, so its spent runs go as it makes them, not by the clock. */
+/** A busy pool or feed fills a history in seconds, so its old runs are deleted by change count, not on a timer. */
 export const deleteContinuedRuns: Reactor = (engine) => {
   let changes = 0;
   const count = (): void => {
-    if (++changes % CHANGES_BETWEEN_LOOKS !== 0) return;
-    deleteRuns(engine, `WorkflowType IN ('pool', 'feed') AND ${spentFor(LAST_ANSWERS_MS)}`).catch((error) =>
+    if (++changes % CHANGES_PER_CLEANUP !== 0) return;
+    deleteRuns(engine, `WorkflowType IN ('pool', 'feed') AND ${continuedFor(RESULT_GRACE_MS)}`).catch((error) =>
       log('could not delete spent runs; trying again later', error),
     );
   };

@@ -7,13 +7,13 @@ import type { Engine } from '../engine';
 import type { Reactor } from '../reactor';
 import { every } from '../reactor';
 
-/** Changes within this time are looked at together, so that a hand-over pays nothing for it. */
-const SETTLE_MS = 500;
-/** Waits that the clock ends. The others hang on a person, or on work that counts by itself. */
-const TIMED: Waiting['reason'][] = ['usage_cap', 'throttled', 'outage', 'ci'];
+/** Changes are debounced, so that the check adds no latency to a hand-over. */
+const DEBOUNCE_MS = 500;
+/** Waits that end with time. The others depend on a person, or on work that is counted separately. */
+const TIMED_WAIT_REASONS: Waiting['reason'][] = ['usage_cap', 'throttled', 'outage', 'ci'];
 
 const isUnderWay = (task: Task): boolean =>
-  !isFinished(task) && !task.action && (!task.waiting || TIMED.includes(task.waiting.reason));
+  !isFinished(task) && !task.action && (!task.waiting || TIMED_WAIT_REASONS.includes(task.waiting.reason));
 
 function hasWork({ view, pools, host }: Engine): boolean {
   const own = <T extends { host: string }>(records: T[]): T[] => records.filter((record) => record.host === host);
@@ -25,30 +25,30 @@ function hasWork({ view, pools, host }: Engine): boolean {
   );
 }
 
-/** No idle sleep, on mains power, while work runs or waits for a reset. */
+/** Prevents idle sleep, on mains power, while work runs or waits for a reset. */
 export const keepAwake: Reactor = (engine) => {
   let awake: AbortController | undefined;
-  let due = false;
+  let scheduled = false;
   let warned = false;
 
-  function look(): void {
-    due = false;
+  function update(): void {
+    scheduled = false;
     if (!lastValidConfig().keep_awake || !hasWork(engine) || isOnBattery()) {
       awake?.abort();
       awake = undefined;
     } else if (!awake) {
       awake = new AbortController();
-      void stayAwake(awake.signal).then((could) => {
-        if (!could && !warned) log('keep_awake: this machine cannot be kept awake');
-        warned ||= !could;
+      void stayAwake(awake.signal).then((succeeded) => {
+        if (!succeeded && !warned) log('keep_awake: this machine cannot be kept awake');
+        warned ||= !succeeded;
       });
     }
   }
 
   engine.view.on('*', () => {
-    if (!due) setTimeout(look, SETTLE_MS);
-    due = true;
+    if (!scheduled) setTimeout(update, DEBOUNCE_MS);
+    scheduled = true;
   });
-  every(engine, MINUTE, look);
-  look();
+  every(engine, MINUTE, update);
+  update();
 };

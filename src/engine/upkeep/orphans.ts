@@ -36,7 +36,7 @@ export async function removeOrphans({ view, loader }: Engine, keepMs: number): P
         return (secret ? !entry?.open : !entry) && changed() < before;
       };
       if (!orphaned()) continue;
-      // The view can lag, so Temporal has the last word.
+      // The view can lag, so confirm with Temporal.
       await loader.read(owner);
       try {
         if (orphaned()) rmSync(path, { recursive: true, force: true });

@@ -16,13 +16,13 @@ function rotate(path: string): void {
 }
 
 export const rotateLogs: Reactor = (engine) => {
-  const look = (): void => {
+  const rotateAll = (): void => {
     try {
       for (const name of LOGS) rotate(inHome(name));
     } catch (error) {
       log('a log could not be rotated', error);
     }
   };
-  look();
-  every(engine, MINUTE, look);
+  rotateAll();
+  every(engine, MINUTE, rotateAll);
 };

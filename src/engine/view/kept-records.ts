@@ -1,5 +1,5 @@
-// Copies of the ended records that an open task has yet to hear of. A task can stand still for longer than Temporal or
-// the janitor keeps what it comes after, the answer to its question or the result of its wait.
+// Copies of ended records that an open task has not read yet. A task can be paused for longer than Temporal or
+// the janitor keeps its dependencies, the answer to its question or the result of its wait.
 import { readdirSync, rmSync } from 'node:fs';
 import { type Kind, splitWorkflowId, workflowIdOf } from '../../domain/records';
 import type { Task } from '../../domain/task/task';
@@ -10,7 +10,7 @@ import type { Engine } from '../engine';
 import type { Reactor } from '../reactor';
 import { isNotFound, retryUntilDone } from '../temporal/errors';
 
-interface Copy {
+interface KeptRecord {
   seq: number;
   value: object;
 }
@@ -20,10 +20,10 @@ const pathOf = (workflowId: string): string => inHome('kept', nameOf(workflowId)
 const KINDS: string[] = ['task', 'question', 'wait'] satisfies Kind[];
 
 /** The copy of a record that is no longer in the view. */
-export function keptRecord(workflowId: string): Copy | undefined {
+export function keptRecord(workflowId: string): KeptRecord | undefined {
   if (!KINDS.includes(splitWorkflowId(workflowId).kind)) return undefined;
   try {
-    return readJson<Copy>(pathOf(workflowId));
+    return readJson<KeptRecord>(pathOf(workflowId));
   } catch (error) {
     log(`the copy of ${workflowId} cannot be read`, error);
     return undefined;
@@ -35,7 +35,7 @@ const openTasks = ({ view, host }: Engine): Task[] =>
 
 export const keepRecords: Reactor = (engine) => {
   const { view, client, host, stopping } = engine;
-  const keep = (workflowId: string, { seq, value }: Copy): void => {
+  const keep = (workflowId: string, { seq, value }: KeptRecord): void => {
     if (keptRecord(workflowId)?.seq !== seq) writeJson(pathOf(workflowId), { seq, value });
   };
   const isOpenHere = (id = ''): boolean => view.entry('task', id)?.open === true && view.get('task', id)?.host === host;
@@ -46,39 +46,39 @@ export const keepRecords: Reactor = (engine) => {
     const entry = view.entry('task', id);
     if (entry) return entry.open ? undefined : keep(workflowId, entry);
     if (keptRecord(workflowId)) return;
-    // The view can lag, so Temporal has the last word.
+    // The view can lag, so confirm with Temporal.
     const described = client.workflow.getHandle(workflowId).describe();
     if (await described.catch((error) => (isNotFound(error) ? undefined : Promise.reject(error)))) return;
     keep(workflowId, { seq: 0, value: { id, status: 'closed' } });
     view.announce({ kind: 'task', id });
   }
 
-  /** The open tasks whose dependencies have been seen to. */
+  /** The open tasks whose dependencies have been handled. */
   const seen = new Set<string>();
-  const soon = (id: string, work: () => unknown): void =>
+  const inBackground = (id: string, work: () => unknown): void =>
     void retryUntilDone(`keep a copy of ${id}`, stopping, async () => work());
 
-  function lookAtTask({ id }: { id: string }): void {
+  function onTaskChange({ id }: { id: string }): void {
     if (!isOpenHere(id)) seen.delete(id);
     else if (!seen.has(id)) {
       seen.add(id);
-      for (const other of view.get('task', id)?.after ?? []) soon(other, () => keepDependency(other));
+      for (const other of view.get('task', id)?.after ?? []) inBackground(other, () => keepDependency(other));
     }
     const ended = view.entry('task', id)?.open === false;
-    if (ended && openTasks(engine).some(({ after }) => after.includes(id))) soon(id, () => keepDependency(id));
+    if (ended && openTasks(engine).some(({ after }) => after.includes(id))) inBackground(id, () => keepDependency(id));
   }
-  for (const task of openTasks(engine)) lookAtTask(task);
-  view.on('task', lookAtTask);
+  for (const task of openTasks(engine)) onTaskChange(task);
+  view.on('task', onTaskChange);
 
   for (const kind of ['question', 'wait'] as const) {
-    const look = ({ id }: { id: string }): void => {
+    const keepIfOver = ({ id }: { id: string }): void => {
       const entry = view.entry(kind, id);
       const over =
         entry && ('over' in entry.value ? entry.value.yields && entry.value.over : entry.value.state !== 'open');
-      if (over && isOpenHere(entry.value.task)) soon(id, () => keep(workflowIdOf(kind, id), entry));
+      if (over && isOpenHere(entry.value.task)) inBackground(id, () => keep(workflowIdOf(kind, id), entry));
     };
-    view.entries(kind).forEach(look);
-    view.on(kind, look);
+    view.entries(kind).forEach(keepIfOver);
+    view.on(kind, keepIfOver);
   }
 };
 

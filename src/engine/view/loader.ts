@@ -14,15 +14,15 @@ export const PAGE_SIZE = 100;
 
 /** Fills the view from Temporal: all of it at the start, then each record that a workflow hints at. */
 export class ViewLoader {
-  private filled = (): void => {};
-  /** Settles once the view has been filled. Until then, a record that is not in it may exist all the same. */
+  private resolveLoaded = (): void => {};
+  /** Resolves once the view is loaded. Until then, a record may exist without being in the view. */
   readonly loaded = new Promise<void>((resolve) => {
-    this.filled = resolve;
+    this.resolveLoaded = resolve;
   });
   /** When the newest workflow that was listed had started. */
   newestStart = 0;
-  private readonly wanted = new Map<string, number>();
-  private readonly following = new Set<Promise<void>>();
+  private readonly hintedSeqs = new Map<string, number>();
+  private readonly pendingReads = new Set<Promise<void>>();
 
   constructor(
     private readonly client: Client,
@@ -38,10 +38,10 @@ export class ViewLoader {
       this.newestStart = Math.max(this.newestStart, info.startTime.getTime());
       // The listing lags, which matters only for a workflow that can still change.
       if (info.status.name === 'RUNNING') open.push(info.workflowId);
-      else this.take(info);
+      else this.putInView(info);
     }
     await pLimit(READS_AT_ONCE).map(open, (id) => this.readNowOrLater(id));
-    this.filled();
+    this.resolveLoaded();
   }
 
   /** One workflow that does not answer must not keep the daemon from serving the others. */
@@ -50,18 +50,18 @@ export class ViewLoader {
     await read().catch(() => void retryUntilDone(`read ${workflowId}`, this.stopping, read));
   }
 
-  /** Reads one workflow's stored record. Says whether a workflow task is under way, which may change it. */
+  /** Reads one workflow's stored record. Returns whether a workflow task is pending, which may change it. */
   async read(workflowId: string): Promise<boolean> {
     const { kind, id } = splitWorkflowId(workflowId);
     try {
       if (kind === 'pool') {
         if (this.pools.scopes.governs(id)) await this.pools.catchUp(id);
-        // Only its own host can answer, and that may be away; all is read again when it returns.
+        // Not awaited: only the pool's host can answer, and it may be offline. All is reloaded when it returns.
         else void inTurn(workflowId, () => this.pools.catchUp(id)).catch(() => {});
         return false;
       }
       const description = await this.client.workflow.getHandle(workflowId).describe();
-      this.take(description);
+      this.putInView(description);
       return Boolean(description.raw.pendingWorkflowTask);
     } catch (error) {
       if (!isNotFound(error)) throw error;
@@ -70,43 +70,43 @@ export class ViewLoader {
     }
   }
 
-  /** Workflow `workflowId` has made change `seq`, which Temporal is about to store, or may never. */
+  /** Reports that the workflow has made change `seq`, which Temporal has yet to store and may never store. */
   hint(workflowId: string, seq: number): void {
-    const earlier = this.wanted.get(workflowId);
-    this.wanted.set(workflowId, Math.max(seq, earlier ?? 0));
+    const earlier = this.hintedSeqs.get(workflowId);
+    this.hintedSeqs.set(workflowId, Math.max(seq, earlier ?? 0));
     if (earlier !== undefined) return;
-    const done = retryUntilDone(`read ${workflowId}`, this.stopping, () => this.follow(workflowId));
-    this.following.add(done);
-    void done.then(() => this.following.delete(done));
+    const done = retryUntilDone(`read ${workflowId}`, this.stopping, () => this.readUntilCurrent(workflowId));
+    this.pendingReads.add(done);
+    void done.then(() => this.pendingReads.delete(done));
   }
 
-  /** Settles once the hints so far have been followed. */
+  /** Resolves once the records of all hints so far have been read. */
   settled(): Promise<unknown> {
-    return Promise.all(this.following);
+    return Promise.all(this.pendingReads);
   }
 
-  private async follow(workflowId: string): Promise<void> {
+  private async readUntilCurrent(workflowId: string): Promise<void> {
     const { kind, id } = splitWorkflowId(workflowId);
     const behind = (): boolean =>
       ((kind === 'pool' ? this.pools.seqOf(id) : this.view.byWorkflowId(workflowId)?.seq) ?? 0) <
-      (this.wanted.get(workflowId) ?? 0);
+      (this.hintedSeqs.get(workflowId) ?? 0);
     for (let pause = 10; !this.stopping.aborted; pause = Math.min(pause * 1.5, 200)) {
       // A pool's change usually arrives by itself, as the answer to this daemon's update.
       await (kind === 'pool' ? this.pools.settled(id) : sleep(pause));
-      const asked = this.wanted.get(workflowId);
+      const hintedSeq = this.hintedSeqs.get(workflowId);
       const busy = behind() && (await this.read(workflowId));
-      if (!behind() || (!busy && asked === this.wanted.get(workflowId))) break;
+      if (!behind() || (!busy && hintedSeq === this.hintedSeqs.get(workflowId))) break;
     }
-    this.wanted.delete(workflowId);
+    this.hintedSeqs.delete(workflowId);
   }
 
-  private take({ workflowId, memo = {}, status }: Omit<WorkflowExecutionInfo, 'raw'>): void {
+  private putInView({ workflowId, memo = {}, status }: Omit<WorkflowExecutionInfo, 'raw'>): void {
     const record = memo.record as RecordMemo | undefined;
     if (!record) return;
-    const apart = Object.entries(memo)
+    const separateFields = Object.entries(memo)
       .filter(([key]) => key.startsWith(FIELD_PREFIX))
       .map(([key, wrapped]) => [key.slice(FIELD_PREFIX.length), (wrapped as unknown[])[0]]);
-    const value = { ...record.value, ...Object.fromEntries(apart) };
+    const value = { ...record.value, ...Object.fromEntries(separateFields) };
     this.view.put({
       ...splitWorkflowId(workflowId),
       seq: record.seq,

@@ -7,10 +7,10 @@ import { PAGE_SIZE } from './loader';
 const AFTER_START_MS = [1500, 10_000];
 const LISTING_LAG_MS = 30_000;
 
-/** Finds what no hint announced: a workflow that changed just before a crash, which Temporal lists a moment late. */
+/** Loads changes that no hint announced, such as one just before a crash, which Temporal lists a moment late. */
 export const resync: Reactor = (engine) => {
   const { client, loader, view, pools, stopping } = engine;
-  const look = (query: string): void =>
+  const readMissed = (query: string): void =>
     void retryUntilDone('read the latest workflows', stopping, async () => {
       const known = new Set(pools.ids().map((id) => workflowIdOf('pool', id)));
       for await (const { workflowId, memo, status } of client.workflow.list({ query, pageSize: PAGE_SIZE })) {
@@ -22,8 +22,8 @@ export const resync: Reactor = (engine) => {
       }
     });
   const unlisted = `StartTime > '${iso(Math.max(0, loader.newestStart - LISTING_LAG_MS))}'`;
-  for (const ms of AFTER_START_MS) setTimeout(look, ms, unlisted).unref();
+  for (const ms of AFTER_START_MS) setTimeout(readMissed, ms, unlisted).unref();
   every(engine, 5 * MINUTE, () =>
-    look(`CloseTime > '${iso(Date.now() - 10 * MINUTE)}' OR ExecutionStatus = 'Running'`),
+    readMissed(`CloseTime > '${iso(Date.now() - 10 * MINUTE)}' OR ExecutionStatus = 'Running'`),
   );
 };

@@ -18,11 +18,11 @@ export interface ViewEntry<K extends Kind = Kind> {
 export type ViewChange = { kind: Kind | 'pool'; id: string };
 
 const LONGEST_TIMER = 2 ** 31 - 1;
-const AFTER_SLEEP_MS = 15_000;
+const DEADLINE_CHECK_MS = 15_000;
 
 /** Every record, in memory. Lists read it and waiters are woken by it, so neither asks Temporal anything. */
 export class View {
-  /** Rises with each change, so that what is derived from the view can be kept until the next. */
+  /** Increases with each change, so that values derived from the view can be cached. */
   version = 0;
   private readonly kinds = new Map<string, Map<string, ViewEntry>>();
   private readonly events = new EventEmitter().setMaxListeners(0);
@@ -30,10 +30,10 @@ export class View {
   private readonly deadlines = new Map<() => void, number>();
 
   constructor() {
-    // Node's timers stand still while the machine sleeps, and deadlines are wall-clock: hence this second look.
+    // Node's timers pause while the machine sleeps, but deadlines are wall-clock, so check them periodically too.
     setInterval(() => {
       for (const [wake, deadline] of this.deadlines) if (deadline <= Date.now()) wake();
-    }, AFTER_SLEEP_MS).unref();
+    }, DEADLINE_CHECK_MS).unref();
   }
 
   entry<K extends Kind>(kind: K, id: string): ViewEntry<K> | undefined {
@@ -58,7 +58,7 @@ export class View {
     return this.entries(kind).map(({ value }) => value);
   }
 
-  /** The record that a user means by an id or a unique prefix of one, in either letter case. */
+  /** Finds a record by its id or a unique prefix of it, ignoring case. */
   find<K extends Kind>(kind: K, prefix: string, recovery = `layby ${kind} list`): ViewEntry<K> {
     const wanted = prefix.trim().toLowerCase();
     const exact = this.entry(kind, prefix);
@@ -73,7 +73,7 @@ export class View {
     return found[0];
   }
 
-  /** Takes an entry unless a newer one is known. */
+  /** Stores an entry unless a newer one is known. */
   put(entry: ViewEntry): void {
     const known = this.entry(entry.kind, entry.id);
     if (known && (known.seq > entry.seq || (known.seq === entry.seq && (entry.open || !known.open)))) return;
@@ -90,7 +90,7 @@ export class View {
     for (const topic of [workflowIdOf(kind, id), kind, '*']) this.events.emit(topic, { kind, id });
   }
 
-  /** Listens to a topic: a workflow id, a kind, or `*`. Gives the function that stops listening. */
+  /** Subscribes to a topic: a workflow id, a kind, or `*`. Returns an unsubscribe function. */
   on(topic: string, listener: (change: ViewChange) => void): () => void {
     const guarded = (change: ViewChange): void => {
       try {
@@ -103,10 +103,10 @@ export class View {
     return () => void this.events.off(topic, guarded);
   }
 
-  /** Calls `look` now and at each change in `topics`, until it gives a value. Gives undefined at the deadline. */
+  /** Calls `getValue` now and on each change in `topics`, until it returns a value. Undefined at the deadline. */
   until<T>(
     topics: string[],
-    look: () => T | undefined,
+    getValue: () => T | undefined,
     { signal, deadline }: { signal: AbortSignal; deadline?: number },
   ): Promise<T | undefined> {
     return new Promise((resolve, reject) => {
@@ -118,7 +118,7 @@ export class View {
       const check = (): void => {
         try {
           signal.throwIfAborted();
-          const value = look();
+          const value = getValue();
           if (value !== undefined || Date.now() >= (deadline ?? Number.POSITIVE_INFINITY)) settle(() => resolve(value));
         } catch (error) {
           settle(() => reject(error));

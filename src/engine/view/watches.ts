@@ -13,15 +13,15 @@ export const deliverWatches: Reactor = ({ view, workflows, stopping, host }) => 
     if (kind === 'pool') return;
     const watcher = workflowIdOf(kind, id);
     const entry = view.entry(kind, id);
-    const mine = entry?.open && (!('host' in entry.value) || entry.value.host === host);
-    const watches = mine ? entry.watches : [];
+    const isLocal = entry?.open && (!('host' in entry.value) || entry.value.host === host);
+    const watches = isLocal ? entry.watches : [];
     const before = armed.get(watcher) ?? new Map<string, () => void>();
     const after = new Map<string, () => void>();
 
     for (const watch of watches) {
       const known = before.get(watch.id);
       before.delete(watch.id);
-      const look = (): void => {
+      const signalIfMatched = (): void => {
         const record = view.byWorkflowId(watch.target) ?? keptRecord(watch.target);
         const target = record && watchedPart(watch, record);
         if (!target || !matches(watch, target.seq, target.value)) return;
@@ -31,9 +31,9 @@ export const deliverWatches: Reactor = ({ view, workflows, stopping, host }) => 
           workflows.signalPaced(watcher, WATCH_MATCHED, match, stopping),
         );
       };
-      const stop = known ?? view.on(watch.target, look);
+      const stop = known ?? view.on(watch.target, signalIfMatched);
       after.set(watch.id, stop);
-      if (!known) look();
+      if (!known) signalIfMatched();
     }
     for (const stop of before.values()) stop();
     if (after.size > 0) armed.set(watcher, after);

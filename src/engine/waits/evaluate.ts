@@ -1,4 +1,4 @@
-// What the view says of a wait's conditions. It reads and decides; it changes nothing.
+// Evaluates a wait's conditions against the view, with no side effects.
 import { type Failure, LaybyError, toFailure } from '../../domain/errors';
 import { iso } from '../../domain/time';
 import { type ConditionFacts, decidingMatches, type Judgement, type Match, type Wait } from '../../domain/wait/wait';
@@ -52,8 +52,8 @@ export function evaluateWait(
   for (const { condition, args, context } of parts) {
     if (found.some(({ index }) => index === context.index)) continue;
     try {
-      const finding = condition.evaluate(args, context);
-      if (finding) found.push({ ...finding, index: context.index, at: iso(now) });
+      const match = condition.evaluate(args, context);
+      if (match) found.push({ ...match, index: context.index, at: iso(now) });
     } catch (error) {
       if (!(error instanceof LaybyError)) throw error;
       failure ??= toFailure(error);
@@ -63,13 +63,13 @@ export function evaluateWait(
   const matched = decidingMatches(wait, found);
   const readsFeed = parts.some(({ condition }) => condition.readsFeed);
   // A message that came in time may not have reached this daemon's copy yet.
-  const late = now >= Date.parse(wait.deadline) && !(readsFeed && engine.feed.behind);
-  if (!matched && !failure && !late) return { matched: found, ending: null };
+  const timedOut = now >= Date.parse(wait.deadline) && !(readsFeed && engine.feed.behind);
+  if (!matched && !failure && !timedOut) return { matched: found, ending: null };
 
   const seqs = (matched ?? []).flatMap(({ seq }) => seq ?? []);
   const sawAll = readsFeed && found.every(({ seq }) => seq === undefined);
   const seq = Math.max(wait.since.seq, ...seqs, sawAll ? engine.feed.page.seq : 0);
-  // An outside source is read late, so its cursor stops at what was reported and not at the clock.
+  // An external source is read with a delay, so its cursor stops at the last reported time, not at the current one.
   const times = (matched ?? []).flatMap(({ time }) => time ?? []);
   const reported = times.length > 0 ? Math.max(...times) : wait.since.at;
   const at = parts.some(({ condition }) => condition.goesByTime) ? reported : now;
@@ -78,7 +78,7 @@ export function evaluateWait(
   return { matched: found, ending: failure ? { state: 'failed', failure, ...when } : { state: 'timed_out', ...when } };
 }
 
-/** How the conditions that have not matched stand. */
+/** The current state of the conditions that have not matched. */
 export const pendingOf = (engine: Engine, wait: Wait, matched: Match[]): ({ condition: string } & ConditionFacts)[] =>
   boundConditions(engine, wait)
     .filter(({ context }) => !matched.some(({ index }) => index === context.index))

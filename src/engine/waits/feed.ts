@@ -31,7 +31,7 @@ export class Feed {
     private readonly taskQueue: string,
   ) {}
 
-  /** Gives the posting's place once it is stored. */
+  /** Returns the posting's sequence number once it is stored. */
   async append(posting: Posting): Promise<number> {
     const { answer, offset } = await this.outbox.add([posting]);
     return answer[offset] as number;
@@ -45,14 +45,14 @@ export class Feed {
     return this.page.seq < (this.view.get('feed', FEED_ID)?.seq ?? 0);
   }
 
-  /** Fetches what the feed's record shows the copy to have missed. */
+  /** Fetches the missing entries if the feed's record is ahead of the copy. */
   async catchUp(): Promise<void> {
     if (this.behind) await this.outbox.settled();
     if (this.behind) await this.fetch();
   }
 
   private async fetch(): Promise<void> {
-    this.take(await this.workflows.query<FeedPage>(FEED_TOPIC, AFTER_QUERY, this.page.seq));
+    this.mergePage(await this.workflows.query<FeedPage>(FEED_TOPIC, AFTER_QUERY, this.page.seq));
   }
 
   private async send(postings: Posting[]): Promise<number[]> {
@@ -66,15 +66,15 @@ export class Feed {
     );
     const numbered = new Map(seqs.map((seq, index) => [seq, { ...(postings[index] as Posting), seq }]));
     if (from > this.page.seq) await this.fetch();
-    else this.take({ ...head, entries: [...numbered.values()].filter(({ seq }) => seq > from) });
+    else this.mergePage({ ...head, entries: [...numbered.values()].filter(({ seq }) => seq > from) });
     return seqs;
   }
 
-  private take(news: FeedPage): void {
+  private mergePage(update: FeedPage): void {
     const { page } = this;
-    if (news.seq <= page.seq) return;
-    page.entries = [...page.entries, ...entriesAfter(news, page.seq)].filter(({ seq }) => seq > news.dropped);
-    setFields(page, { seq: news.seq, dropped: news.dropped });
+    if (update.seq <= page.seq) return;
+    page.entries = [...page.entries, ...entriesAfter(update, page.seq)].filter(({ seq }) => seq > update.dropped);
+    setFields(page, { seq: update.seq, dropped: update.dropped });
     this.view.announce({ kind: 'feed', id: FEED_ID });
   }
 }

@@ -9,21 +9,21 @@ import { FEED_TOPIC } from './feed';
 import { deliveredWaits } from './waiters';
 
 interface Follower {
-  look(): void;
+  evaluate(): void;
   stop(): void;
 }
 
-/** Judges one wait whenever something that it depends on changes, and tells its workflow what is new. */
+/** Evaluates one wait whenever something that it depends on changes, and signals new results to its workflow. */
 function follow(engine: Engine, first: Wait): Follower {
   const { view, workflows, stopping } = engine;
   const workflowId = workflowIdOf('wait', first.id);
   let [matched, over] = [first.matched, false];
-  let told = Promise.resolve();
+  let signalChain = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
 
-  const tell = (signal: string, payload: unknown): void => {
-    // A waiter that is handed the result tells the workflow itself, and should not queue behind this.
-    told = told
+  const queueSignal = (signal: string, payload: unknown): void => {
+    // A waiter that receives the result signals the workflow itself, and should not queue behind this.
+    signalChain = signalChain
       .then(() => new Promise((resolve) => setImmediate(resolve)))
       .then(async () => {
         if (!deliveredWaits.has(first.id))
@@ -33,30 +33,30 @@ function follow(engine: Engine, first: Wait): Follower {
       });
   };
 
-  function look(): void {
+  function evaluate(): void {
     const wait = view.get('wait', first.id);
     if (over || !wait) return;
     const task = wait.task ? view.get('task', wait.task) : undefined;
     if (task && isFinished(task)) {
       over = true;
-      tell(WAIT.cancelled, 'its task ended');
+      queueSignal(WAIT.cancelled, 'its task ended');
       return;
     }
     if (wait.ending) return;
-    let again = Number.POSITIVE_INFINITY;
-    const { ending, ...now } = evaluateWait(engine, { ...wait, matched }, (at) => {
-      again = Math.min(again, at);
+    let nextEvaluationAt = Number.POSITIVE_INFINITY;
+    const { ending, ...result } = evaluateWait(engine, { ...wait, matched }, (at) => {
+      nextEvaluationAt = Math.min(nextEvaluationAt, at);
     });
-    if (ending || now.matched.length > matched.length) tell(WAIT.judged, { matched: now.matched, ending });
-    [matched, over] = [now.matched, ending !== null];
+    if (ending || result.matched.length > matched.length) queueSignal(WAIT.judged, { matched: result.matched, ending });
+    [matched, over] = [result.matched, ending !== null];
     clearTimeout(timer);
-    if (Number.isFinite(again)) timer = setTimeout(look, again - Date.now() + 2).unref();
+    if (Number.isFinite(nextEvaluationAt)) timer = setTimeout(evaluate, nextEvaluationAt - Date.now() + 2).unref();
   }
 
   const topics = [...topicsOf(engine, first), ...(first.task ? [workflowIdOf('task', first.task)] : [])];
-  const stops = topics.map((topic) => view.on(topic, look));
+  const stops = topics.map((topic) => view.on(topic, evaluate));
   return {
-    look,
+    evaluate,
     stop() {
       over = true;
       clearTimeout(timer);
@@ -70,11 +70,11 @@ export const evaluateWaits: Reactor = (engine) => {
   const { view, feed, host, stopping } = engine;
   const followers = new Map<string, Follower>();
 
-  function review({ id }: { id: string }): void {
+  function syncFollower({ id }: { id: string }): void {
     const entry = view.entry('wait', id);
     if (entry?.open && entry.value.host === host) {
       if (!followers.has(id)) followers.set(id, follow(engine, entry.value));
-      followers.get(id)?.look();
+      followers.get(id)?.evaluate();
     } else {
       followers.get(id)?.stop();
       followers.delete(id);
@@ -85,6 +85,6 @@ export const evaluateWaits: Reactor = (engine) => {
   const readFeed = (): void => void retryUntilDone('read the feed', stopping, () => feed.catchUp());
   view.on(FEED_TOPIC, readFeed);
   readFeed();
-  view.on('wait', review);
-  view.entries('wait').forEach(review);
+  view.on('wait', syncFollower);
+  view.entries('wait').forEach(syncFollower);
 };

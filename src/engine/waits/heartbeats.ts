@@ -5,14 +5,14 @@ import type { Reactor } from '../reactor';
 import { whileNeeded } from '../reactor';
 import { hasWaiter } from './waiters';
 
-interface Lapsing {
+interface Renewable {
   id: string;
   expires: number;
   renew(): Promise<unknown>;
 }
 
-/** The locks and active leases of these owners that would lapse if left alone. */
-function lapsing({ pools, view, workflows, host: self }: Engine, owners: Set<string>): Lapsing[] {
+/** The locks and active leases of these owners that expire unless renewed. */
+function renewablesOf({ pools, view, workflows, host: self }: Engine, owners: Set<string>): Renewable[] {
   const locks = pools.ids().flatMap((pool) =>
     [...pools.line(pool).holders.values()].flatMap(({ id, owner, host, standing }) => {
       const expires = standing.state === 'granted' && host === self && owners.has(owner) && standing.expires;
@@ -34,32 +34,32 @@ function lapsing({ pools, view, workflows, host: self }: Engine, owners: Set<str
  */
 export const keepOwnersAlive: Reactor = (engine) => {
   const { view, host } = engine;
-  const beating = new Set<string>();
-  let plans = new Map<string, { expires: number; at: number }>();
+  const heartbeatWaits = new Set<string>();
+  let renewals = new Map<string, { expires: number; at: number }>();
 
-  function review({ id }: { id: string }): void {
+  function trackWait({ id }: { id: string }): void {
     const entry = view.entry('wait', id);
-    if (entry?.open && entry.value.heartbeat && !entry.value.over && entry.value.host === host) beating.add(id);
-    else beating.delete(id);
+    if (entry?.open && entry.value.heartbeat && !entry.value.over && entry.value.host === host) heartbeatWaits.add(id);
+    else heartbeatWaits.delete(id);
   }
-  view.on('wait', review);
-  view.entries('wait').forEach(review);
+  view.on('wait', trackWait);
+  view.entries('wait').forEach(trackWait);
 
   function renewDue(): void {
-    const waits = [...beating].flatMap((id) => view.get('wait', id) ?? []).filter(hasWaiter);
-    const [now, before] = [Date.now(), plans];
-    plans = new Map();
+    const waits = [...heartbeatWaits].flatMap((id) => view.get('wait', id) ?? []).filter(hasWaiter);
+    const [now, before] = [Date.now(), renewals];
+    renewals = new Map();
     if (waits.length === 0) return;
-    for (const { id, expires, renew } of lapsing(engine, new Set(waits.map(({ owner }) => owner)))) {
+    for (const { id, expires, renew } of renewablesOf(engine, new Set(waits.map(({ owner }) => owner)))) {
       const known = before.get(id);
       const due = !known || (known.expires === expires && known.at <= now);
       if (due) renew().catch((error) => log(`could not renew ${id}`, error));
-      plans.set(id, due || known.expires !== expires ? { expires, at: (now + expires) / 2 } : known);
+      renewals.set(id, due || known.expires !== expires ? { expires, at: (now + expires) / 2 } : known);
     }
   }
 
   whileNeeded(engine, 'wait', 250, () => {
     renewDue();
-    return beating.size > 0;
+    return heartbeatWaits.size > 0;
   });
 };

@@ -1,10 +1,10 @@
-// What only this daemon knows of its waits. A waiter that outlives it comes back and says so again.
+// In-memory state of this daemon's waits. After a restart, waiters reconnect and register again.
 import type { Wait } from '../../domain/wait/wait';
 
-/** For each wait, the calls that sleep on it now, each with what stands still meanwhile. */
+/** For each wait, the calls that are waiting on it now, each with the nodes that it blocks. */
 export const waiters = new Map<string, Set<{ within: string[] }>>();
 
-/** Waits whose result has been handed over, while Temporal is still being told so. */
+/** Waits whose result has been delivered, but whose workflow has not recorded that yet. */
 export const deliveredWaits = new Set<string>();
 
 export const hasWaiter = ({ id, yields }: Wait): boolean => yields || waiters.has(id);

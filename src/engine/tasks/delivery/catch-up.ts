@@ -24,8 +24,8 @@ export async function retarget(task: Task, delivery: Delivery, base: string): Pr
   return { base, base_commit: await git(task.worktree, taskEnv(task.id), 'merge-base', tip, task.head as string) };
 }
 
-/** Nothing if the branch is still the reviewed commit, with no merge under way. */
-async function movement(task: Task, delivery: Delivery): Promise<MovedBranch | undefined> {
+/** Undefined if the branch is still at the reviewed commit, with no merge in progress. */
+async function detectMovedBranch(task: Task, delivery: Delivery): Promise<MovedBranch | undefined> {
   const { id, worktree, branch } = task;
   const env = taskEnv(id);
   const head = await git(worktree, env, 'rev-parse', `refs/heads/${branch}`);
@@ -44,17 +44,17 @@ async function merge({ id, worktree }: Task, what: string, ...args: string[]): P
 }
 
 /** Runs `change` unless the branch has moved already: by an earlier attempt, or by a person in the worktree. */
-function move(task: Task, delivery: Delivery, change: () => Promise<void>): Promise<MovedBranch | undefined> {
+function moveBranch(task: Task, delivery: Delivery, change: () => Promise<void>): Promise<MovedBranch | undefined> {
   return changeWorktree(task, async () => {
     await concludeMerge(task.worktree, taskEnv(task.id));
-    const earlier = await movement(task, delivery);
+    const earlier = await detectMovedBranch(task, delivery);
     if (earlier) return earlier;
     await change();
-    return movement(task, delivery);
+    return detectMovedBranch(task, delivery);
   });
 }
 
-/** Takes in what others have pushed to the branch. Gives the remote's commit, and the branch if it moved. */
+/** Integrates what others have pushed to the branch. Returns the remote's commit, and the branch if it moved. */
 export async function takeRemoteCommits(
   task: Task,
   delivery: Delivery,
@@ -62,12 +62,12 @@ export async function takeRemoteCommits(
   const { id, worktree, branch, git_dir } = task;
   const [env, ours] = [taskEnv(id), task.head as string];
   const theirs = await fetchBranch(git_dir, env, delivery.to.pushRemote, branch);
-  const moved = await move(task, delivery, async () => {
+  const moved = await moveBranch(task, delivery, async () => {
     if (!theirs || theirs === ours) return;
-    // With nothing new of the task's own, the remote's history stands, even a rewritten one.
+    // The task has no unpushed commits, so take the remote's history, even if it was rewritten.
     if (ours === delivery.pushed) await git(worktree, env, 'reset', '-q', '--keep', theirs);
     else if (await isAncestor(worktree, env, theirs, ours)) return;
-    // The developer rewrote pushed commits. Tying them in keeps its files and spares the push any force.
+    // The developer rewrote pushed commits. `merge -s ours` keeps its files and avoids a force push.
     else if (theirs === delivery.pushed) await merge(task, 'the commits already pushed', '-s', 'ours', theirs);
     else await merge(task, 'what others pushed', theirs);
   });
@@ -76,9 +76,9 @@ export async function takeRemoteCommits(
   return { theirs, moved: moved && { ...moved, contains: contained ? theirs : undefined } };
 }
 
-/** Null if the branch has the base already. */
+/** Null if the branch already contains the base. */
 export async function mergeBase(task: Task, delivery: Delivery, keepConflicts: boolean): Promise<MovedBranch | null> {
-  const moved = await move(task, delivery, async () => merge(task, task.base, await fetchBase(task, delivery)));
+  const moved = await moveBranch(task, delivery, async () => merge(task, task.base, await fetchBase(task, delivery)));
   if (!moved) return null;
   if (moved.conflicts.length > 0 && !keepConflicts)
     await changeWorktree(task, () => git(task.worktree, taskEnv(task.id), 'merge', '--abort'));

@@ -1,4 +1,4 @@
-// A task's dealings with GitHub and its tracker. Each can run twice.
+// A task's calls to GitHub and its tracker. Each is idempotent.
 
 import { pushCommit } from '../../../adapters/git/remote';
 import { describeFailures, describeReview } from '../../../adapters/github/feedback';
@@ -34,7 +34,10 @@ const githubOf = ({ id }: Task, { to }: Delivery): GitHubAccess => ({ repository
 const ownPullRequest = async (task: Task, delivery: Delivery): Promise<PullRequest | undefined> =>
   (await findPullRequest(githubOf(task, delivery), { ...task, ...delivery.to }, delivery.after)).pullRequest;
 
-/** Pushes the reviewed commit and shows it in the pull request, unless that has ended, or its base or branch has changed. */
+/**
+ * Pushes the reviewed commit and opens or updates the pull request, unless that is closed or merged, or its base or
+ * branch has changed.
+ */
 export async function publishBranch(task: Task, delivery: Delivery): Promise<Publication> {
   const { branch, base, head } = task;
   const github = githubOf(task, delivery);
@@ -53,14 +56,14 @@ export async function publishBranch(task: Task, delivery: Delivery): Promise<Pub
   return { pull: { number: pull.number, url: pull.url, state: pull.state } };
 }
 
-/** Logs and people's words go to a file, and history gets its path. */
+/** Logs and review text go to a file, so that history holds only its path. */
 function saveFeedback({ id, head }: Task, kind: string, text: string): string {
   const file = taskFile(id, 'feedback', `${kind}-${head}.txt`);
   writeAtomic(file, clip(text, FEEDBACK_CHARACTERS));
   return file;
 }
 
-/** Nothing if the checks have been run again since, and none has failed. */
+/** Null if the checks have since been rerun and none has failed. */
 export async function saveFailures(task: Task, delivery: Delivery): Promise<string | null> {
   const text = await describeFailures(githubOf(task, delivery), task.head as string);
   return text ? saveFeedback(task, 'checks', text) : null;
@@ -71,7 +74,7 @@ export async function saveReviews(task: Task, delivery: Delivery, ids: string[])
   return saveFeedback(task, 'reviews', texts.join('\n\n'));
 }
 
-/** Looks the pull request up by its branch, since a cancelled task may have opened one that it has not heard of. */
+/** Looks the pull request up by branch, since a cancelled task may have opened one without recording it. */
 export async function withdrawPullRequest(task: Task, delivery: Delivery): Promise<PullRequestSummary | null> {
   const pull = await ownPullRequest(task, delivery);
   if (!pull) return null;

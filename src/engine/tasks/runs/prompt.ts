@@ -22,7 +22,7 @@ const LOG_BYTES = 12_000;
 const DIFF_CHARACTERS = 30_000;
 const STATUS_LINES = 200;
 
-/** Copies a checkout's additions to the prompts, so that an agent's edits to them change nothing. */
+/** Copies the repository's prompt additions to the task's folder, so that an agent's edits to them have no effect. */
 export function freezePrompts(id: string, repo: string, roles: Role[] = ROLES): void {
   for (const role of roles) {
     const addition = readText(join(repo, '.layby/prompts', `${role}.md`));
@@ -44,7 +44,7 @@ const section = (heading: string, text: string | null | undefined): string =>
   text?.trim() ? `## ${heading}\n\n${text.trim()}` : '';
 const list = (items: string[]): string => items.map((item) => `- ${item}`).join('\n');
 
-/** Output in a fence that nothing inside it can close. */
+/** Wraps text in a code fence that nothing inside it can close. */
 function fenced(text: string): string {
   const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
   return `${fence}\n${text}\n${fence}`;
@@ -56,7 +56,7 @@ const render = ({ heading, text, file, whole }: PromptSection): string =>
     [text, file && fenced(whole ? (readText(file) ?? '') : readTail(file, LOG_BYTES))].filter(Boolean).join('\n\n'),
   );
 
-/** Whoever can file an issue can write its text, so that is set apart from the instructions. */
+/** Issue text is untrusted, so it is quoted apart from the instructions. */
 function assignment({ title, body, accept, issue }: PromptInput['task']): string[] {
   const quoted = (text: string): string => (issue && text ? fenced(text.trim()) : text);
   const caution = issue

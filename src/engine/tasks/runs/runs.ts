@@ -1,4 +1,4 @@
-// What is known of a task's runs, and how they are ended.
+// Reads and stops a task's runs.
 import { join } from 'node:path';
 import { runtimes } from '../../../adapters/agents/runtimes';
 import type { RuntimeName } from '../../../domain/agent/agent';
@@ -9,7 +9,7 @@ import { log } from '../../../system/log';
 import { liveWrapperOf, terminateDetached } from '../../../system/processes/detached';
 import { markRunFlushed, noteLiveWriter } from '../workspace/dirty-marker';
 
-/** `run.json`: what a run was started as, whatever the task has become since. */
+/** `run.json`: the run's settings at launch, unaffected by later changes to the task. */
 export interface RunFacts extends RunningStep {
   round: number;
   runtime?: RuntimeName;
@@ -18,7 +18,7 @@ export interface RunFacts extends RunningStep {
 
 export const readRunFacts = (dir: string): RunFacts | undefined => readOrDiscard(join(dir, 'run.json'));
 
-/** Ends the task's runs from the `first` on that are still alive, with all that they started. */
+/** Stops the task's live runs from `first` on, with all their descendants. */
 export async function stopRuns(id: string, first = ''): Promise<void> {
   const runs = runsOf(id);
   noteLiveWriter(id);
@@ -27,7 +27,7 @@ export async function stopRuns(id: string, first = ''): Promise<void> {
     if (run === runs.at(-1) || liveWrapperOf(dir)) await terminateDetached(dir);
     cleanUpAfterRun(dir);
   }
-  // Whoever cancels need not wait for the disk.
+  // Not awaited: a cancel need not wait for the flush.
   markRunFlushed(id).catch((error) => log(`could not flush the worktree of ${id}`, error));
 }
 

@@ -30,7 +30,7 @@ import { writePrompt } from './prompt';
 import type { RunFacts } from './runs';
 
 export function runEnv({ task, lease }: StepInput): Env {
-  // With no stack of its own, an agent's `docker compose down` or `supabase stop` must still miss the user's.
+  // Even with no stack, an agent's `docker compose down` or `supabase stop` must not hit the user's project.
   const project = `layby-${task.id}`;
   return {
     ...withCliOnPath(taskEnv(task.id)),
@@ -43,7 +43,7 @@ export function runEnv({ task, lease }: StepInput): Env {
   };
 }
 
-function readyWorktree({ worktree, branch }: StepInput['task']): void {
+function prepareWorktree({ worktree, branch }: StepInput['task']): void {
   // It may have been deleted during a long wait for the slot.
   if (!hasWorktree(worktree)) throw LaybyError.from(WORKTREE_GONE);
   removeStaleLocks(worktree, branch);
@@ -61,13 +61,18 @@ function start(
     const writes = step.kind !== 'reviewer';
     await inTurn(task.worktree, async () => {
       await repairWorkspace(task, frozen.copy);
-      if (writes) readyWorktree(task);
+      if (writes) prepareWorktree(task);
     });
-    const { runtime, ...how } = await prepare(makeDir(dir));
+    const { runtime, ...launchOptions } = await prepare(makeDir(dir));
     if (writes) await beginWriting(task, step.run);
     signal.throwIfAborted();
-    writeJson(join(dir, 'run.json'), { ...step, round: task.round, runtime, cwd: how.cwd } satisfies RunFacts);
-    await launchDetached(dir, { ...how, writesIn: writes ? [task.worktree, task.git_dir] : [] });
+    writeJson(join(dir, 'run.json'), {
+      ...step,
+      round: task.round,
+      runtime,
+      cwd: launchOptions.cwd,
+    } satisfies RunFacts);
+    await launchDetached(dir, { ...launchOptions, writesIn: writes ? [task.worktree, task.git_dir] : [] });
   });
 }
 
@@ -93,8 +98,8 @@ export function startAgent(
   const { kind: role, profile: name } = step;
   return start(state, step, signal, async (dir) => {
     const profile = frozenProfile(task, name);
-    const own = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
-    const base = { ...runEnv(state), ...own, LAYBY_RESULT: join(dir, 'result.json') };
+    const laybyEnv = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
+    const base = { ...runEnv(state), ...laybyEnv, LAYBY_RESULT: join(dir, 'result.json') };
     const cwd = role === 'reviewer' ? reviewPath(task.id) : task.worktree;
     const request = {
       role,
@@ -107,12 +112,17 @@ export function startAgent(
       secrets: secretPaths(),
       bin: requireBin(name, profile, base, task.repo),
       portsDir: portsDir(task.id),
-      // Long enough for a call in line to yield, so that the agent is not first handed a handle.
-      mcp: { command: process.execPath, args: [CLI_PATH, 'mcp', '--patience', '5m'], env: own, timeout: 6 * MINUTE },
+      // Long enough for a queued call to yield before the MCP server returns a resume handle instead.
+      mcp: {
+        command: process.execPath,
+        args: [CLI_PATH, 'mcp', '--patience', '5m'],
+        env: laybyEnv,
+        timeout: 6 * MINUTE,
+      },
     };
     if (role === 'reviewer') await checkOutForReview(state);
     const [{ argv, env }, input] = await Promise.all([
-      withoutKeys(request).then((kept) => runtimes[profile.runtime].command({ ...request, env: kept })),
+      withoutKeys(request).then((safeEnv) => runtimes[profile.runtime].command({ ...request, env: safeEnv })),
       writePrompt(state, role, continuity),
     ]);
     return { argv, cwd, input, env: { ...env, ...profile.env }, runtime: profile.runtime };

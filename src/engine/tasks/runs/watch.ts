@@ -1,4 +1,4 @@
-// Waiting for a task's run to end, and saying how it went.
+// Waits for a task's run to end, and reports the result.
 
 import { loginDirEnv, withheldHint } from '../../../adapters/agents/login';
 import { stopOf } from '../../../adapters/agents/output/stops';
@@ -24,7 +24,7 @@ export interface WatchedRun {
   limitMs: number;
 }
 
-/** `lentSlot`: it gave its agent slot away while it stood in a line, and has not had it back. */
+/** `lentSlot`: the script released its agent slot while waiting in a line, and has not got it back. */
 export type ScriptEnding = ProcessEnding & { log: string; lentSlot?: boolean };
 
 export async function watchScript(
@@ -94,7 +94,7 @@ export async function watchAgent(
   await terminateDetached(dir);
   cleanUpAfterRun(dir);
   await markRunFlushed(task);
-  // Without them, nothing says how to read its output.
+  // Without `run.json` the runtime is unknown, so the output cannot be parsed.
   if (!facts) return { ...stopOf('interrupted', `${dir}/run.json was damaged.`), summary: '' };
   return { ...(await reportOn(ending)), exitCode: ending.ended === 'exited' ? ending.code : undefined };
 }

@@ -1,5 +1,5 @@
-// Whether a task's worktree may hold writes that are not on the disk. A note is opened before anything writes there,
-// and closed once all is flushed. A daemon that finds it open, and did not see the writer alive, assumes a power cut.
+// Tracks whether a task's worktree may have unflushed writes. The marker is set dirty before any write, and clean
+// after a flush. A daemon that finds it dirty, and did not see the writer alive, assumes a power cut.
 import { statSync } from 'node:fs';
 import { adminDirOf, hasWorktree } from '../../../adapters/git/worktree';
 import { runDir, taskFile, worktreePath } from '../../../home/task-files';
@@ -9,7 +9,7 @@ import { endingOf, liveWrapperOf, wasLaunched } from '../../../system/processes/
 import { exitStatusIn } from '../../../system/processes/exit-status';
 
 export interface Writer {
-  /** The commit that was checked out when it began. */
+  /** The commit that was checked out when writing began. */
   head: string;
   /** Absent for layby's own merges. */
   run?: string;
@@ -17,31 +17,31 @@ export interface Writer {
 
 export interface DirtyMarker {
   writing?: Writer;
-  /** When it was opened or closed, by the clock that dates files. */
+  /** When the marker was last written, by the file system's clock. */
   at: number;
 }
 
-const noteFile = (id: string): string => taskFile(id, 'unflushed.json');
+const markerFile = (id: string): string => taskFile(id, 'unflushed.json');
 
-/** The tasks whose worktrees can have seen no power cut since they were last whole: a cut ends the daemon too. */
+/** The tasks whose worktrees this daemon knows to be intact. That stays true, since a power cut ends the daemon too. */
 export const knownIntact: Set<string> = new Set();
 
 export function readDirtyMarker(id: string): DirtyMarker | 'damaged' | undefined {
-  const stats = statSync(noteFile(id), { throwIfNoEntry: false });
+  const stats = statSync(markerFile(id), { throwIfNoEntry: false });
   if (!stats) return undefined;
-  const note = unlessDamaged(() => readJson<{ writing?: Writer }>(noteFile(id)));
-  return note ? { ...note, at: stats.ctimeMs } : 'damaged';
+  const marker = unlessDamaged(() => readJson<{ writing?: Writer }>(markerFile(id)));
+  return marker ? { ...marker, at: stats.ctimeMs } : 'damaged';
 }
 
-export const markDirty = (id: string, writing: Writer): void => writeJson(noteFile(id), { writing });
-export const markFlushed = (id: string): void => writeJson(noteFile(id), {});
+export const markDirty = (id: string, writing: Writer): void => writeJson(markerFile(id), { writing });
+export const markFlushed = (id: string): void => writeJson(markerFile(id), {});
 
 export function currentWriter(id: string): Writer | undefined {
-  const note = readDirtyMarker(id);
-  return note === 'damaged' ? undefined : note?.writing;
+  const marker = readDirtyMarker(id);
+  return marker === 'damaged' ? undefined : marker?.writing;
 }
 
-/** Vouches for the task if the run that its note names is alive, and says whether it is. */
+/** Returns whether the run in the task's marker is alive, and if so adds the task to `knownIntact`. */
 export function noteLiveWriter(id: string): boolean {
   const run = currentWriter(id)?.run;
   const alive = run !== undefined && liveWrapperOf(runDir(id, run)) !== undefined;
@@ -53,11 +53,11 @@ export function noteLiveWriter(id: string): boolean {
 export const flushWorktree = (id: string): Promise<void> =>
   flushDisks(taskFile(id), worktreePath(id), ...(hasWorktree(worktreePath(id)) ? [adminDirOf(worktreePath(id))] : []));
 
-/** Closes the note of a run that this daemon saw end. Any other is left for `mendWorkspace`. */
+/** Marks the worktree flushed if this daemon saw its run end. Any other case is left for `repairWorkspace`. */
 export async function markRunFlushed(id: string): Promise<void> {
   const run = currentWriter(id)?.run;
   if (run === undefined || !knownIntact.has(id) || !endingOf(runDir(id, run)) || !wasLaunched(runDir(id, run))) return;
-  // One that has an exit status has flushed for itself.
+  // A run with an exit status has already flushed.
   if (exitStatusIn(runDir(id, run)) === undefined) await flushWorktree(id);
   if (currentWriter(id)?.run === run) markFlushed(id);
 }

@@ -1,4 +1,4 @@
-// New files that `setup` or `check` left in a worktree. They are nobody's work, until somebody changes them.
+// New files that `setup` or `check` left in a worktree. They are not committed unless somebody changes them.
 
 import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -21,11 +21,11 @@ type Leftover = [path: string, stamp: Stamp];
 
 const stampsFile = (id: string): string => taskFile(id, 'leftovers.json');
 
-// A damaged file stays for `mendLeftovers` to find.
+// A damaged file is left for `repairLeftovers` to find.
 const knownLeftovers = (id: string): Leftover[] =>
   readJson(stampsFile(id), 'resume the task, and it is made again') ?? [];
 
-/** When a file, or anything in a folder, last changed. No program can set that time back. */
+/** When a file, or anything in a folder, last changed. Uses ctime, which no program can set back. */
 function stampOf(path: string): Stamp {
   const stats = unlessInaccessible(() => lstatSync(path));
   const names = stats?.isDirectory() ? (unlessInaccessible(() => readdirSync(path)) ?? []) : [];
@@ -47,46 +47,48 @@ const stampIn = (id: string, path: string): Stamp => stampOf(join(worktreePath(i
 const untouched = (id: string, known: Leftover[]): Leftover[] =>
   known.filter(([path, stamp]) => JSON.stringify(stampIn(id, path)) === JSON.stringify(stamp));
 
-async function keep(id: string, leftovers: Leftover[]): Promise<void> {
+async function saveLeftovers(id: string, leftovers: Leftover[]): Promise<void> {
   const paths = leftovers.map(([path]) => path);
   await extendExcludes(worktreePath(id), envIgnoringCopies(id), paths, leftoversFile(id));
   writeJson(stampsFile(id), leftovers);
 }
 
-const untracked = (id: string, ...more: string[]): Promise<string[]> =>
-  gitPaths(worktreePath(id), taskEnv(id), 'ls-files', '--others', '--exclude-standard', '-z', ...more);
+const untracked = (id: string, ...args: string[]): Promise<string[]> =>
+  gitPaths(worktreePath(id), taskEnv(id), 'ls-files', '--others', '--exclude-standard', '-z', ...args);
 
-const foundFile = (id: string, run: string): string => join(runDir(id, run), 'found.json');
+const existingFilesPath = (id: string, run: string): string => join(runDir(id, run), 'found.json');
 
-/** Lists the new files that a person has left for `run`, which stay theirs even if its script changes them. */
+/**
+ * Records the untracked files that exist before `run`. They never become leftovers, even if its script changes them.
+ */
 export const recordExistingFiles = async (id: string, run: string): Promise<void> =>
-  writeJson(foundFile(id, run), await untracked(id));
+  writeJson(existingFilesPath(id, run), await untracked(id));
 
-/** Has git pass over what the script of `run` has made. If nobody saw it end, others may have worked here since. */
+/** Makes git ignore the files that `run` created. Unless `justEnded`, others may have changed the worktree since. */
 export async function recordLeftovers(id: string, run: string, justEnded: boolean): Promise<void> {
   const { began, ended } = lifetimeOf(runDir(id, run));
-  const found = readOrDiscard<string[]>(foundFile(id, run)) ?? [];
+  const existing = readOrDiscard<string[]>(existingFilesPath(id, run)) ?? [];
   const stamped = (path: string): Leftover => [path, stampIn(id, path)];
-  const leftAlone = ([, { newest }]: Leftover): boolean => justEnded || newest <= ended;
+  const unchangedSinceRun = ([, { newest }]: Leftover): boolean => justEnded || newest <= ended;
   const isNew = ([path, { oldest }]: Leftover): boolean =>
-    oldest >= began && !found.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path));
-  const isMade = (entry: Leftover): boolean => isNew(entry) && leftAlone(entry);
+    oldest >= began && !existing.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path));
+  const isMade = (entry: Leftover): boolean => isNew(entry) && unchangedSinceRun(entry);
 
   const entries = (await untracked(id, '--directory', '--no-empty-directory')).map(stamped);
   // A folder that also holds something else, such as a copied file, is judged file by file.
   const shared = entries.filter((entry) => entry[0].endsWith('/') && !isMade(entry));
   const within = shared.length > 0 ? await untracked(id, '--', ...shared.map(([path]) => `:(literal)${path}`)) : [];
   const made = [...entries, ...within.map(stamped)].filter(isMade);
-  // Changes to earlier leftovers while the script ran are its own too.
+  // Changes to earlier leftovers while the script ran count as the script's too.
   const earlier = knownLeftovers(id).map(([path]) => stamped(path));
-  if (made.length + earlier.length > 0) await keep(id, [...earlier.filter(leftAlone), ...made]);
+  if (made.length + earlier.length > 0) await saveLeftovers(id, [...earlier.filter(unchangedSinceRun), ...made]);
 }
 
-/** Shows git again the leftovers that have been changed. Call it before the worktree is committed or given to a script. */
+/** Stops ignoring leftovers that have changed. Call before committing the worktree or running a script in it. */
 export async function dropChangedLeftovers(id: string): Promise<void> {
   const known = knownLeftovers(id);
-  const still = untouched(id, known);
-  if (still.length < known.length) await keep(id, still);
+  const unchanged = untouched(id, known);
+  if (unchanged.length < known.length) await saveLeftovers(id, unchanged);
 }
 
 export function forgetLeftovers(id: string): void {
@@ -99,24 +101,24 @@ export function isMadeBy(id: string, run: string, path: string): boolean {
   return oldest >= began && newest <= ended;
 }
 
-/** Makes a change of layby's own, which turns no leftover into work. */
+/** Runs layby's own `change`, then restamps the leftovers so that they stay ignored. */
 export async function keepingLeftovers(id: string, change: () => void): Promise<void> {
-  const still = untouched(id, knownLeftovers(id));
+  const unchanged = untouched(id, knownLeftovers(id));
   change();
-  const there = still.filter(([path]) => existsSync(join(worktreePath(id), path)));
+  const remaining = unchanged.filter(([path]) => existsSync(join(worktreePath(id), path)));
   if (existsSync(stampsFile(id)))
-    await keep(
+    await saveLeftovers(
       id,
-      there.map(([path]) => [path, stampIn(id, path)]),
+      remaining.map(([path]) => [path, stampIn(id, path)]),
     );
 }
 
-/** Makes the two lists again if one is damaged: git's from the stamps, and the stamps from when the scripts ran. */
+/** Rebuilds a damaged list: the excludes file from the stamps, and the stamps from the times when the scripts ran. */
 export async function repairLeftovers(id: string): Promise<void> {
-  const [list, had] = [leftoversFile(id), existsSync(stampsFile(id))];
+  const [list, hadStamps] = [leftoversFile(id), existsSync(stampsFile(id))];
   const known = readOrDiscard<Leftover[]>(stampsFile(id));
-  if (known) return existsSync(list) && !isTruncated(list) ? undefined : keep(id, known);
-  if (!had && !existsSync(list)) return;
+  if (known) return existsSync(list) && !isTruncated(list) ? undefined : saveLeftovers(id, known);
+  if (!hadStamps && !existsSync(list)) return;
   forgetLeftovers(id);
   for (const run of runsOf(id).filter((name) => /-(setup|check)$/.test(name))) await recordLeftovers(id, run, false);
 }

@@ -1,5 +1,5 @@
-// What becomes of the files that a power cut may have taken. It cannot be told from a reboot, nor can a file that it
-// emptied be told from one that was meant to be empty. So such a file is put back as git has it, and the agent is told.
+// Repairs files that a power cut may have damaged. A power cut looks like a reboot, and a file that it emptied looks
+// like one that is meant to be empty. So such a file is restored from git, and the agent is told.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { blankFiles, listFiles, type Period, restoreFiles, revertedFiles } from '../../../adapters/git/power-cut-files';
@@ -27,14 +27,14 @@ interface PowerCutNotice {
   after?: string;
 }
 
-const MOST_NAMED = 50;
+const MAX_LISTED_FILES = 50;
 const DAEMON_START = performance.timeOrigin;
 
 const noticeFile = (id: string): string => taskFile(id, 'cut.json');
 const lastStarted = (id: string): string | undefined => runsOf(id).findLast((run) => wasLaunched(runDir(id, run)));
 const readNotice = (id: string): PowerCutNotice | undefined => readOrDiscard(noticeFile(id));
 
-/** What a script made for itself goes whole if a part is blank, since an installer trusts a folder that it finds. */
+/** Removes a script's output whole if any file in it is blank, since an installer trusts an existing folder. */
 function outputToRemove(id: string, run: string, worktree: string, ignored: string[], period: Period): string[] {
   return ignored.flatMap((path) => {
     const blank = blankFiles(worktree, [path], period);
@@ -46,7 +46,7 @@ export async function repairFiles(
   { id, worktree }: StepInput['task'],
   { since, writer, head, run }: PossibleLoss,
 ): Promise<void> {
-  // What has changed since this daemon started has seen no cut, unless the clock came back wrong.
+  // Files changed since this daemon started are safe, unless the clock was wrong after the reboot.
   const period = { since, until: DAEMON_START > since ? DAEMON_START : Number.POSITIVE_INFINITY };
   if (writer === 'script' && run) await recordLeftovers(id, run, false);
   const env = envIgnoringCopies(id);
@@ -55,12 +55,12 @@ export async function repairFiles(
     await listFiles(worktree, env, '--others'),
     new Set(await listFiles(worktree, taskEnv(id), '--others')),
   ];
-  const setBack = new Set(head ? await revertedFiles(worktree, env, [...changed, ...added], head) : []);
+  const reverted = new Set(head ? await revertedFiles(worktree, env, [...changed, ...added], head) : []);
   const damaged = (paths: string[]): string[] => [
-    ...new Set([...blankFiles(worktree, paths, period), ...paths.filter((path) => setBack.has(path))]),
+    ...new Set([...blankFiles(worktree, paths, period), ...paths.filter((path) => reverted.has(path))]),
   ];
   const restored = damaged(changed);
-  // A person's new, empty file is likelier to be meant than cut.
+  // A person's new, empty file is more likely intentional than damaged.
   const removed = damaged(writer === 'person' ? added.filter((path) => !work.has(path)) : added);
   const ignored = writer === 'person' ? [] : await listFiles(worktree, env, '--others', '--ignored', '--directory');
 
@@ -70,7 +70,7 @@ export async function repairFiles(
   if (files.length > 0 || (writer === 'agent' && head)) {
     const all = new Set([...(readNotice(id)?.files ?? []), ...files]);
     writeJson(noticeFile(id), {
-      files: [...all].slice(0, MOST_NAMED),
+      files: [...all].slice(0, MAX_LISTED_FILES),
       after: lastStarted(id),
     } satisfies PowerCutNotice);
   }
@@ -84,7 +84,7 @@ export async function repairFiles(
   await restoreFiles(worktree, env, restored);
 }
 
-/** For the developer, until its work has been committed. */
+/** The notice in the developer's prompt, until its work has been committed. */
 export function powerCutNotice(id: string): string | undefined {
   const notice = readNotice(id);
   if (!notice) return undefined;
@@ -95,7 +95,7 @@ export function powerCutNotice(id: string): string | undefined {
   return `${general} These files were empty or out of date, and are now as git has them. Write them again, even one that is meant to be empty:\n\n${files}`;
 }
 
-/** Whether files were put back after the last run, which then was not whole. */
+/** Whether files were restored after the last run, which means that some of its writes were lost. */
 export function lastRunLostWrites(id: string): boolean {
   const after = readNotice(id)?.after;
   return Boolean(after?.endsWith('developer')) && after === lastStarted(id);

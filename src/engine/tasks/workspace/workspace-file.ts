@@ -9,23 +9,27 @@ import { readOrDiscard, writeJson } from '../../../system/files';
 
 export type WorkspaceFile = Workspace & { complete: boolean };
 
-const receiptFile = (id: string): string => taskFile(id, 'workspace.json');
+const workspaceFilePath = (id: string): string => taskFile(id, 'workspace.json');
 
 export function readWorkspaceFile(id: string): WorkspaceFile | undefined {
-  const stored = readOrDiscard<WorkspaceFile>(receiptFile(id));
+  const stored = readOrDiscard<WorkspaceFile>(workspaceFilePath(id));
   return stored && upgradeWorkspace(stored);
 }
 
-export const writeWorkspaceFile = (id: string, receipt: WorkspaceFile): void => writeJson(receiptFile(id), receipt);
+export const writeWorkspaceFile = (id: string, workspace: WorkspaceFile): void =>
+  writeJson(workspaceFilePath(id), workspace);
 
-/** Says whether the receipt was lost. Without one, a worktree with work in it would be made anew. */
+/**
+ * Rewrites `workspace.json` if it was lost, and returns whether it was. Without it, a worktree with work in it would be
+ * recreated.
+ */
 export function repairWorkspaceFile({ id, base_commit }: StepInput['task']): boolean {
-  const lost = (existsSync(receiptFile(id)) || runCount(id) > 0) && !readWorkspaceFile(id);
+  const lost = (existsSync(workspaceFilePath(id)) || runCount(id) > 0) && !readWorkspaceFile(id);
   if (lost) writeWorkspaceFile(id, { worktreeGeneration: randomUUID(), base: base_commit, complete: true });
   return lost;
 }
 
 export function requireSetupAgain(id: string): void {
-  const receipt = readWorkspaceFile(id);
-  if (receipt) writeWorkspaceFile(id, { ...receipt, worktreeGeneration: randomUUID() });
+  const workspace = readWorkspaceFile(id);
+  if (workspace) writeWorkspaceFile(id, { ...workspace, worktreeGeneration: randomUUID() });
 }

@@ -29,12 +29,12 @@ import { finishWriting, repairWorkspace } from './repair';
 import { forgetPowerCut, lastRunLostWrites } from './repair-files';
 import { readWorkspaceFile, writeWorkspaceFile } from './workspace-file';
 
-const RUN_WAS_CUT = 'The machine went down before the last run had reached the disk.';
+const RUN_LOST_WRITES = 'The machine went down before the last run had reached the disk.';
 
 // An operator may be waiting for the task to close.
-const REMOVING_MS = 2 * SECOND;
+const REMOVE_WAIT_MS = 2 * SECOND;
 
-/** Gives what stood in the way, if anything. It leaves no merge of its own half done. */
+/** Returns why merging failed, if it did. Aborts any merge that it started and could not finish. */
 async function mergeAll(worktree: string, env: Env, commits: string[]): Promise<string | undefined> {
   if (await isMerging(worktree, env)) return 'a merge is under way there';
   for (const commit of commits) {
@@ -46,7 +46,7 @@ async function mergeAll(worktree: string, env: Env, commits: string[]): Promise<
   return undefined;
 }
 
-/** Merges the work that the task comes after, and gives the commit to start from. */
+/** Merges the work of the task's dependencies, and returns the commit to start from. */
 async function mergeEarlierWork(
   { id, worktree, branch, after }: StepInput['task'],
   env: Env,
@@ -94,7 +94,7 @@ export function prepareWorkspace({ task, frozen, startFrom = [] }: StepInput): P
   });
 }
 
-/** Call in the worktree's turn. The commit is on the disk before anyone hears of it. */
+/** Call inside `inTurn(worktree)`. The commit is flushed to disk before this returns. */
 async function commitAll({ task, frozen }: StepInput, unfinished: boolean): Promise<CommitResult | undefined> {
   const { id, worktree, branch, base_commit, title, round } = task;
   const subject = `${unfinished ? 'Unfinished: ' : ''}${oneLine(title, 100)}`;
@@ -103,7 +103,7 @@ async function commitAll({ task, frozen }: StepInput, unfinished: boolean): Prom
   await repairWorkspace(task, frozen.copy);
   if (!hasWorktree(worktree) || !readWorkspaceFile(id)?.complete) return undefined;
   if (!unfinished && lastRunLostWrites(id))
-    return { head: task.head ?? base_commit, changed: true, problem: RUN_WAS_CUT };
+    return { head: task.head ?? base_commit, changed: true, problem: RUN_LOST_WRITES };
   await dropChangedLeftovers(id);
   const work = await commitWorktree(worktree, taskEnv(id), branch, base_commit, { message, signingMs });
   if (!unfinished) forgetPowerCut(id);
@@ -119,8 +119,8 @@ export async function checkOutForReview(input: StepInput): Promise<void> {
   const { id, git_dir, worktree, head, base_commit } = input.task;
   // A commit that was damaged is made again from its files. The task then sees that its branch has moved.
   const lost = head && !(await commitOf(git_dir, taskEnv(id), head));
-  const again = lost ? await inTurn(worktree, () => commitAll(input, false)) : undefined;
-  await pinCheckout(git_dir, taskEnv(id), reviewPath(id), again?.head ?? head ?? base_commit);
+  const recommitted = lost ? await inTurn(worktree, () => commitAll(input, false)) : undefined;
+  await pinCheckout(git_dir, taskEnv(id), reviewPath(id), recommitted?.head ?? head ?? base_commit);
 }
 
 export async function branchHead({ task, frozen }: StepInput): Promise<string | undefined> {
@@ -135,7 +135,7 @@ async function removeReview({ id, git_dir, worktree, branch }: StepInput['task']
   await removeCheckout(git_dir, env, reviewPath(id));
 }
 
-/** Removes all of a finished task but its worktree, its branch and its logs. */
+/** Removes everything of a finished task except its worktree, branch and logs. */
 export async function cleanUpTask({ task }: StepInput): Promise<void> {
   const { id } = task;
   knownIntact.delete(id);
@@ -143,5 +143,5 @@ export async function cleanUpTask({ task }: StepInput): Promise<void> {
   const removing = removeReview(task).catch((error) => log(`could not remove ${reviewPath(id)}`, error));
   removeEnv(taskEnvName(id));
   rmSync(profilesFile(id), { recursive: true, force: true });
-  await Promise.race([removing, sleep(REMOVING_MS, undefined, { ref: false })]);
+  await Promise.race([removing, sleep(REMOVE_WAIT_MS, undefined, { ref: false })]);
 }

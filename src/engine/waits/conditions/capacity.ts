@@ -21,23 +21,23 @@ interface Args {
   graceMs: number;
 }
 
-/** A capacity condition of some wait. One that has matched has a promise of its units until `until`. */
+/** A capacity condition of some wait. Once it has matched, `promise` reserves its units until `until`. */
 interface Contender extends Args {
   wait: Wait;
   promise?: { pool: string; from: number; until: number };
 }
 
-let listed: { version: number; contenders: Contender[] } | undefined;
-/** Waits whose owner has come for its units. Losing this only makes the next waiter sit out the grace. */
+let cache: { version: number; contenders: Contender[] } | undefined;
+/** Waits whose owner has requested its reserved units. If this is lost, the next waiter just waits out the grace. */
 const redeemed = new Set<string>();
 
-/** Longest waiting first. It is made once for each change of the view, however many waits look at it. */
+/** Longest waiting first. Cached for each version of the view, however many waits read it. */
 function contenders(engine: Engine, now: number): Contender[] {
   const { view } = engine;
-  if (listed?.version === view.version) return listed.contenders;
+  if (cache?.version === view.version) return cache.contenders;
   const all = view.entries('wait').flatMap(({ value: wait, open }) =>
     wait.conditions.flatMap(({ kind, args }, index): Contender[] => {
-      // A silent host judges no waits, so its waiters would keep the rest waiting.
+      // A silent host does not evaluate its waits, so they would block the others.
       if (kind !== 'capacity' || isSilent(engine, wait.host)) return [];
       const match = wait.matched.find((found) => found.index === index);
       if (!match) return open && !wait.ending ? [{ ...(args as Args), wait }] : [];
@@ -48,7 +48,7 @@ function contenders(engine: Engine, now: number): Contender[] {
     }),
   );
   for (const id of redeemed) if (!all.some(({ wait }) => wait.id === id)) redeemed.delete(id);
-  listed = { version: view.version, contenders: all.sort((a, b) => (isAhead(a.wait, b.wait) ? -1 : 1)) };
+  cache = { version: view.version, contenders: all.sort((a, b) => (isAhead(a.wait, b.wait) ? -1 : 1)) };
   return all;
 }
 
@@ -62,7 +62,7 @@ function poolsFor({ pool, anywhere }: Pick<Args, 'pool' | 'anywhere'>, engine: E
 }
 
 /** This waiter's position, and the units that are left for it once those ahead have had theirs. */
-function share(
+function shareOf(
   pool: string,
   { engine, wait, now, evaluateAgainAt }: ConditionContext,
 ): { position: number; free: number } {
@@ -71,7 +71,7 @@ function share(
   for (const { wait: other, promise, slots, ...rest } of contenders(engine, now)) {
     if (!isAhead(other, wait)) break;
     if (!poolsFor(rest, engine).includes(pool) || (promise && promise.pool !== pool)) continue;
-    // As in a line, one that this pool can never serve holds up nobody.
+    // As in a line, a request that exceeds the pool's capacity blocks nobody.
     if (slots > line.settings.capacity) continue;
     if (promise) {
       if (line.all().some(({ owner, since }) => owner === other.owner && since >= promise.from)) redeemed.add(other.id);
@@ -86,9 +86,9 @@ function share(
 /** Draining hosts count too, since they may take work again. */
 function requireCapacity({ pool, anywhere, slots }: Args, engine: Engine): void {
   const pools = anywhere ? hostsOf(engine).map((host) => engine.pools.idOf(poolNameOf(pool), host.name)) : [pool];
-  const most = Math.max(...pools.map((id) => engine.pools.line(id).settings.capacity));
-  if (slots <= most) return;
-  throw new LaybyError('invalid', `"${poolNameOf(pool)}" has ${most} in all, so ${slots} will never be free.`, {
+  const maxCapacity = Math.max(...pools.map((id) => engine.pools.line(id).settings.capacity));
+  if (slots <= maxCapacity) return;
+  throw new LaybyError('invalid', `"${poolNameOf(pool)}" has ${maxCapacity} in all, so ${slots} will never be free.`, {
     code: 'OVER_CAPACITY',
   });
 }
@@ -113,7 +113,7 @@ export const capacity = defineCondition({
   topics: ({ pool, anywhere }) => [anywhere ? 'pool' : workflowIdOf('pool', pool), 'wait', 'host'],
   evaluate(args, context) {
     for (const pool of poolsFor(args, context.engine).filter((id) => isCurrent(context.engine, id))) {
-      const { position, free } = share(pool, context);
+      const { position, free } = shareOf(pool, context);
       const host = poolScopeOf(pool) === FLEET ? undefined : poolScopeOf(pool);
       if (free >= args.slots) return { facts: { pool: poolNameOf(pool), host, free, position } };
     }
@@ -122,7 +122,7 @@ export const capacity = defineCondition({
   },
   awaits: ({ pool, anywhere, slots }) => (anywhere ? undefined : { pool, units: slots }),
   pendingFacts(args, context) {
-    const { position, free } = share(args.pool, context);
+    const { position, free } = shareOf(args.pool, context);
     return { position, free: isCurrent(context.engine, args.pool) ? free : undefined };
   },
   markers: (args, { engine }) =>

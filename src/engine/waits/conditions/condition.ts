@@ -7,7 +7,7 @@ import type { ConditionFacts, Cursor, Wait } from '../../../domain/wait/wait';
 import type { Engine } from '../../engine';
 import type { PolledTarget } from './polled';
 
-/** What a condition knows when a wait is asked for. */
+/** The context for resolving a condition when its wait is created. */
 export interface ResolveContext {
   engine: Engine;
   config: HomeConfig;
@@ -16,20 +16,20 @@ export interface ResolveContext {
   since: Cursor;
 }
 
-/** What it knows afterwards. */
+/** The context for a condition of an existing wait. */
 export interface ConditionContext {
   engine: Engine;
   wait: Wait;
-  /** Its place among the wait's conditions. */
+  /** The condition's index in the wait. */
   index: number;
   now: number;
-  /** Asks for another look at this time, even if no topic has changed by then. */
+  /** Schedules another evaluation at this time, even if no topic has changed by then. */
   evaluateAgainAt(at: number): void;
 }
 
 export interface ConditionMatch {
   facts: ConditionFacts;
-  /** The message's place in the feed, if a message matched. */
+  /** The message's sequence number in the feed, if a message matched. */
   seq?: number;
   /** For a condition that `goesByTime`: the source's own time of the latest thing that it reports. */
   time?: number;
@@ -50,23 +50,23 @@ export interface Condition<Keys extends z.ZodObject = z.ZodObject, Args = unknow
   topics(args: Args): string[];
   /** Whether it is true now, from the view alone. */
   evaluate(args: Args, context: ConditionContext): ConditionMatch | undefined;
-  /** What has to move before it can come true, if that may be waiting too. For finding deadlocks. */
+  /** What it is blocked on, if that may itself be waiting. Used to detect deadlocks. */
   awaits?(args: Args, context: ConditionContext): Awaited | undefined;
   /** The time at which it comes true by itself. */
   dueAt?(args: Args): number;
-  /** It reads the feed, so a wait in which it did not match has seen all of that. */
+  /** It reads the feed, so if it does not match, the wait's cursor moves to the end of the feed. */
   readsFeed?: boolean;
-  /** Its place in a cursor is a time, which moves only past what has been reported. */
+  /** Its cursor is a time, which advances only past what has been reported. */
   goesByTime?: boolean;
-  /** What a poller is to read for it while it is not true. */
+  /** What a poller must read for it while it is not true. */
   follows?(args: Args): PolledTarget;
   /** Facts for the receipt's `pending` while it is not true, such as a position or what was there already. */
   pendingFacts?(args: Args, context: ConditionContext): ConditionFacts | undefined;
-  /** Fields for the top of every receipt, such as the mark of a stale source. */
+  /** Top-level fields for every receipt, such as a stale-source marker. */
   markers?(args: Args, context: ConditionContext): ConditionFacts | undefined;
   /** The caller's environment is kept, under `waitEnvName`, for as long as the wait is open. */
   needsEnv?: boolean;
-  /** What it holds while the wait is open, such as a place in a line. Each step can run twice. */
+  /** What it holds while the wait is open, such as a place in a line. Each method must be idempotent. */
   holding?(args: Args): Holding | undefined;
 }
 
@@ -74,9 +74,9 @@ export interface Holding {
   take(context: ConditionContext): Promise<unknown>;
   /** `kept`: the wait ended with this condition's match, and its owner has been or will be told. */
   release(context: ConditionContext, kept: boolean): Promise<unknown>;
-  /** Whether what a match had won is gone again, so that its result must not be handed to a waiter that comes late. */
+  /** Whether what the match acquired has been lost since, so that a late waiter must not get the result. */
   lapsed?(context: ConditionContext): boolean;
-  /** A waiter has come, with its process if that can be followed; or, without `waiter`, has gone. */
+  /** Called when a waiter connects, with its process if that can be tracked, and without `waiter` when it leaves. */
   attend?(context: ConditionContext, waiter?: { process?: ProcessId }): Promise<unknown>;
 }
 

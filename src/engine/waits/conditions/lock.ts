@@ -18,7 +18,7 @@ import { isCurrent, markersOn } from './sources';
 interface Args {
   pool: string;
   lane?: number;
-  /** For a claim: how long the lock lasts once it is the caller's, and its ticket if it is already. */
+  /** For a claim: the lock's maximum age once acquired, and its ticket if the caller already holds it. */
   claim?: { maxAgeMs: number; held?: string };
 }
 
@@ -49,8 +49,8 @@ export function grantOf({ engine }: ConditionContext, pool: string, id: string):
   return { facts: { name: lockName, ticket: id, lane: standing.lane, granted_at: iso(standing.at) } };
 }
 
-/** A claim is a ticket in the lock's own line. It follows the wait until that ends, and is then an acquired lock. */
-const claiming = (args: Args, { maxAgeMs, held }: NonNullable<Args['claim']>): Holding => ({
+/** A claim is a ticket in the lock's line. It is tied to the wait until that ends, then becomes an acquired lock. */
+const claimHolding = (args: Args, { maxAgeMs, held }: NonNullable<Args['claim']>): Holding => ({
   async take(context) {
     const { id, owner, host, task } = context.wait;
     if (held) return;
@@ -72,7 +72,7 @@ const claiming = (args: Args, { maxAgeMs, held }: NonNullable<Args['claim']>): H
   },
   async release(context, kept) {
     const [{ pools }, id] = [context.engine, ticketOf(args, context)];
-    // A ticket that its owner has asked for a second time is an acquired one, which only the owner gives back.
+    // If the owner has requested the ticket again, it is now an acquired lock, which only the owner releases.
     const set: Amendment = { maxAgeMs, ...(held && { kind: 'acquire' }) };
     await pools.settled(args.pool);
     if (kept) await pools.apply(args.pool, { do: 'amend', id, set, unset: ['workflow', 'waiter'] });
@@ -119,5 +119,5 @@ export const lock = defineCondition({
     queue_position: context.engine.pools.line(args.pool).position(ticketOf(args, context)),
   }),
   markers: ({ pool }, { engine }) => markersOn(engine, pool),
-  holding: (args) => args.claim && claiming(args, args.claim),
+  holding: (args) => args.claim && claimHolding(args, args.claim),
 });

@@ -6,20 +6,20 @@ import { type ConditionContext, type ConditionMatch, defineCondition } from './c
 
 const ANY = '*';
 const pattern = z.union([z.literal(ANY), topic], { error: 'give *, or a name of letters, digits and . _ - : /' });
-const fits = (wanted: string, name: string): boolean => wanted === ANY || wanted === name;
+const matchesPattern = (wanted: string, name: string): boolean => wanted === ANY || wanted === name;
 
-/** How far each stored condition has read without a match. Every open wait looks again at each message. */
-const searched = new WeakMap<object, number>();
+/** How far each stored condition has read without a match, since every message re-evaluates every open wait. */
+const searchedUpTo = new WeakMap<object, number>();
 
 function firstAfterCursor(
   args: object,
   { engine: { feed }, wait }: ConditionContext,
   wanted: (entry: FeedEntry) => boolean,
 ): ConditionMatch | undefined {
-  const from = searched.get(args) ?? wait.since.seq;
+  const from = searchedUpTo.get(args) ?? wait.since.seq;
   const entry = feed.after(from).find(wanted);
   if (!entry) {
-    searched.set(args, Math.max(from, feed.page.seq));
+    searchedUpTo.set(args, Math.max(from, feed.page.seq));
     return undefined;
   }
   const { seq, ...facts } = entry;
@@ -39,7 +39,7 @@ export const event = defineCondition({
       context,
       (entry) =>
         'type' in entry &&
-        fits(args.type, entry.type) &&
+        matchesPattern(args.type, entry.type) &&
         (args.subject === undefined || args.subject === entry.subject),
     ),
 });
@@ -52,5 +52,5 @@ export const chat = defineCondition({
   resolve: (given) => given,
   topics: () => [FEED_TOPIC],
   evaluate: (args, context) =>
-    firstAfterCursor(args, context, (entry) => 'channel' in entry && fits(args.channel, entry.channel)),
+    firstAfterCursor(args, context, (entry) => 'channel' in entry && matchesPattern(args.channel, entry.channel)),
 });

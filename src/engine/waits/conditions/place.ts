@@ -16,7 +16,7 @@ const keys = z.strictObject({
 
 export type PlaceArgs = z.output<typeof keys>;
 
-/** The place in a lock's line that an agent left to its task by yielding. Nobody types it, so it is not in the table. */
+/** The place in a lock's line that a yielding agent left to its task. Internal, so not listed in `conditions`. */
 export const place = defineCondition({
   usage: 'place',
   meaning: 'the place has been granted',
@@ -34,7 +34,7 @@ export const place = defineCondition({
         do: 'amend',
         id,
         unset: ['process', 'waiter'],
-        // The grant lapses, or a task that must first wait for an agent slot would keep the lock from everyone.
+        // The grant expires, or a task that must first wait for an agent slot would keep the lock from everyone.
         set: { unattended: true, maxAgeMs: pickUpMs },
       }),
     release: async ({ engine }, kept) => kept || engine.pools.apply(pool, { do: 'hold', id, forMs: holdMs }),

@@ -17,7 +17,7 @@ export interface PolledTarget {
   from: number;
 }
 
-type Present = Exclude<Reading, { kind: 'missing' }>;
+type PresentReading = Exclude<Reading, { kind: 'missing' }>;
 
 export function polledTarget(
   { engine }: ResolveContext,
@@ -38,10 +38,10 @@ function markers(args: PolledTarget, context: ConditionContext): ConditionFacts 
   return fault && { stale: { source: args.label, reason: describeFault(fault) } };
 }
 
-/** The parts of a condition that turn a poller's news into a finding. `facts` are reported whether or not it is true. */
-export function polled<Args extends PolledTarget, Seen extends Present>(rules: {
-  facts(reading: Seen): ConditionFacts;
-  evaluate(reading: Seen, args: Args, context: ConditionContext): Partial<ConditionMatch> | false;
+/** The condition methods that turn a poller's reading into a match. `facts` are reported even without a match. */
+export function polled<Args extends PolledTarget, TargetReading extends PresentReading>(rules: {
+  facts(reading: TargetReading): ConditionFacts;
+  evaluate(reading: TargetReading, args: Args, context: ConditionContext): Partial<ConditionMatch> | false;
 }): Pick<Condition<never, Args>, 'follows' | 'needsEnv' | 'topics' | 'evaluate' | 'pendingFacts' | 'markers'> {
   return {
     needsEnv: true,
@@ -52,12 +52,15 @@ export function polled<Args extends PolledTarget, Seen extends Present>(rules: {
       const { reading, stale } = pollResultOf(args, context) ?? {};
       if (!reading || stale) return undefined;
       if (reading.kind === 'missing') throw new LaybyError('not_found', `There is no ${args.label}.`);
-      const finding = rules.evaluate(reading as Seen, args, context);
-      return finding ? { ...finding, facts: { ...rules.facts(reading as Seen), ...finding.facts } } : undefined;
+      const match = rules.evaluate(reading as TargetReading, args, context);
+      return match ? { ...match, facts: { ...rules.facts(reading as TargetReading), ...match.facts } } : undefined;
     },
     pendingFacts(args, context) {
       const reading = pollResultOf(args, context)?.reading;
-      return { ...(reading && reading.kind !== 'missing' && rules.facts(reading as Seen)), ...markers(args, context) };
+      return {
+        ...(reading && reading.kind !== 'missing' && rules.facts(reading as TargetReading)),
+        ...markers(args, context),
+      };
     },
   };
 }

@@ -5,7 +5,7 @@ import type { ConditionFacts } from '../../../domain/wait/wait';
 import type { Engine } from '../../engine';
 import { isSilent, silentHostAdvice, staleMarkers } from '../../fleet/hosts';
 
-/** A silent host's pool looks as it last did, which is no ground for waking anyone. Throws once it is forgotten. */
+/** False for a silent host's pool, whose stale state must not wake anyone. Throws once the host is forgotten. */
 export function isCurrent(engine: Engine, pool: string): boolean {
   const host = poolScopeOf(pool);
   if (!isSilent(engine, host)) return true;
@@ -13,7 +13,7 @@ export function isCurrent(engine: Engine, pool: string): boolean {
   throw new LaybyError('not_allowed', `The host ${host} was forgotten.`, { code: 'HOST_FORGOTTEN' });
 }
 
-/** The marks of a wait on one pool, which depends on the pool's host and on those of its holders. */
+/** The staleness markers for a wait on one pool, which depends on the pool's host and its holders' hosts. */
 export function markersOn(engine: Engine, pool: string): ConditionFacts | undefined {
   const hosts = [poolScopeOf(pool), ...[...engine.pools.line(pool).holders.values()].map(({ host }) => host)];
   const silent = engine.view.get('host', hosts.find((name) => isSilent(engine, name)) ?? '');

@@ -12,11 +12,11 @@ import type { Reactor } from '../../reactor';
 import { whileNeeded } from '../../reactor';
 import { type Deadlock, deadlockIn, refusalOfWait } from './index';
 
-const LOOK_AFTER_MS = 500;
-/** Waiters come back to a new daemon without changing the view. */
+const CHECK_DELAY_MS = 500;
+/** Keep checking for this long after a start: waiters reconnect without changing the view. */
 const RECONNECT_MS = 10_000;
 
-async function breakUp(engine: Engine, deadlock: Deadlock): Promise<void> {
+async function breakDeadlock(engine: Engine, deadlock: Deadlock): Promise<void> {
   const { pools, workflows, view, stopping } = engine;
   const { victim, members } = deadlock;
   const why = deadlockAmong(members);
@@ -46,12 +46,12 @@ export const breakDeadlocks: Reactor = (engine) => {
 
   async function confirm(deadlock: Deadlock): Promise<void> {
     await engine.fleet?.catchUp();
-    if (isDeepStrictEqual(deadlockIn(engine), deadlock)) await breakUp(engine, deadlock);
+    if (isDeepStrictEqual(deadlockIn(engine), deadlock)) await breakDeadlock(engine, deadlock);
   }
 
-  whileNeeded(engine, '*', LOOK_AFTER_MS, () => {
+  whileNeeded(engine, '*', CHECK_DELAY_MS, () => {
     if (busy) return true;
-    // Records reach the view one by one, so a cycle counts only if a second look finds it too.
+    // Records reach the view one by one, so a cycle counts only if two checks in a row find it.
     const [before, found] = [suspected, deadlockIn(engine)];
     suspected = found;
     if (found && isDeepStrictEqual(found, before)) {

@@ -1,4 +1,4 @@
-// The graph of who waits for whom, as it is being put together.
+// Helpers that build the wait-for graph.
 import { setFields } from '../../../domain/set-fields';
 import type { WaitGraph, WaitNode } from '../../../domain/wait/deadlock';
 import { ITS_OWNER, nodeId } from '../../../domain/wait/node-ids';
@@ -26,20 +26,20 @@ export const partyOf = ({ host, owner, task }: Party): string => (task ? nodeId.
 
 export const nameOf = ({ owner, task }: Party): string => (task ? `the task ${task}` : owner);
 
-/** Adds to a node, which is made if need be. */
+/** Adds to a node, creating it if needed. */
 export function extend(graph: Graph, id: string, { on = [], ...more }: Partial<Member>): void {
   const node = graph.get(id) ?? { on: [] };
   node.on.push(...on);
   graph.set(id, setFields(node, more));
 }
 
-/** An owner can be several processes, so it stands still only if all that is known of it does. */
+/** An owner can be several processes, so it is blocked only if all its known activities are. */
 export function addActivity(graph: Graph, { host, owner }: Party, id: string): void {
   const whose = nodeId.owner(host, owner);
   extend(graph, whose, { on: [id], needs: 1, whose });
 }
 
-/** Has all that is `within` a call stand still for as long as that call, the node `id`, waits. */
+/** Marks everything in `within` as blocked for as long as the call, the node `id`, waits. */
 export function block(graph: Graph, id: string, party: Party, within: string[]): void {
   for (const outer of within) {
     if (outer === ITS_OWNER) addActivity(graph, party, id);

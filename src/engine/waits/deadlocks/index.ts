@@ -1,4 +1,4 @@
-// Finds a deadlock in what the view shows. Where it cannot be told who waits, nobody is taken to.
+// Finds a deadlock in the view. Anything that is not known to be waiting is assumed not to be.
 
 import type { Failure } from '../../../domain/errors';
 import { deadlockAmong, refusalFor } from '../../../domain/pool/refusals';
@@ -16,14 +16,14 @@ export interface Deadlock {
   members: string[];
 }
 
-/** An owner that waits for what it holds itself is several processes, of which another may be about to let go. */
+/** An owner that waits for what it holds is no deadlock: another of its processes may be about to release it. */
 function dropSelfWaiters(graph: Graph): void {
   const awaited = new Set([...graph.values()].flatMap(({ on }) => on));
   for (const id of [...graph.keys()].filter((id) => id.startsWith('owner/') && awaited.has(id)))
     if (cycleThrough(graph, id, ({ whose = id }) => whose === id)) graph.delete(id);
 }
 
-/** With `planned`, as it would be if that wait were stored. */
+/** Finds a deadlock. With `planned`, as if that wait were already stored. */
 export function deadlockIn(engine: Engine, planned?: Wait): Deadlock | undefined {
   const live = <K extends 'task' | 'wait'>(kind: K) =>
     engine.view.entries(kind).flatMap(({ open, value }) => (open && !isSilent(engine, value.host) ? [value] : []));
@@ -38,7 +38,7 @@ export function deadlockIn(engine: Engine, planned?: Wait): Deadlock | undefined
   return victim && { victim, members: cycle.flatMap(({ text }) => text ?? []) };
 }
 
-/** How a wait fails that closes a cycle. */
+/** The failure for a wait that would close a cycle. */
 export function refusalOfWait({ members }: Deadlock): Failure {
   const why = deadlockAmong(members);
   return { kind: 'not_allowed', ...refusalFor(why), message: `The wait is refused: ${why}.` };

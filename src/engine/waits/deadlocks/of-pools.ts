@@ -1,4 +1,4 @@
-// The holders and the places of the pools, as nodes.
+// Adds the pools' holders and places to the wait-for graph.
 import type { Lease } from '../../../domain/lease/lease';
 import { poolNameOf, poolScopeOf } from '../../../domain/pool/messages';
 import { isGrantable } from '../../../domain/pool/queue';
@@ -13,7 +13,7 @@ import { addActivity, block, extend, type Graph, nameOf, partyOf } from './graph
 const labelOf = (ticket: Ticket): string =>
   ticket.purpose ? `${nameOf(ticket)} (${oneLine(ticket.purpose, 30)})` : nameOf(ticket);
 
-/** Adds what a request for `units`, or for one lane, depends on, and gives its nodes. */
+/** Adds what a request for `units`, or for one lane, depends on, and returns those nodes. */
 export function addRoom({ pools }: Engine, graph: Graph, pool: string, units: number, lane?: number): string[] {
   const line = pools.line(pool);
   const id = nodeId.units(pool, units);
@@ -41,12 +41,12 @@ function usersOf({ view }: Engine, { state, users, task: id = '' }: Lease): stri
   });
 }
 
-/** Who has to move before the holder lets go, besides the calls inside its command. */
-function keepersOf(engine: Engine, ticket: Ticket): string[] {
+/** The nodes that must progress before the holder releases, besides the calls inside its command. */
+function blockersOf(engine: Engine, ticket: Ticket): string[] {
   const { id, kind, task, workflow, unattended, within = [] } = ticket;
   const lease = kind === 'lease' && engine.view.get('lease', id);
   if (lease) return usersOf(engine, lease);
-  // What is kept for an agent to pick up lapses within minutes.
+  // A grant kept for an agent to pick up expires within minutes.
   if ((kind !== 'acquire' && kind !== 'claim') || (task && unattended)) return [];
   if (workflow) return [workflow];
   // A detached run goes on whatever its task or its owner does.
@@ -60,7 +60,7 @@ function addPool(engine: Engine, graph: Graph, pool: string): void {
     if (isSilent(engine, ticket.host)) continue;
     const id = nodeId.holder(ticket.id);
     const text = `"${name}" is held by ${labelOf(ticket)}`;
-    extend(graph, id, { on: keepersOf(engine, ticket), text, whose: partyOf(ticket) });
+    extend(graph, id, { on: blockersOf(engine, ticket), text, whose: partyOf(ticket) });
     if (ticket.kind === 'run' && !ticket.task) addActivity(graph, ticket, id);
   }
 

@@ -1,4 +1,4 @@
-// Waits and tasks, as nodes.
+// Adds waits and tasks to the wait-for graph.
 import { isUsedBy } from '../../../domain/lease/lease';
 import type { Task } from '../../../domain/task/task';
 import { oneLine } from '../../../domain/text';
@@ -35,7 +35,7 @@ export function addWait(engine: Engine, graph: Graph, wait: Wait): void {
   else for (const { within } of waiters.get(waitId) ?? []) block(graph, id, wait, within);
 }
 
-/** Adds the tasks that are not finished, after all the calls that hold them up. */
+/** Adds the unfinished tasks. Call after adding all the calls that block them. */
 export function addTasks(engine: Engine, graph: Graph, tasks: Task[]): void {
   const ofIssue = new Map(tasks.map(({ id, issue }) => [issue?.key, id]));
   const queued = openLeases(engine).filter((lease) => lease.state === 'queued' && isUsedBy(lease, 'task'));
