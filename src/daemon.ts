@@ -7,9 +7,9 @@ import { writeJson } from './system/files';
 import { log } from './system/log';
 import { inHome } from './system/paths';
 
-const MOST_QUICK_FAILURES = 5;
+const MAX_QUICK_FAILURES = 5;
 
-/** Has a new daemon start once this one has gone, since no command may come to do so for days. */
+/** Arranges for a new daemon to start after this one exits, since no command may start one for days. */
 function leaveSuccessor(failures = 0): void {
   const script = 'cat; sleep 1; [ -e "$0" ] || exec "$@"';
   spawn('/bin/sh', ['-c', script, inHome('stopped'), process.execPath, ...NODE_FLAGS, __filename, String(failures)], {
@@ -25,7 +25,7 @@ runDaemon({ socket: true, loadSites: () => import('./dashboard/index'), leaveSuc
   log('the daemon cannot go on', error);
   try {
     const failures = process.uptime() > 60 ? 1 : Number(process.argv[2] ?? 0) + 1;
-    if (failure.code === 'WORKER_FAILED' && failures < MOST_QUICK_FAILURES) leaveSuccessor(failures);
+    if (failure.code === 'WORKER_FAILED' && failures < MAX_QUICK_FAILURES) leaveSuccessor(failures);
     writeJson(inHome('failure.json'), failure);
   } finally {
     process.exit(EXIT[failure.kind]);

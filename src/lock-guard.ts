@@ -7,15 +7,15 @@ import { isAlive } from './system/processes/identity';
 import { markedProcesses, signalProcess } from './system/processes/marks';
 
 const TICK_MS = 100;
-/** A host that is back may be granted a lock a moment before its first beat is answered. */
-const FIRST_BEAT_MS = 5000;
+/** A reconnected host may be granted a lock just before its first heartbeat is acknowledged. */
+const FIRST_HEARTBEAT_MS = 5000;
 
-async function end(ticket: string, { pool, process: command }: FleetCommand, killAt: number): Promise<void> {
+async function endCommand(ticket: string, { pool, process: command }: FleetCommand, killAt: number): Promise<void> {
   log(`ending process ${command.pid}: this host is cut off, and its lock ${pool} is about to run out`);
-  const left = (): FleetCommand['process'][] =>
+  const survivors = (): FleetCommand['process'][] =>
     [command, ...markedProcesses(ticket).filter(({ pid }) => pid !== command.pid)].filter(isAlive);
-  for (const target of left()) signalProcess(target, 'SIGTERM');
-  for (let targets = left(); targets.length > 0; targets = left()) {
+  for (const target of survivors()) signalProcess(target, 'SIGTERM');
+  for (let targets = survivors(); targets.length > 0; targets = survivors()) {
     if (Date.now() >= killAt) for (const target of targets) signalProcess(target, 'SIGKILL');
     await sleep(TICK_MS);
   }
@@ -23,17 +23,17 @@ async function end(ticket: string, { pool, process: command }: FleetCommand, kil
 
 async function guard(): Promise<void> {
   const ended = new Set<string>();
-  // The daemon holds the other end for as long as it may add commands.
+  // The daemon keeps stdin open for as long as it may add commands.
   process.stdin.resume();
   for (; ; await sleep(TICK_MS)) {
-    const released = process.stdin.readableEnded;
+    const stdinClosed = process.stdin.readableEnded;
     const running = (fleetCommands.read() ?? []).filter(
       ([ticket, { process }]) => !ended.has(ticket) && isAlive(process),
     );
-    if (released && running.length === 0) return;
+    if (stdinClosed && running.length === 0) return;
     const [limits, now] = [cutoff.read(), Date.now()];
     if (!limits || now < limits.endAt) continue;
-    const due = running.filter(([, { since = 0 }]) => since < limits.endAt || now >= since + FIRST_BEAT_MS);
+    const due = running.filter(([, { since = 0 }]) => since < limits.endAt || now >= since + FIRST_HEARTBEAT_MS);
     if (due.length === 0) continue;
     for (const [ticket] of due) ended.add(ticket);
     try {
@@ -41,7 +41,7 @@ async function guard(): Promise<void> {
     } catch (error) {
       log('could not note why commands are ended', error);
     }
-    for (const [ticket, command] of due) void end(ticket, command, limits.killAt);
+    for (const [ticket, command] of due) void endCommand(ticket, command, limits.killAt);
   }
 }
 

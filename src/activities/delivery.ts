@@ -18,7 +18,7 @@ import { stoppable } from './stoppable';
 
 type TaskCall<Rest extends unknown[], T> = (task: Task, ...rest: Rest) => Promise<T>;
 
-/** Gives a fault of the other side as a value, so that the workflow chooses how long to wait. */
+/** Returns a remote fault as a value, so that the workflow chooses how long to wait. */
 const remoteActivity =
   <Rest extends unknown[], T>(work: TaskCall<Rest, T>): TaskCall<Rest, RemoteResult<T>> =>
   (task, ...rest) =>

@@ -10,7 +10,7 @@ import { taskActivities } from './tasks';
 import { waitActivities } from './waits';
 
 // The return type is inferred: it is the table that workflows are checked against.
-const all = (engine: Engine) => ({
+const activityTable = (engine: Engine) => ({
   ...poolActivities(engine),
   ...accountActivities(engine),
   ...taskActivities(engine),
@@ -21,15 +21,15 @@ const all = (engine: Engine) => ({
   ...leaseActivities(engine),
 });
 
-export type Activities = ReturnType<typeof all>;
+export type Activities = ReturnType<typeof activityTable>;
 
 type Activity = (...args: unknown[]) => Promise<unknown>;
 
 export function createActivities(engine: Engine): Record<string, Activity> {
-  // The worker runs before the view is full, when a capped account would look open and a lease's ports free.
+  // Wait for the view to load: until then, a capped account would look open and a lease's ports free.
   const wrap =
     (activity: Activity): Activity =>
     (...args) =>
       runAttempt(() => engine.loader.loaded.then(() => activity(...args)));
-  return Object.fromEntries(Object.entries(all(engine)).map(([name, run]) => [name, wrap(run as Activity)]));
+  return Object.fromEntries(Object.entries(activityTable(engine)).map(([name, run]) => [name, wrap(run as Activity)]));
 }

@@ -10,13 +10,13 @@ import { claimTaskStack, isLeaseActive, releaseTaskStack } from '../engine/tasks
 
 export interface LeaseActivities {
   pickPorts(lease: Lease): Promise<Lease['ports']>;
-  /** Each of these two gives the fault, if any. */
+  /** This and `checkStack` return why the lease must end, or undefined on success. */
   bringUp(lease: Lease, limitMs: number): Promise<LeaseEnd | undefined>;
   checkStack(lease: Lease): Promise<LeaseEnd | undefined>;
-  /** Gives what could not be shown to be gone. */
+  /** Returns the leftovers: whatever could not be verified as removed. */
   tearDown(lease: Lease, attempt: number, limitMs: number): Promise<string[]>;
   forgetStack(lease: Lease): Promise<void>;
-  /** Wakes a held place for nobody in particular. */
+  /** Puts a held place back in line, with no waiting process attached. */
   resumePlace(lease: Lease): Promise<void>;
   claimTaskStack(input: StepInput, request: string): Promise<LeaseClaim>;
   releaseTaskStack(input: StepInput): Promise<void>;

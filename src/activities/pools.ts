@@ -1,13 +1,13 @@
 import type { TicketRequest, TicketStanding } from '../domain/pool/ticket';
 import type { Engine } from '../engine/engine';
 
-/** Where a workflow's ticket stands, or why it has none. */
+/** The state of a workflow's ticket, or why it has none. */
 export type TicketPlace = TicketStanding | { state: 'gone'; why: string };
 
 export interface PoolActivities {
   /** Joins a pool, given by its id or by this host's name for it, or finds the place already taken. */
   joinPool(pool: string, ticket: Omit<TicketRequest, 'host'>): Promise<TicketPlace>;
-  /** Looks again after a nudge. Unlike joining, this wakes no held place and brings back no removed one. */
+  /** Rereads the ticket after a nudge. Unlike joining, it never resumes a held place or restores a removed one. */
   placeInPool(pool: string, ticket: string): Promise<TicketPlace>;
   leavePool(pool: string, ticket: string): Promise<void>;
 }

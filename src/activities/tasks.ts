@@ -21,18 +21,18 @@ const SAVE_LIMIT_MS = 5 * SECOND;
 
 export interface TaskActivities {
   prepareWorkspace(input: StepInput): Promise<Workspace>;
-  /** Commits what the developer left uncommitted. Gives nothing if there is no whole worktree. */
+  /** Commits what the developer left uncommitted. Returns undefined if the worktree is missing or incomplete. */
   commitWork(input: StepInput, unfinished: boolean): Promise<CommitResult | undefined>;
   branchHead(input: StepInput): Promise<string | undefined>;
   clearAway(input: StepInput): Promise<void>;
   startAgent(input: PromptInput, step: AgentStep, continuity: Continuity, resume?: string): Promise<void>;
   startScript(input: StepInput, step: RunningStep, script: string): Promise<void>;
-  /** `lifts`: the cap that the model's first reply shows to be gone. */
+  /** `lifts`: the cap to lift when the model first replies. */
   watchAgent(watched: WatchedRun & { lifts?: { account: string; generation: number } }): Promise<RunReport>;
   watchScript(watched: WatchedRun, keepChildren: boolean): Promise<ScriptEnding>;
-  /** Ends all that runs for a task: its agent or script, and layby's own steps. */
+  /** Ends everything that runs for a task: its agent or script, and layby's own steps. */
   stopRuns(task: string): Promise<unknown>;
-  leaveSlot(task: string, knownRuns: number, asked: boolean): Promise<number>;
+  leaveSlot(task: string, knownRuns: number, requested: boolean): Promise<number>;
   freezeProfiles(task: string, names: string[]): Promise<FrozenProfiles>;
 }
 
@@ -51,6 +51,6 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
   },
   watchScript: (watched, keepChildren) => watchScript(engine, watched, keepChildren, cancellationSignal()),
   stopRuns: (task) => Promise.all([stopSteps(task), stopRuns(task)]),
-  leaveSlot: (task, knownRuns, asked) => leaveSlot(engine, task, knownRuns, asked),
+  leaveSlot: (task, knownRuns, requested) => leaveSlot(engine, task, knownRuns, requested),
   freezeProfiles: async (task, names) => freezeProfiles(engine.host, task, names),
 });

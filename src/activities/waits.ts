@@ -9,7 +9,7 @@ export interface WaitActivities {
   holdConditions(wait: Wait): Promise<void>;
   /** `kept`: the conditions whose match ended the wait. */
   releaseConditions(wait: Wait, kept: number[]): Promise<void>;
-  /** A task has had the result of its agent's wait, or else no longer wants it. */
+  /** Closes an agent's wait: its task has `collected` the result, or no longer wants it. */
   closeWait(id: string, collected: boolean): Promise<void>;
   answerQuestion(id: string, text: string, by: string): Promise<void>;
 }

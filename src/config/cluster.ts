@@ -32,7 +32,7 @@ export const temporalSettings = z
     tls: z.union([z.boolean(), tls]).optional(),
     api_key_env: variableName.optional(),
     api_key_file: path.optional(),
-    /** The cluster's own web UI, which `layby ui` serves with payloads opened. */
+    /** The cluster's own web UI, which `layby ui` serves with payloads decrypted. */
     ui: z.url({ protocol: /^https?$/, error: 'write a web address, as in http://127.0.0.1:8080' }).optional(),
   })
   .refine(
@@ -55,5 +55,5 @@ export const fleetSettings = z.strictObject({
   lock_expiry: duration.prefault('2h'),
 });
 
-/** A path in config.yaml counts from the home. */
+/** A path in config.yaml is relative to the home. */
 export const settingPath = (path: string): string => resolve(inHome(), path.replace(/^~(?=\/)/, homedir));

@@ -3,13 +3,13 @@ import { z } from 'zod';
 import { clip } from '../domain/text';
 import { parseDuration } from '../domain/time';
 
-const DURATIONS = 'write 90, 90s, 15m, 72h, 3d or 1h30m';
+const DURATION_HINT = 'write 90, 90s, 15m, 72h, 3d or 1h30m';
 
 /** A duration as users write it; the parsed value is milliseconds. */
-export const duration = z.union([z.string(), z.number()], DURATIONS).transform((value, context) => {
+export const duration = z.union([z.string(), z.number()], DURATION_HINT).transform((value, context) => {
   const ms = parseDuration(String(value));
   if (ms !== undefined) return ms;
-  const message = `"${clip(String(value), 60)}" is not a duration; ${DURATIONS}`;
+  const message = `"${clip(String(value), 60)}" is not a duration; ${DURATION_HINT}`;
   context.addIssue({ code: 'custom', message });
   return z.NEVER;
 });
@@ -28,12 +28,12 @@ export const word = <const T extends readonly [string, ...string[]]>(
 export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "a variable's name is letters, digits and underscores");
 export const variables = z.record(variableName, z.string());
 
-export function count(most: number, least = 1): z.ZodNumber {
-  const rule = `give a whole number from ${least} to ${most}`;
-  return z.int(rule).min(least, rule).max(most, rule);
+export function count(max: number, min = 1): z.ZodNumber {
+  const rule = `give a whole number from ${min} to ${max}`;
+  return z.int(rule).min(min, rule).max(max, rule);
 }
 
-/** An event's type or a chat channel. It has no comma and no space, so that it can stand in a condition. */
+/** An event's type or a chat channel. It has no comma or space, so that it can be used in a condition. */
 export const topic = z
   .string()
   .regex(

@@ -17,7 +17,7 @@ const pool = z.strictObject({
 });
 
 const queue = z.strictObject({
-  /** The wait that makes up for one level of priority. */
+  /** The waiting time that equals one level of priority. */
   ageing: duration.prefault('1h'),
   /** How long a lock acquired without `--pid` lasts unless it is acquired again. */
   lock_max_age: duration.prefault('6h'),
@@ -28,7 +28,7 @@ const waits = z.strictObject({
   yield_after: duration.prefault('1m'),
   /** How long a lock that was granted to a yielded agent is kept for it. */
   pick_up: duration.prefault('10m'),
-  /** How long the units that woke a capacity waiter are kept from waking the next. */
+  /** How long the free units that woke one capacity waiter do not count for the next. */
   capacity_grace: duration.prefault('1m'),
   /** How long a wait keeps a result that nobody has fetched. */
   keep_result: duration.optional(),
@@ -124,8 +124,8 @@ const GIGABYTES = totalmem() / 2 ** 30;
 
 /** A pool's capacity: as configured, else sized from the machine for agents and stacks, else 1. */
 export function capacityOf(config: HomeConfig, poolName: string): number {
-  const stated = config.pools[poolName]?.capacity;
-  if (stated !== undefined) return stated;
+  const configured = config.pools[poolName]?.capacity;
+  if (configured !== undefined) return configured;
   if (poolName === 'agents') return Math.max(1, Math.min(availableParallelism(), Math.floor(GIGABYTES / 2), 8));
   if (poolName === 'stacks') return Math.max(1, Math.min(Math.floor(GIGABYTES / 8), 4));
   return 1;

@@ -17,7 +17,7 @@ export const profileSchema = z
     sandbox: z.boolean().default(true),
     /** Further folders that a sandboxed developer may write. */
     writable: z.array(z.string().min(1)).default([]),
-    /** Inherited keys that the agent keeps, though layby would withhold them. */
+    /** Inherited API keys that the agent keeps, which layby would otherwise remove. */
     keep_keys: z.array(variableName).optional(),
     pay_per_use: z.boolean().default(false),
     env: variables.default({}),

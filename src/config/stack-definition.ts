@@ -3,7 +3,12 @@ import { PROVIDER_NAMES, type ProviderName } from '../domain/lease/lease';
 import { count, name, variableName, variables, word } from './fields';
 
 /** The keys that only one provider reads. */
-const READ_BY: Record<string, ProviderName> = { up: 'command', down: 'command', file: 'compose', dir: 'supabase' };
+const PROVIDER_OF_KEY: Record<string, ProviderName> = {
+  up: 'command',
+  down: 'command',
+  file: 'compose',
+  dir: 'supabase',
+};
 
 const path = z.string().min(1);
 
@@ -19,7 +24,7 @@ export const stackDefinition = z
     down: z.string().optional(),
     file: z.union([path, z.array(path).min(1)]).optional(),
     dir: path.optional(),
-    /** What travels to another host; by default all that git does not ignore. */
+    /** The files to copy to another host; by default all that git does not ignore. */
     files: z.array(path).optional(),
     /** It connects to the caller's machine, and so cannot run on another. */
     calls_back: z.boolean().optional(),
@@ -27,16 +32,16 @@ export const stackDefinition = z
   .superRefine((definition, context) => {
     const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
     for (const [key, value] of Object.entries(definition)) {
-      const provider = READ_BY[key];
+      const provider = PROVIDER_OF_KEY[key];
       if (value !== undefined && provider && provider !== definition.provider)
         refuse(key, `this is for \`provider: ${provider}\`, and the provider is ${definition.provider}`);
     }
     if (definition.provider === 'command' && !definition.up?.trim())
       refuse('up', 'give the command that starts the stack');
-    const twice = definition.ports.find(
+    const duplicate = definition.ports.find(
       (port, index, all) => all.indexOf(port) !== index || Object.hasOwn(definition.env, port),
     );
-    if (twice) refuse('ports', `${twice} is set twice under \`ports\` and \`env\`; keep one`);
+    if (duplicate) refuse('ports', `${duplicate} is set twice under \`ports\` and \`env\`; keep one`);
   });
 
 export type StackDefinition = z.output<typeof stackDefinition>;

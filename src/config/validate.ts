@@ -1,4 +1,4 @@
-// What is wrong with a user's input, in words that say what was given and what is allowed.
+// Validates user input, with messages that say what was given and what is allowed.
 import type { z } from 'zod';
 import type { InputProblem } from '../domain/errors';
 import { clip, either } from '../domain/text';
@@ -14,10 +14,10 @@ const KINDS: Record<string, string> = {
 };
 const UNITS: Record<string, string> = { string: ' characters', array: ' items' };
 
-/** What stands under these keys may be a secret, and an error may be logged or shown to an agent. */
+/** Values under these keys may be secret, and an error may be logged or shown to an agent. */
 const SECRET = /(^|\.)(env|args|webhook|api_key_env)(\.|$)|^(notify)?$/;
 
-/** What is allowed, where the schema has no words of its own. */
+/** The default message for an issue whose schema defines none. */
 function ruleOf(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
@@ -43,29 +43,32 @@ function ruleOf(issue: z.core.$ZodRawIssue): string | undefined {
 export const valueAt = (data: unknown, path: PropertyKey[]): unknown =>
   path.reduce((value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key], data);
 
-function shown(value: unknown, path: PropertyKey[]): string {
+function describeValue(value: unknown, path: PropertyKey[]): string {
   if (Array.isArray(value)) return 'a list';
   if (value && typeof value === 'object') return 'a set of keys';
   if (SECRET.test(path.join('.'))) return 'this value';
   return typeof value === 'string' ? JSON.stringify(clip(value, 60)) : String(value);
 }
 
-function problemOf(issue: z.core.$ZodIssue, data: unknown, above: PropertyKey[] = []): InputProblem {
+function problemOf(issue: z.core.$ZodIssue, data: unknown, parentPath: PropertyKey[] = []): InputProblem {
   const { code, message } = issue;
-  const path = [...above, ...issue.path] as InputProblem['path'];
+  const path = [...parentPath, ...issue.path] as InputProblem['path'];
   if (code === 'unrecognized_keys') return { path: [...path, ...issue.keys.slice(0, 1)], text: message };
   if (code === 'invalid_key') return { path, text: issue.issues[0]?.message ?? message };
-  // Of several forms, the one that the value has the shape of.
-  const meant = code === 'invalid_union' && issue.errors.flat().find((inner) => inner.path.length > 0);
-  if (meant) return problemOf(meant, data, path);
+  // For a union, report on the member whose shape the value has.
+  const closestIssue = code === 'invalid_union' && issue.errors.flat().find((inner) => inner.path.length > 0);
+  if (closestIssue) return problemOf(closestIssue, data, path);
 
   const value = valueAt(data, path);
   if (value === undefined) return { path, text: `it is missing; ${message}` };
-  const quoted = code === 'invalid_type' && /^"(\d+|true|false)"$/.test(shown(value, path));
-  if (quoted) return { path, text: `${shown(value, path)} is text; ${message}, without quotes` };
-  const aboutParts = code === 'custom' && typeof value === 'object';
-  const saysEnough = /^("|it |this |must not be empty)/.test(message);
-  return { path, text: aboutParts || saysEnough ? message : `${shown(value, path)} is not allowed; ${message}` };
+  const quoted = code === 'invalid_type' && /^"(\d+|true|false)"$/.test(describeValue(value, path));
+  if (quoted) return { path, text: `${describeValue(value, path)} is text; ${message}, without quotes` };
+  const isObjectRule = code === 'custom' && typeof value === 'object';
+  const isSelfContained = /^("|it |this |must not be empty)/.test(message);
+  return {
+    path,
+    text: isObjectRule || isSelfContained ? message : `${describeValue(value, path)} is not allowed; ${message}`,
+  };
 }
 
 /** The parsed value, or else its problems. An unknown key comes first, since it often explains a missing one. */

@@ -6,7 +6,7 @@ import { LaybyError, messageOf } from '../domain/errors';
 import { readText } from '../system/files';
 import { validate, valueAt } from './validate';
 
-const LARGEST_BYTES = 256 * 1024;
+const MAX_FILE_BYTES = 256 * 1024;
 
 /** What a web page or a word processor leaves in pasted text. */
 const LOOKALIKES: [pattern: RegExp, problem: string][] = [
@@ -15,14 +15,14 @@ const LOOKALIKES: [pattern: RegExp, problem: string][] = [
   [/^```/, 'this is a Markdown fence; remove the lines of backticks'],
 ];
 
-/** For the parser's messages that speak of YAML's grammar. */
+/** Plainer replacements for the parser's messages about YAML grammar. */
 const SYNTAX: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put quotes around a value that has ": " in it',
   MULTILINE_IMPLICIT_KEY: 'a key needs a colon and a space after it, and the same indentation as its neighbours',
   MULTIPLE_DOCS: 'a second document starts here; remove the --- line',
 };
 
-/** Reads and validates a YAML file; a missing one is empty. A fault names the file, the line and the key. */
+/** Reads and validates a YAML file; a missing one is empty. An error names the file, the line and the key. */
 export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   const refuse = (where: string, problem: string): LaybyError =>
     new LaybyError('invalid', `${path}${where}: ${problem}.`, { code: 'INVALID_FILE' });
@@ -38,7 +38,7 @@ export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const line = (offset: number): string => `, line ${lineCounter.linePos(offset).line}`;
   for (const [pattern, problem] of LOOKALIKES) {
-    const offset = unquoted(text, pattern);
+    const offset = findUnquoted(text, pattern);
     if (offset !== undefined) throw refuse(line(offset), problem);
   }
   const [syntax] = document.errors;
@@ -61,15 +61,15 @@ function textOf(path: string): string {
   const misnamed = path.replace(/\.yaml$/, '.yml');
   if (!stat && existsSync(misnamed)) throw new Error(`there is no such file; rename ${basename(misnamed)} to it`);
   if (stat && !stat.isFile()) throw new Error('this is not a file');
-  if (stat && stat.size > LARGEST_BYTES) throw new Error('the file is over the limit of 256 KB');
+  if (stat && stat.size > MAX_FILE_BYTES) throw new Error('the file is over the limit of 256 KB');
   const text = readText(path) ?? '';
   if (/[\0\ufffd]/.test(text)) throw new Error('the file is not UTF-8 text; save it as UTF-8');
-  // The parser does not take a lone carriage return for the end of a line.
+  // The parser does not treat a lone carriage return as a line break.
   return text.replace(/\r\n?/g, '\n');
 }
 
 /** Where `pattern` first matches outside comments and quotes. */
-function unquoted(text: string, pattern: RegExp): number | undefined {
+function findUnquoted(text: string, pattern: RegExp): number | undefined {
   let offset = 0;
   for (const token of new Lexer().lex(text)) {
     // The lexer's own markers are not in the text.
@@ -92,20 +92,20 @@ function dataOf(document: Document, schema: z.ZodType): unknown {
   });
   const written = read();
   for (const issue of schema.safeParse(data).error?.issues ?? []) {
-    const [above, key] = [issue.path.slice(0, -1), issue.path.at(-1)];
+    const [parentPath, key] = [issue.path.slice(0, -1), issue.path.at(-1)];
     if (key !== undefined && issue.code === 'invalid_type' && issue.expected === 'string')
-      Reflect.set(valueAt(data, above) as object, key, valueAt(written, issue.path));
+      Reflect.set(valueAt(data, parentPath) as object, key, valueAt(written, issue.path));
   }
   return data;
 }
 
-/** Where the key at `keys` stands, or else the nearest key above it. */
+/** The offset of the key at `keys`, or else of its nearest ancestor. */
 function offsetOf(document: Document, keys: PropertyKey[]): number {
   if (keys.length === 0) return 0;
-  const above = keys.slice(0, -1);
-  const parent = document.getIn(above, true);
+  const parentPath = keys.slice(0, -1);
+  const parent = document.getIn(parentPath, true);
   const node = isMap(parent)
     ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === keys.at(-1))?.key
     : document.getIn(keys, true);
-  return isNode(node) && node.range ? node.range[0] : offsetOf(document, above);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, parentPath);
 }

@@ -7,21 +7,21 @@ export interface Caller {
   cwd: string;
   env: Env;
   pid: number;
-  /** On Linux, the namespace in which the caller's pids count. An agent's sandbox has one of its own. */
+  /** On Linux, the caller's pid namespace. An agent's sandbox has its own. */
   pidSpace?: string;
   /** When the call was first made; its timeout counts from here. */
   startedAt: number;
-  /** The times during which the caller could not get through. */
+  /** The periods during which the caller could not connect. */
   outages: Outage[];
   /** Set when another host forwards the call; `cwd` and `pid` then mean nothing. */
   from?: { host: string; by: string };
 }
 
-/** News for someone who waits. */
+/** A progress update for a waiting caller. */
 export interface Progress {
   /** One line for a person. */
   text?: string;
-  /** A line that stays on a terminal, where the next `text` replaces the last. */
+  /** A line that stays on the terminal, whereas each `text` replaces the previous one. */
   notice?: string;
   /** The wait has entered a step that its timeout does not cover, and which may take this long. */
   patience_ms?: number;

@@ -51,7 +51,7 @@ export class LaybyError extends Error {
   }
 }
 
-/** A fault in one field of an input; with an empty path, in the whole of it. */
+/** A problem with one field of an input or, if the path is empty, with the whole input. */
 export interface InputProblem {
   path: (string | number)[];
   text: string;

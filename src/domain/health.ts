@@ -2,7 +2,7 @@ import { HOUR, localTime } from './time';
 
 export type RestartTarget = 'server' | 'daemon';
 
-/** For each problem, the restart that may cure it, and what a person can do. */
+/** For each problem, the restart that may fix it, and what a person can do. */
 export const PROBLEMS = {
   server_silent: { cure: 'server', fix: "see the server's log, and that this machine can reach it" },
   timer_overdue: { cure: 'server', fix: 'see "layby logs", the server\'s log and the clocks' },
@@ -39,9 +39,9 @@ export interface Health {
   restarts: Restart[];
 }
 
-const LONGEST_GAP = 6 * HOUR;
+const MAX_RESTART_GAP = 6 * HOUR;
 
-/** When a problem may have its restart. One that came soon after the last restart shows that to have been in vain. */
+/** When a restart is next allowed. A problem that began soon after the last restart means that it did not help. */
 export function nextRestart(
   last: Restart | undefined,
   since: number,
@@ -49,7 +49,7 @@ export function nextRestart(
 ): { at: number; inVain: number } {
   const lastAt = last ? Date.parse(last.at) : 0;
   if (!last || Math.abs(since - lastAt) >= gap + check_every) return { at: since, inVain: 0 };
-  return { at: lastAt + Math.min(gap * 2 ** last.in_vain, Math.max(gap, LONGEST_GAP)), inVain: last.in_vain + 1 };
+  return { at: lastAt + Math.min(gap * 2 ** last.in_vain, Math.max(gap, MAX_RESTART_GAP)), inVain: last.in_vain + 1 };
 }
 
 export const describeProblem = ({ detail, restart_at }: HealthProblem): string =>

@@ -1,4 +1,4 @@
-// A suggested command asks for the same thing as the call that it follows. Only how long to wait is left to its reader.
+// Suggested next commands. Each repeats the options of the original call, except how long to wait.
 import { DEFAULT_SLOT, type Lease } from './lease/lease';
 import { shellQuote } from './text';
 import { formatDuration } from './time';
@@ -6,7 +6,7 @@ import type { Wait } from './wait/wait';
 
 type Options = Record<string, string | number | boolean | undefined>;
 
-function typed(words: string[], options: Options): string {
+function formatCommand(words: string[], options: Options): string {
   const flags = Object.entries(options).flatMap(([name, value]) => {
     if (value === undefined || value === false || value === '') return [];
     return value === true ? `--${name}` : [`--${name}`, String(value)];
@@ -14,9 +14,10 @@ function typed(words: string[], options: Options): string {
   return ['layby', ...words, ...flags, ...(words[1] === 'run' ? ['--', 'COMMAND'] : [])].map(shellQuote).join(' ');
 }
 
-const unless = <T>(usual: T, value: T | undefined): T | undefined => (value === usual ? undefined : value);
+const unlessDefault = <T>(defaultValue: T, value: T | undefined): T | undefined =>
+  value === defaultValue ? undefined : value;
 
-/** `owner` is the one that was stated, if any was. */
+/** `owner` is set only if the caller gave one explicitly. */
 interface LineOptions {
   owner?: string;
   priority?: string;
@@ -27,10 +28,14 @@ interface LockOptions extends LineOptions {
   pid?: number;
 }
 
-export function lockCommand(verb: 'run' | 'acquire' | 'release', name: string, asked: LockOptions = {}): string {
-  const { owner, units, priority, pid } = asked;
-  const terms = { units: unless(1, units), priority: unless('normal', priority), pid: verb === 'acquire' && pid };
-  return typed(['lock', verb, name], { ...(verb !== 'release' && terms), owner });
+export function lockCommand(verb: 'run' | 'acquire' | 'release', name: string, options: LockOptions = {}): string {
+  const { owner, units, priority, pid } = options;
+  const ticketOptions = {
+    units: unlessDefault(1, units),
+    priority: unlessDefault('normal', priority),
+    pid: verb === 'acquire' && pid,
+  };
+  return formatCommand(['lock', verb, name], { ...(verb !== 'release' && ticketOptions), owner });
 }
 
 export interface StackOptions extends LineOptions {
@@ -41,23 +46,32 @@ export interface StackOptions extends LineOptions {
 
 type SlotAddress = Pick<Lease, 'stack' | 'slot' | 'placement'>;
 
-export function stackCommand(verb: 'up' | 'run', { stack, slot, placement }: SlotAddress, asked: StackOptions): string {
-  const span = (ms?: number): string | undefined => (ms === undefined ? undefined : formatDuration(ms));
-  return typed(['stack', verb, stack], {
-    slot: unless(DEFAULT_SLOT, slot),
+export function stackCommand(
+  verb: 'up' | 'run',
+  { stack, slot, placement }: SlotAddress,
+  options: StackOptions,
+): string {
+  const duration = (ms?: number): string | undefined => (ms === undefined ? undefined : formatDuration(ms));
+  return formatCommand(['stack', verb, stack], {
+    slot: unlessDefault(DEFAULT_SLOT, slot),
     host: placement,
-    priority: unless('normal', asked.priority),
-    'idle-ttl': span(asked.idle_ttl),
-    'provision-timeout': span(asked.provision_timeout),
-    reap: verb === 'run' && asked.reap,
-    owner: asked.owner,
+    priority: unlessDefault('normal', options.priority),
+    'idle-ttl': duration(options.idle_ttl),
+    'provision-timeout': duration(options.provision_timeout),
+    reap: verb === 'run' && options.reap,
+    owner: options.owner,
   });
 }
 
-/** Asks for a lease's slot again, from its worktree. */
+/** The command that requests a lease's slot again, from its worktree. */
 export const stackUpCommand = (lease: SlotAddress & Pick<Lease, 'owner' | 'worktree'>): string =>
-  stackCommand('up', lease, { owner: unless(lease.worktree, lease.owner) });
+  stackCommand('up', lease, { owner: unlessDefault(lease.worktree, lease.owner) });
 
-/** `usualOwner` is whom the reader counts as without saying. */
-export const waitCommand = ({ conditions, all, heartbeat, owner }: Wait, since: string, usualOwner: string): string =>
-  typed(['wait', ...conditions.map(({ text }) => text)], { all, heartbeat, owner: unless(usualOwner, owner), since });
+/** `defaultOwner` is the owner that applies without `--owner`. */
+export const waitCommand = ({ conditions, all, heartbeat, owner }: Wait, since: string, defaultOwner: string): string =>
+  formatCommand(['wait', ...conditions.map(({ text }) => text)], {
+    all,
+    heartbeat,
+    owner: unlessDefault(defaultOwner, owner),
+    since,
+  });

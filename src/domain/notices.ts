@@ -1,4 +1,4 @@
-// What is worth interrupting a person for. A notice follows from a record as it stands, so a restart can miss none.
+// Notifications for a person. Each is derived from a record's current state, so none is lost in a restart.
 import type { Kind, Records } from './records';
 import { ACTION_LABELS } from './task/describe';
 import { isFinished } from './task/task';
@@ -18,9 +18,9 @@ export interface Notice {
   message: string;
   /** The command to type next. */
   next: string;
-  /** When it came about. A record with the same type and time has no news. */
+  /** When it happened. A notice with the same type and time is a duplicate. */
   at: string;
-  /** The host that tells of it. */
+  /** The host that sends it. */
   host?: string;
 }
 

@@ -9,14 +9,14 @@ export interface Run {
   owner: string;
   /** The task inside which it was started; it ends with that task. */
   task?: string;
-  /** What stands still until it ends, as ids of `nodeOf`; nothing if it is detached. */
+  /** What is blocked until it ends, as ids from `nodeId`; nothing if it is detached. */
   within?: string[];
   kind: 'run' | 'test';
   cwd: string;
   lock?: string;
   /** `true` for the repository's only stack. */
   stack?: string | true;
-  /** `lost`: it went without an exit status, as after `kill -9` or a restart of the machine. */
+  /** `lost`: it ended without an exit status, as after `kill -9` or a restart of the machine. */
   state: 'running' | 'passed' | 'failed' | 'lost' | 'cancelled';
   exit_code: number | null;
   /** Why it has no exit code. */

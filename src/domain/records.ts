@@ -9,7 +9,7 @@ import type { Question } from './wait/question';
 import type { Wait } from './wait/wait';
 
 /**
- * What each kind of workflow shows of itself. The kind is also the workflow's type, and `kind/id` its id.
+ * The record that each kind of workflow publishes. The kind is also the workflow's type, and `kind/id` its id.
  * A record is kept in the workflow's memo and mirrored in the daemon's view.
  */
 export interface Records {
@@ -26,7 +26,7 @@ export interface Records {
 
 export type Kind = keyof Records;
 
-/** A workflow's wish to be signalled once another's record matches. */
+/** A workflow's request to be signalled once another workflow's record matches. */
 export interface Watch {
   id: string;
   /** The watched workflow's id. */
@@ -35,7 +35,7 @@ export interface Watch {
   where?: Record<string, readonly unknown[]>;
   /** Matches only a record newer than this one. */
   afterSeq?: number;
-  /** On a poller: what it is to read. Only the news of that is matched and sent. */
+  /** For a poller: the target to poll. Only that target's result is matched and sent. */
   subject?: PollTarget;
 }
 
@@ -47,7 +47,7 @@ export interface WatchMatch {
   value: object;
 }
 
-/** The memo entry `record`. Large fields stand in entries of their own, `field.<name>`, written only when they change. */
+/** The memo entry `record`. Large fields have their own entries, `field.<name>`, written only when they change. */
 export interface RecordMemo {
   /** Rises with each change, across runs too. */
   seq: number;

@@ -1,4 +1,4 @@
-// A workflow that was terminated from outside is started once more, only to end as a cancel would have ended it.
+// A workflow that was terminated from outside is started once more, only to clean up as a cancel would.
 import type { Lease, LeaseState } from './lease/lease';
 import { cancel } from './lease/rules';
 import type { Kind, Records } from './records';
@@ -7,7 +7,7 @@ import type { TaskState } from './task/state';
 import { isFinished, type Task } from './task/task';
 
 interface Closing<Record> {
-  /** Whether the record shows that nothing is left to end. */
+  /** Whether the record shows that nothing is left to clean up. */
   isOver(record: Record): boolean;
   /** The input for that last run, from the latest record and the latest state that could be read. */
   input(record: Record, state: never): unknown;
@@ -37,6 +37,6 @@ export const CLOSINGS: { [K in Kind]?: Closing<Records[K]> } = {
   question: { isOver: ({ state }) => state !== 'open', input: (question) => ({ ...question, state: 'withdrawn' }) },
 };
 
-/** Whether a workflow has ended with work or units still to its name. */
+/** Whether a workflow has closed while its record still shows unfinished work or held units. */
 export const wasTerminated = ({ kind, open, value }: { kind: Kind; open: boolean; value: object }): boolean =>
   !open && (CLOSINGS[kind] as Closing<object> | undefined)?.isOver(value) === false;

@@ -3,7 +3,7 @@ const ESCAPES = /\u001b(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001b\n]*(?:\u0007|\u00
 // biome-ignore lint/suspicious/noControlCharactersInRegex: as above, with the marks that reverse text direction
 const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
-/** Text that cannot drive a terminal. Line feeds and tabs stay. */
+/** Removes terminal escapes and control characters. Line feeds and tabs stay. */
 export const plain = (text: string): string => text.replace(ESCAPES, '').replace(CONTROLS, '');
 
 /** The start of `text`, at most `max` characters, never half a surrogate pair. */

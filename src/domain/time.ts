@@ -8,7 +8,7 @@ const LONG_WAIT_HOURS = 72;
 export const LONG_WAIT = `${LONG_WAIT_HOURS}h`;
 export const LONG_WAIT_MS = LONG_WAIT_HOURS * HOUR;
 
-const LONGEST = 3650 * DAY;
+const MAX_DURATION = 3650 * DAY;
 const UNITS = [
   ['d', DAY],
   ['h', HOUR],
@@ -17,12 +17,12 @@ const UNITS = [
 ] as const;
 
 /** Milliseconds in `90`, `90s`, `15m`, `72h`, `3d` or `1h30m`; undefined for anything else. */
-export function parseDuration(typed: string): number | undefined {
-  const text = typed.trim();
+export function parseDuration(input: string): number | undefined {
+  const text = input.trim();
   const parts = /^(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?$/i.exec(/^\d+$/.test(text) ? `${text}s` : text);
   if (!parts || text === '') return undefined;
   const ms = UNITS.reduce((sum, [, size], index) => sum + Number(parts[index + 1] ?? 0) * size, 0);
-  return ms <= LONGEST ? ms : undefined;
+  return ms <= MAX_DURATION ? ms : undefined;
 }
 
 /** The two largest units of a span, as in `1h30m`. */
@@ -39,11 +39,11 @@ export function formatDuration(ms: number): string {
 
 export const iso = (ms: number = Date.now()): string => new Date(ms).toISOString();
 
-/** Local time for people: `14:05` today, dated otherwise. Built by hand because loading Intl doubles a command's time. */
+/** Local time: `14:05` today, dated otherwise. Built by hand because loading Intl doubles a command's time. */
 export function localTime(time: string | number, now: number = Date.now()): string {
   const date = new Date(time);
-  const two = (value: number): string => String(value).padStart(2, '0');
-  const day = (of: Date): string => `${of.getFullYear()}-${two(of.getMonth() + 1)}-${two(of.getDate())}`;
-  const clock = `${two(date.getHours())}:${two(date.getMinutes())}`;
+  const twoDigits = (value: number): string => String(value).padStart(2, '0');
+  const day = (of: Date): string => `${of.getFullYear()}-${twoDigits(of.getMonth() + 1)}-${twoDigits(of.getDate())}`;
+  const clock = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
   return day(date) === day(new Date(now)) ? clock : `${day(date)} ${clock}`;
 }

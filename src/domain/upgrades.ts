@@ -9,10 +9,10 @@ import { freshBudgets, LOOP_LIMITS } from './task/budgets';
 import type { TaskState } from './task/state';
 import type { Wait } from './wait/wait';
 
-/** `stored`, with each field that it has under an earlier name under its present one. */
+/** A copy of `stored` with its keys renamed; `names` maps old names to current ones. */
 function renamed<T extends object>(stored: T, names: Record<string, keyof T & string>): T {
-  const present = (key: string): string => (Object.hasOwn(names, key) ? (names[key] as string) : key);
-  return Object.fromEntries(Object.entries(stored).map(([key, value]) => [present(key), value])) as T;
+  const currentName = (key: string): string => (Object.hasOwn(names, key) ? (names[key] as string) : key);
+  return Object.fromEntries(Object.entries(stored).map(([key, value]) => [currentName(key), value])) as T;
 }
 
 export const upgradeWait = <T extends Wait>(wait: T): T => renamed(wait, { rung: 'lastAlarmAt' });

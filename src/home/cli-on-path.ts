@@ -7,7 +7,7 @@ import { log } from '../system/log';
 import { makeOwnFolder } from '../system/own-folder';
 import { CLI_PATH, inHome, shortPathFolder } from '../system/paths';
 
-/** A folder with a colon in its path cannot stand in `PATH`. */
+/** A folder with a colon in its path cannot be listed in `PATH`. */
 const folder = (): string => (inHome().includes(delimiter) ? shortPathFolder() : inHome('path'));
 
 function writeScript(): void {

@@ -1,5 +1,5 @@
-// One daemon a home. Locks are numbered files, the highest of which counts: a dead holder's is never removed to
-// be taken over, which two racers could both do, but outbid, which only one can.
+// One daemon per home. Locks are numbered files, and the highest counts. A dead holder's lock is superseded by creating
+// the next number, which only one process can do. Deleting and recreating it would let two racing processes both win.
 import { linkSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessId } from '../domain/process';
@@ -9,7 +9,7 @@ import { identify, isAlive } from '../system/processes/identity';
 
 const folder = (home: string): string => join(home, 'lock');
 
-const numbers = (home: string): number[] =>
+const lockNumbers = (home: string): number[] =>
   (unlessMissing(() => readdirSync(folder(home))) ?? []).filter((name) => /^\d+$/.test(name)).map(Number);
 
 function holderOf(home: string, number: number): ProcessId | undefined {
@@ -19,25 +19,25 @@ function holderOf(home: string, number: number): ProcessId | undefined {
 
 /** The daemon of a home, if one is alive. It may still be starting. */
 export const liveDaemon = (home: string = homeOf()): ProcessId | undefined =>
-  holderOf(home, Math.max(0, ...numbers(home)));
+  holderOf(home, Math.max(0, ...lockNumbers(home)));
 
 /** Makes this process the home's daemon, unless another is. */
 export function claimHome(home: string = homeOf()): boolean {
-  const draft = join(folder(home), `draft-${process.pid}`);
-  writeUnsynced(draft, `${process.pid}\n${identify(process.pid)?.start}`);
+  const tempFile = join(folder(home), `draft-${process.pid}`);
+  writeUnsynced(tempFile, `${process.pid}\n${identify(process.pid)?.start}`);
   try {
-    const last = Math.max(0, ...numbers(home));
+    const last = Math.max(0, ...lockNumbers(home));
     if (holderOf(home, last)) return false;
-    linkSync(draft, join(folder(home), String(last + 1)));
-    // A racer that slept through several daemons' lives may have taken a number that was cleared away.
-    if (Math.max(...numbers(home)) !== last + 1) return false;
-    for (const old of numbers(home))
+    linkSync(tempFile, join(folder(home), String(last + 1)));
+    // A process that stalled while several daemons came and went may have taken an old, deleted number.
+    if (Math.max(...lockNumbers(home)) !== last + 1) return false;
+    for (const old of lockNumbers(home))
       if (old <= last) rmSync(join(folder(home), String(old)), { recursive: true, force: true });
     return true;
   } catch (error) {
     if (errorCode(error) === 'EEXIST') return false;
     throw error;
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
   }
 }

@@ -4,8 +4,8 @@ import { damagedFile, readJson, unlessDamaged, writeJson } from '../system/files
 import { log } from '../system/log';
 import { inHome } from '../system/paths';
 
-// These say where a process stands inside layby. Passed on, they would tie new work to the caller's run.
-const POSITION = /^LAYBY_(MARK_.*|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CARRY_PORTS)$/;
+// These identify the task, run or lease that a process is in. If inherited, they would tie new work to the caller's.
+const RUN_CONTEXT = /^LAYBY_(MARK_.*|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CARRY_PORTS)$/;
 // Set by git for its hooks; they would point every git call at the user's checkout.
 const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
 export const SERVICE_KEY: RegExp = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;
@@ -14,7 +14,7 @@ const fileOf = (name: string): string => inHome('env', `${name}.json`);
 
 /** The part of a caller's environment that work done on its behalf inherits. */
 export const inheritable = (env: Env): Env =>
-  Object.fromEntries(Object.entries(env).filter(([key]) => !POSITION.test(key) && !GIT_LOCATION.test(key)));
+  Object.fromEntries(Object.entries(env).filter(([key]) => !RUN_CONTEXT.test(key) && !GIT_LOCATION.test(key)));
 
 /** Keeps a caller's environment out of workflow history, which holds only `name`. */
 export const saveEnv = (name: string, env: Env): void => writeJson(fileOf(name), inheritable(env));
@@ -34,14 +34,14 @@ const inThisHome = (env: NodeJS.ProcessEnv): Env => ({ ...(env as Env), LAYBY_HO
 /** A saved environment; once that is gone, the daemon's own bare one. Throws for one that is damaged. */
 export const loadEnv = (name: string): Env => inThisHome(savedEnv(name) ?? process.env);
 
-/** The saved environment of work that is about to run, for which no other will do. */
+/** The saved environment of work that is about to run. Throws if it is missing or damaged. */
 export function requireEnv(name: string): Env {
   const saved = savedEnv(name);
   if (!saved) throw damagedFile(fileOf(name), 'it is missing', adviceFor(name));
   return inThisHome(saved);
 }
 
-/** `loadEnv` for cleaning up, which a damaged file must not hold up, and for which the daemon's own is enough. */
+/** `loadEnv` for cleanup, which a damaged file must not block: it falls back to the daemon's own environment. */
 export function envToCleanUp(name: string): Env {
   const env = unlessDamaged(() => loadEnv(name));
   if (!env) log(`${fileOf(name)} is damaged; cleaning up in the daemon's own environment`);
@@ -49,8 +49,8 @@ export function envToCleanUp(name: string): Env {
 }
 
 /**
- * Takes the caller's keys for GitHub and Linear in place of saved ones, which may have expired. It adds none. In place
- * of an environment that is damaged or missing, it takes all of the caller's.
+ * Replaces saved GitHub and Linear keys, which may have expired, with the caller's. It adds no new keys.
+ * A damaged or missing environment is replaced by the caller's whole environment.
  */
 export function renewKeys(name: string, env: Env): void {
   const saved = unlessDamaged(() => savedEnv(name));

@@ -1,4 +1,4 @@
-// What the daemon, the lock guard and `lock run` tell each other of commands under fleet-wide locks.
+// Files in which the daemon, the lock guard and `lock run` share the state of commands under fleet-wide locks.
 // None of it means anything after a reboot.
 import type { ProcessId } from '../domain/process';
 import { readOrDiscard, writeUnsynced } from '../system/files';
@@ -11,23 +11,23 @@ export interface FleetCommand {
   since?: number;
 }
 
-/** By this host's clock: when the commands must be asked to end, and be killed, unless the cluster hears from it. */
+/** When commands get SIGTERM and SIGKILL, by this host's clock, unless another heartbeat reaches the cluster. */
 export interface Cutoff {
   endAt: number;
   killAt: number;
 }
 
-interface Note<T> {
+interface StateFile<T> {
   read(): T | undefined;
   write(value: T): void;
 }
 
-const note = <T>(name: string): Note<T> => ({
+const stateFile = <T>(name: string): StateFile<T> => ({
   read: () => readOrDiscard<T>(inHome(name)),
   write: (value) => writeUnsynced(inHome(name), JSON.stringify(value)),
 });
 
-export const fleetCommands: Note<[ticket: string, FleetCommand][]> = note('fleet-commands.json');
-export const cutoff: Note<Cutoff> = note('fleet-cutoff.json');
+export const fleetCommands: StateFile<[ticket: string, FleetCommand][]> = stateFile('fleet-commands.json');
+export const cutoff: StateFile<Cutoff> = stateFile('fleet-cutoff.json');
 /** The tickets of the commands that the guard has ended last. */
-export const cutOffTickets: Note<string[]> = note('fleet-cut-off-tickets.json');
+export const cutOffTickets: StateFile<string[]> = stateFile('fleet-cut-off-tickets.json');

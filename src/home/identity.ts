@@ -11,7 +11,7 @@ export const HOME_FORMAT = 1;
 
 export interface HomeIdentity {
   format: number;
-  /** Tells this home from another that claims the same name. */
+  /** Distinguishes this home from another that claims the same name. */
   id: string;
   /** Fixed at the first start, because a Mac's host name changes with its network. */
   host: string;
@@ -19,15 +19,15 @@ export interface HomeIdentity {
 
 /** For the few files without which the database is useless. Of two hosts that write one at once, the first wins. */
 function writeOnce(path: string, content: string): void {
-  const draft = `${path}.${randomBytes(4).toString('hex')}`;
-  writeAtomic(draft, content);
+  const tempFile = `${path}.${randomBytes(4).toString('hex')}`;
+  writeAtomic(tempFile, content);
   try {
-    linkSync(draft, path);
+    linkSync(tempFile, path);
     syncToDisk(dirname(path));
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
   } finally {
-    rmSync(draft);
+    rmSync(tempFile);
   }
 }
 
@@ -39,19 +39,19 @@ function homeId(): string {
   return readText(file) ?? '';
 }
 
-/** Makes the home on first use and gives its identity, which `settleHome` fixes. */
+/** Creates the home on first use and returns its identity, which `saveHomeIdentity` stores. */
 export function openHome(configuredHost: string | undefined): HomeIdentity {
-  const known = readOrDiscard<HomeIdentity>(inHome('home.json'));
-  if (known && known.format > HOME_FORMAT) {
-    const message = `${inHome()} was written by a newer layby (format ${known.format}; this one reads up to ${HOME_FORMAT}); upgrade layby.`;
+  const saved = readOrDiscard<HomeIdentity>(inHome('home.json'));
+  if (saved && saved.format > HOME_FORMAT) {
+    const message = `${inHome()} was written by a newer layby (format ${saved.format}; this one reads up to ${HOME_FORMAT}); upgrade layby.`;
     throw new LaybyError('invalid', message, { code: 'HOME_TOO_NEW' });
   }
   chmodSync(makeDir(inHome()), 0o700);
-  if (known && configuredHost && configuredHost !== known.host) {
-    const message = `This home's host is named "${known.host}", and its workflows are filed under that name; remove "host: ${configuredHost}" from config.yaml or use a new LAYBY_HOME.`;
+  if (saved && configuredHost && configuredHost !== saved.host) {
+    const message = `This home's host is named "${saved.host}", and its workflows are filed under that name; remove "host: ${configuredHost}" from config.yaml or use a new LAYBY_HOME.`;
     throw new LaybyError('invalid', message, { code: 'HOST_RENAMED' });
   }
-  if (known) return known;
+  if (saved) return saved;
   const machine =
     hostname()
       .split('.')[0]
@@ -59,12 +59,12 @@ export function openHome(configuredHost: string | undefined): HomeIdentity {
   return { format: HOME_FORMAT, id: homeId(), host: configuredHost ?? machine.slice(0, 64) };
 }
 
-/** Fixes the host's name. In a fleet this waits for the claim, so that a name that was refused can be changed. */
+/** Makes the host's name permanent. A fleet host claims the name first, so that a refused name can be changed. */
 export function saveHomeIdentity(home: HomeIdentity): void {
   if (!existsSync(inHome('home.json'))) writeOnce(inHome('home.json'), JSON.stringify(home));
 }
 
-/** The key that seals all payloads, made if `path` does not exist. */
+/** The key that encrypts all payloads, created if `path` does not exist. */
 export function payloadKey(path: string): Buffer {
   if (!existsSync(path)) writeOnce(path, `${randomBytes(32).toString('hex')}\n`);
   const text = unlessDamaged(() => readText(path))?.trim() ?? '';

@@ -4,7 +4,7 @@ import { stdoutOf } from '../system/processes/detached';
 
 export const leaseFile = (id: string, ...parts: string[]): string => inHome('stacks', id, ...parts);
 export const definitionFile = (id: string): string => leaseFile(id, 'definition.json');
-/** The variables that the provider learnt once the stack was up. */
+/** The variables that the provider reported once the stack was up. */
 export const providerEnvFile = (id: string): string => leaseFile(id, 'learnt.json');
 /** The parts that ran when the stack came up. */
 export const runningPartsFile = (id: string): string => leaseFile(id, 'parts.json');

@@ -1,4 +1,4 @@
-// The home's note of its last server. That the file is there shows that the home has had a database.
+// Describes the home's last server. If the file exists, the home has had a database.
 import type { ProcessId } from '../domain/process';
 import { readJson, readOrDiscard, writeJson } from '../system/files';
 import { inHome } from '../system/paths';
@@ -10,7 +10,7 @@ export interface ServerInfo extends ProcessId {
   flags: string[];
 }
 
-/** A damaged note only means that the server is not adopted; the next start writes it anew. */
+/** A damaged file only means that the server is not adopted; the next start rewrites it. */
 export function lastServer(): ServerInfo | undefined {
   try {
     return readJson<ServerInfo>(inHome(SERVER_FILE));
@@ -20,7 +20,7 @@ export function lastServer(): ServerInfo | undefined {
 }
 
 export function saveServerInfo(server: ServerInfo): void {
-  // Names a damaged note in the log, and clears the way.
+  // Logs and removes the file if it is damaged.
   readOrDiscard(inHome(SERVER_FILE));
   writeJson(inHome(SERVER_FILE), server);
 }

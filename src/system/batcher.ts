@@ -1,17 +1,17 @@
-/** Keeps one request in flight, and has the items that come meanwhile share the next. */
+/** Keeps one request in flight; items added meanwhile are batched into the next. */
 export class Batcher<Item, Answer> {
   private tail: Promise<unknown> = Promise.resolve();
   /** The batch that still takes items. */
   private next?: { items: Item[]; size: number; done: Promise<Answer> };
 
   constructor(
-    private readonly largest: number,
+    private readonly maxSize: number,
     private readonly send: (items: Item[]) => Promise<Answer>,
   ) {}
 
   /** The answer to the batch that took `items`, and where in that batch they start. */
   async add(items: Item[], size: number = items.length): Promise<{ answer: Answer; offset: number }> {
-    if (!this.next || this.next.size >= this.largest) {
+    if (!this.next || this.next.size >= this.maxSize) {
       const batch: Item[] = [];
       const done = this.tail.then(() => {
         if (this.next?.items === batch) this.next = undefined;

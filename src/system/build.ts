@@ -23,11 +23,11 @@ export const isNewer = (build: Build, than: Build): boolean =>
     ? build.at > than.at
     : build.version.localeCompare(than.version, 'en', { numeric: true }) > 0);
 
-/** The Node or the layby that a process would start a daemon with, if that has gone, as after an upgrade. */
+/** The path of a build's Node binary or daemon script, if it no longer exists, as after an upgrade. */
 export const missingPart = ({ node, folder }: Build): string | undefined =>
   [node, folder && join(folder, 'dist/daemon.js')].find((path) => path && !existsSync(path));
 
-/** What has gone of this process's own installation. It loads code as it needs it, so another build counts too. */
+/** The missing path of this process's own installation. Code loads lazily, so a replaced build counts as missing. */
 export function lostPart(): string | undefined {
   try {
     return missingPart(BUILD) ?? (buildIn(PACKAGE_ROOT).id === BUILD.id ? undefined : PACKAGE_ROOT);

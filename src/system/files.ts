@@ -29,7 +29,7 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   }
 }
 
-/** Runs `read`, giving undefined if a file has taken the place of a folder above, or a folder is closed to the user. */
+/** Runs `read`, giving undefined if its path is missing, has a parent that is no folder, or is not permitted. */
 export function unlessInaccessible<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -40,7 +40,7 @@ export function unlessInaccessible<T>(read: () => T): T | undefined {
 }
 
 /** Node names the file when it cannot be opened, but not when it cannot be read. */
-function namingFile<T>(path: string, read: () => T): T {
+function withPathInError<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
@@ -51,9 +51,9 @@ function namingFile<T>(path: string, read: () => T): T {
 
 /** A text file's content without its byte order mark, or undefined if there is no such file. */
 export const readText = (path: string): string | undefined =>
-  unlessMissing(() => new TextDecoder().decode(namingFile(path, () => readFileSync(path))));
+  unlessMissing(() => new TextDecoder().decode(withPathInError(path, () => readFileSync(path))));
 
-/** The errors that are about the file itself. Others, such as too many open files, pass. */
+/** The errors that are about the file itself. Others, such as too many open files, are transient. */
 const UNREADABLE = ['EACCES', 'EISDIR', 'ELOOP', 'EIO'];
 
 export const damagedFile = (path: string, cause: string, advice: string): LaybyError =>
@@ -84,7 +84,7 @@ export function readJson<T>(path: string, advice = 'restore it from a backup'): 
     if (isDamage(error)) throw damagedFile(path, messageOf(error).split(',')[0] as string, advice);
     if (!(error instanceof SyntaxError)) throw error;
   }
-  // The parser's own words would quote the content, which may be secret.
+  // The parser's message would quote the content, which may be secret.
   throw damagedFile(path, text ? 'it is not whole JSON' : 'it is empty', advice);
 }
 
@@ -110,7 +110,7 @@ export function syncToDisk(path: string): void {
   }
 }
 
-/** Makes a private folder, and those above it, so that they outlast a power cut. */
+/** Creates a private folder and its parents, and syncs them so that they survive a power cut. */
 export function makeDir(path: string): string {
   const first = mkdirSync(path, { recursive: true, mode: 0o700 });
   for (let made = resolve(path); first && made.length >= resolve(first).length; made = dirname(made))
@@ -119,24 +119,24 @@ export function makeDir(path: string): string {
 }
 
 // Less than the server needs to start.
-const LEAST_ROOM = 2 ** 22;
+const MIN_FREE_BYTES = 2 ** 22;
 
 export function diskIsFull(path: string): boolean {
   const disk = unlessMissing(() => statfsSync(path));
-  return disk !== undefined && disk.bavail * disk.bsize < LEAST_ROOM;
+  return disk !== undefined && disk.bavail * disk.bsize < MIN_FREE_BYTES;
 }
 
-// Not `write-file-atomic`, which takes a short write on a full disk for a whole one.
+// Not `write-file-atomic`, which mistakes a short write on a full disk for a complete one.
 function replaceFile(path: string, content: string | Uint8Array, flush: boolean): void {
   makeDir(dirname(path));
-  const draft = `${path}.${process.pid}.tmp`;
+  const tempFile = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, content, { mode: 0o600, flush });
-    // No rename replaces a folder, and an empty one in a file's place is only damage.
+    writeFileSync(tempFile, content, { mode: 0o600, flush });
+    // A rename cannot replace a folder, and an empty folder in a file's place is safe to remove.
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) rmdirSync(path);
-    renameSync(draft, path);
+    renameSync(tempFile, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
     throw error;
   }
 }
@@ -147,7 +147,7 @@ export function writeAtomic(path: string, content: string | Uint8Array): void {
   syncToDisk(dirname(path));
 }
 
-/** `writeWhole` without the wait for the disk, for a file that means nothing after a reboot. It may come back empty. */
+/** `writeAtomic` without the fsync, for a file that is irrelevant after a reboot. A power cut may leave it empty. */
 export const writeUnsynced = (path: string, content: string): void => replaceFile(path, content, false);
 
 export const writeJson = (path: string, value: unknown): void => writeAtomic(path, JSON.stringify(value));
@@ -160,7 +160,7 @@ export function readRange(path: string, start: number, length: number): { bytes:
     const { size } = fstatSync(fd);
     const from = start < 0 ? Math.max(0, size + start) : Math.min(start, size);
     const bytes = Buffer.alloc(Math.min(length, size - from));
-    const count = namingFile(path, () => readSync(fd, bytes, 0, bytes.length, from));
+    const count = withPathInError(path, () => readSync(fd, bytes, 0, bytes.length, from));
     return { bytes: bytes.subarray(0, count), start: from, size };
   } finally {
     closeSync(fd);

@@ -1,5 +1,5 @@
-// Puts on the disk what other programs have written. One call for a whole file system costs only as much as is still
-// unwritten, where a sync of each file would cost as much as the repository is large.
+// Flushes to disk what other programs have written. Syncing a whole file system costs only as much as is still
+// unwritten, whereas syncing each file would take longer the larger the repository is.
 import { existsSync, statSync } from 'node:fs';
 import { shellQuote } from '../domain/text';
 import { Batcher } from './batcher';

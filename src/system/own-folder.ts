@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { LaybyError } from '../domain/errors';
 import { makeDir } from './files';
 
-/** Makes a private folder where another user may have been first, as under /tmp. */
+/** Creates a private folder in a shared place such as /tmp. Throws if another user already owns it. */
 export function makeOwnFolder(path: string): string {
   const folder = lstatSync(makeDir(path));
   if (folder.isDirectory() && folder.uid === process.getuid?.()) return path;

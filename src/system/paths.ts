@@ -11,7 +11,7 @@ export const homeOf = (env: NodeJS.ProcessEnv = process.env): string =>
 /** A path inside this process's home. */
 export const inHome = (...parts: string[]): string => join(homeOf(), ...parts);
 
-const LONGEST_SOCKET_PATH = 100;
+const MAX_SOCKET_PATH_BYTES = 100;
 
 /** A folder under /tmp, for what cannot be reached by the home's own path. */
 export function shortPathFolder(home: string = homeOf()): string {
@@ -22,7 +22,7 @@ export function shortPathFolder(home: string = homeOf()): string {
 /** A socket's path is limited to about 104 bytes, so a deep home keeps its socket elsewhere. */
 export function socketPath(home: string = homeOf()): string {
   const inside = join(home, 'socket', 'daemon.sock');
-  return Buffer.byteLength(inside) <= LONGEST_SOCKET_PATH ? inside : join(shortPathFolder(home), 'daemon.sock');
+  return Buffer.byteLength(inside) <= MAX_SOCKET_PATH_BYTES ? inside : join(shortPathFolder(home), 'daemon.sock');
 }
 
 /** Where Linux programs keep the user's settings. */

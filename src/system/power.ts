@@ -14,13 +14,13 @@ const INHIBITORS: [string, ...string[]][] =
         ['systemd-inhibit', '--what=idle', ...SYSTEMD],
       ];
 
-/** Whether the machine runs on its battery. False on macOS, where `caffeinate -s` sees to that itself. */
+/** Whether the machine runs on its battery. False on macOS, where `caffeinate -s` checks that itself. */
 export function isOnBattery(supplies = '/sys/class/power_supply'): boolean {
   try {
     return readdirSync(supplies).some((name) => {
-      const facts = readFileSync(join(supplies, name, 'uevent'), 'utf8');
+      const uevent = readFileSync(join(supplies, name, 'uevent'), 'utf8');
       // A mouse has a battery too.
-      return /^POWER_SUPPLY_STATUS=Discharging$/m.test(facts) && !/^POWER_SUPPLY_SCOPE=Device$/m.test(facts);
+      return /^POWER_SUPPLY_STATUS=Discharging$/m.test(uevent) && !/^POWER_SUPPLY_SCOPE=Device$/m.test(uevent);
     });
   } catch {
     return false;

@@ -15,7 +15,7 @@ import { Nudges } from './common/nudges';
 import { Publisher } from './common/publisher';
 import { historyIsLong, waitUntil } from './common/signals';
 
-/** One agent login's usage cap. It owns the timer for the reset, and wakes one task to probe; the daemon wakes the rest. */
+/** One agent login's usage cap. It owns the reset timer and wakes one task to probe; the daemon wakes the rest. */
 export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
   if (!gate) return;
   const publisher = new Publisher<Account>(
@@ -31,8 +31,8 @@ export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
     const { generation, waiters } = gate;
     const prober = advanceGate(gate, command, Date.now());
     const changed = gate.generation !== generation || (command?.do === 'lift' && !gate.cap);
-    const crowd = changed && replaysFirstRelease() ? waiters : [];
-    for (const task of prober === undefined ? crowd : [...crowd, prober])
+    const toWake = changed && replaysFirstRelease() ? waiters : [];
+    for (const task of prober === undefined ? toWake : [...toWake, prober])
       nudges.send(workflowIdOf('task', task), () => apply({ do: 'withdraw', task }));
     publisher.publish();
   };
@@ -55,12 +55,12 @@ export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
   for (;;) {
     apply();
     const planned = nextChange(gate, Date.now());
-    const due = (): boolean => historyIsLong() && nudges.delivered;
+    const shouldContinueAsNew = (): boolean => historyIsLong() && nudges.delivered;
     await waitUntil(
-      () => due() || nextChange(gate, Date.now()) !== planned,
+      () => shouldContinueAsNew() || nextChange(gate, Date.now()) !== planned,
       planned,
       'the reset, or the end of a probe',
     );
-    if (due()) return publisher.continueAsNew(gate);
+    if (shouldContinueAsNew()) return publisher.continueAsNew(gate);
   }
 }

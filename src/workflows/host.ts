@@ -13,21 +13,21 @@ import { Publisher } from './common/publisher';
 import { acceptRequests } from './common/requests';
 import { handlersFinished, historyIsLong, onSignal, waitUntil } from './common/signals';
 
-/** A host's beacon. It runs on the fleet's queue, so that the others can notice that this host has fallen silent. */
+/** Tracks a host's heartbeats. It runs on the fleet's queue, so that other hosts can notice when they stop. */
 export async function hostWorkflow(input: HostState | undefined): Promise<void> {
   if (!input) return;
-  const beacon: HostLiveness & HostState = { heardAt: Date.now(), silentAt: 0, ...input };
-  const record = beacon.host;
+  const liveness: HostLiveness & HostState = { heardAt: Date.now(), silentAt: 0, ...input };
+  const record = liveness.host;
   const publisher = new Publisher<Host>(
     () => record,
     ({ name, state, draining }) => ({ status: state, host: name, summary: draining ? `${state}, draining` : state }),
   );
 
-  onSignal<Heartbeat>(HEARTBEAT_SIGNAL, (beat) => {
-    recordHeartbeat(beacon, beat, Date.now());
+  onSignal<Heartbeat>(HEARTBEAT_SIGNAL, (heartbeat) => {
+    recordHeartbeat(liveness, heartbeat, Date.now());
     publisher.publish();
   });
-  acceptRequests<HostRequests>(beacon.verdicts, {
+  acceptRequests<HostRequests>(liveness.verdicts, {
     drain({ draining }) {
       record.draining = draining;
       publisher.publish();
@@ -41,12 +41,12 @@ export async function hostWorkflow(input: HostState | undefined): Promise<void> 
   });
 
   while (record.state !== 'forgotten') {
-    const next = advanceLiveness(beacon, Date.now());
+    const next = advanceLiveness(liveness, Date.now());
     const { state, limits } = record;
     publisher.publish();
     if (historyIsLong()) {
       await handlersFinished();
-      return publisher.continueAsNew(beacon);
+      return publisher.continueAsNew(liveness);
     }
     const changed = (): boolean => record.state !== state || record.limits.silent_after !== limits.silent_after;
     await waitUntil(() => changed() || historyIsLong(), next, state === 'live' ? 'the next beat' : 'a lasting silence');

@@ -17,14 +17,14 @@ const REAP_RETRIES = { backoff_first: 5 * SECOND, backoff_longest: 10 * MINUTE }
 interface LeaseContext {
   state: LeaseState;
   lease: Lease;
-  /** Counts the pool's nudges and those already looked into. */
+  /** How many nudges the pool has sent, and how many of them have been handled. */
   nudges: number;
-  seen?: number;
+  handledNudges?: number;
   publish(): void;
 }
 
 /** Each does the work of one state, or waits in it, and may leave the lease in the same state. */
-const STEPS: Record<Exclude<LeaseStatus, 'reaped'>, (run: LeaseContext) => Promise<void>> = {
+const STEPS: Record<Exclude<LeaseStatus, 'reaped'>, (context: LeaseContext) => Promise<void>> = {
   queued: waitForUnits,
   provisioning: provision,
   active: waitForExpiry,
@@ -46,14 +46,14 @@ export async function leaseWorkflow(state: LeaseState | undefined): Promise<void
     lease.expires_at = expiry === undefined ? null : iso(expiry);
     publisher.publish();
   };
-  const run: LeaseContext = { state, lease, nudges: 0, publish };
-  onSignal(NUDGE, () => void run.nudges++);
-  acceptSignals(run);
+  const context: LeaseContext = { state, lease, nudges: 0, publish };
+  onSignal(NUDGE, () => void context.nudges++);
+  acceptSignals(context);
 
   while (lease.state !== 'reaped') {
-    if (state.moving && (await changeHost(run))) return publisher.continueAsNew(state, state.taskQueue);
+    if (state.moving && (await changeHost(context))) return publisher.continueAsNew(state, state.taskQueue);
     if (historyIsLong() && allHandlersFinished()) return publisher.continueAsNew(state);
-    await STEPS[lease.state](run);
+    await STEPS[lease.state](context);
     publish();
   }
   await handlersFinished();
@@ -105,23 +105,25 @@ function acceptSignals({ state, lease, publish }: LeaseContext): void {
 /** Leaves this host's line. Says whether the lease now belongs on another host's queue. */
 async function changeHost({ state, lease, publish }: LeaseContext): Promise<boolean> {
   const { host, dir, pool_id, joining } = state.moving as LeaseRequests['move'];
-  const goes = (): boolean => lease.state === 'queued';
-  if (goes()) await activityUntilDone(`leave the line for ${host}`).leavePool(lease.pool_id, lease.id);
+  const isQueued = (): boolean => lease.state === 'queued';
+  if (isQueued()) await activityUntilDone(`leave the line for ${host}`).leavePool(lease.pool_id, lease.id);
   await handlersFinished();
   state.moving = undefined;
-  if (!goes()) return false;
+  if (!isQueued()) return false;
   setFields(lease, { host, dir, pool_id });
   setFields(state, { joining, taskQueue: hostQueue(host) });
   publish();
   return true;
 }
 
-async function waitForUnits(run: LeaseContext): Promise<void> {
-  const { state, lease } = run;
+async function waitForUnits(context: LeaseContext): Promise<void> {
+  const { state, lease } = context;
   const { id, owner, units, task, pool_id: pool } = lease;
-  await condition(() => run.seen !== run.nudges || lease.state !== 'queued' || !!state.moving || historyIsLong());
+  await condition(
+    () => context.handledNudges !== context.nudges || lease.state !== 'queued' || !!state.moving || historyIsLong(),
+  );
   if (lease.state !== 'queued' || state.moving) return;
-  run.seen = run.nudges;
+  context.handledNudges = context.nudges;
   const pools = activityUntilDone(`units of ${pool}`);
   const purpose = [`stack ${lease.stack}`, lease.purpose].filter(Boolean).join(': ');
   const ticket = { id, kind: 'lease', owner, units, task, purpose, workflow: workflowInfo().workflowId } as const;
@@ -179,13 +181,13 @@ async function reap({ state, lease }: LeaseContext): Promise<void> {
     : [];
   if (lease.leftovers.length > 0 && !state.forced) {
     state.failedReaps++;
-    // Whoever asked meanwhile may have removed the obstacle after this attempt saw it.
+    // If a teardown was requested during this attempt, try again at once: the obstacle may be gone.
     if (!state.reapAsked) rules.enter(state, 'reap_failed', Date.now());
     return;
   }
   await Promise.all([
     activityUntilDone('give back the units').leavePool(lease.pool_id, lease.id),
-    // What it leaves is removed with the lease's record.
+    // Anything left after a failure is removed with the lease's record.
     shortActivity('tidy')
       .forgetStack(lease)
       .catch(() => {}),
@@ -193,9 +195,9 @@ async function reap({ state, lease }: LeaseContext): Promise<void> {
   rules.enter(state, 'reaped', Date.now());
 }
 
-async function retryReap(run: LeaseContext): Promise<void> {
-  const { state } = run;
+async function retryReap(context: LeaseContext): Promise<void> {
+  const { state } = context;
   const due = Date.now() + backoff(REAP_RETRIES, state.failedReaps);
   await waitUntil(() => state.reapAsked, due, 'the next teardown');
-  await reap(run);
+  await reap(context);
 }

@@ -15,14 +15,14 @@ export async function pollerWorkflow(state: Poller | undefined): Promise<void> {
     publisher.publish();
     if (historyIsLong()) return publisher.continueAsNew(state);
     const known = Object.entries(state.parts).map(([target, { seq, digest }]) => [target, { seq, digest }]);
-    const news = await longActivity('poll until something changes').pollForNews(
+    const changes = await longActivity('poll until something changes').pollForNews(
       state.source,
       Object.fromEntries(known),
     );
-    if (!news) break;
-    const kept = Object.entries(state.parts).filter(([target]) => news.watched.includes(target));
+    if (!changes) break;
+    const kept = Object.entries(state.parts).filter(([target]) => changes.watched.includes(target));
     state.parts = Object.fromEntries(kept);
-    for (const [target, polled] of Object.entries(news.changed)) {
+    for (const [target, polled] of Object.entries(changes.changed)) {
       state.parts[target] = { reading: state.parts[target]?.reading, ...polled };
     }
   }

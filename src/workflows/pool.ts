@@ -19,44 +19,44 @@ import { historyIsLong, waitUntil } from './common/signals';
 
 const KEPT_STEPS = 200;
 // Only the whole pool is sure to fit one payload; many steps together may not.
-const MOST_CHANGES = 500;
+const MAX_CHANGES = 500;
 
 /** One queue and its grants. Nothing else decides who is next. */
 export async function poolWorkflow(input: PoolState | undefined): Promise<void> {
   if (!input) return;
   const line = new Line(input.snapshot);
   const steps: PoolStep[] = [];
-  const followers = new Map(line.all().map(({ id, workflow }) => [id, workflow]));
+  const workflowByTicket = new Map(line.all().map(({ id, workflow }) => [id, workflow]));
   const nudges = new Nudges();
   let seq = input.seq;
-  let alarm = 0;
+  let nextExpiry = 0;
 
   function step({ commands, settings = line.settings }: PoolBatch): PoolStep {
     line.settings = settings;
     const changes = advance(line, commands.map(upgradePoolCommand), Date.now());
-    const made = { from: seq, seq: Math.max(seq + 1, Date.now()), settings, changes };
-    seq = made.seq;
-    if (steps.push(made) > KEPT_STEPS) steps.shift();
+    const newStep = { from: seq, seq: Math.max(seq + 1, Date.now()), settings, changes };
+    seq = newStep.seq;
+    if (steps.push(newStep) > KEPT_STEPS) steps.shift();
     // A workflow that has just joined reads the outcome from the answer.
     const joining = new Set(commands.map((command) => command.do === 'join' && command.ticket.id));
-    for (const change of changes) react(change, joining);
-    label();
+    for (const change of changes) handleChange(change, joining);
+    updateUiLabel();
     notifyView(seq);
-    return made;
+    return newStep;
   }
 
-  function react(change: PoolChange, joining: Set<string | false>): void {
+  function handleChange(change: PoolChange, joining: Set<string | false>): void {
     const id = 'put' in change ? change.put.id : change.gone;
-    const workflow = 'put' in change ? change.put.workflow : followers.get(id);
+    const workflow = 'put' in change ? change.put.workflow : workflowByTicket.get(id);
     if ('put' in change) {
-      followers.set(id, workflow);
-      alarm = Math.min(alarm, ticketExpiry(change.put));
-    } else followers.delete(id);
-    const news = 'put' in change ? change.put.standing.state === 'granted' : change.why !== 'released';
-    if (workflow && news && !joining.has(id)) nudges.send(workflow);
+      workflowByTicket.set(id, workflow);
+      nextExpiry = Math.min(nextExpiry, ticketExpiry(change.put));
+    } else workflowByTicket.delete(id);
+    const needsNudge = 'put' in change ? change.put.standing.state === 'granted' : change.why !== 'released';
+    if (workflow && needsNudge && !joining.has(id)) nudges.send(workflow);
   }
 
-  function label(): void {
+  function updateUiLabel(): void {
     const summary = `${line.used} of ${line.settings.capacity} in use, ${line.places.length} in line`;
     showInUi({ summary, status: 'open', host: poolScopeOf(splitWorkflowId(workflowInfo().workflowId).id) });
   }
@@ -66,26 +66,30 @@ export async function poolWorkflow(input: PoolState | undefined): Promise<void> 
       if (!batch) throw new Error('the update did not authenticate');
     },
   });
-  setHandler(defineQuery<PoolStep[] | PoolState, [number]>(SINCE_QUERY), (known) => {
-    if (known === seq) return [];
-    const missed = steps.filter(({ from }) => from >= known);
+  setHandler(defineQuery<PoolStep[] | PoolState, [number]>(SINCE_QUERY), (knownSeq) => {
+    if (knownSeq === seq) return [];
+    const missed = steps.filter(({ from }) => from >= knownSeq);
     const changes = missed.reduce((sum, step) => sum + step.changes.length, 0);
-    return missed[0]?.from === known && changes <= MOST_CHANGES ? missed : { seq, snapshot: line.snapshot() };
+    return missed[0]?.from === knownSeq && changes <= MAX_CHANGES ? missed : { seq, snapshot: line.snapshot() };
   });
-  label();
+  updateUiLabel();
 
   for (;;) {
     const [planned, seqBefore] = [
       line.all().reduce((soonest, t) => Math.min(soonest, ticketExpiry(t)), Date.now() + EMPTY_POOL_MS),
       seq,
     ];
-    alarm = planned;
-    const due = (): boolean => historyIsLong() && nudges.delivered;
-    const woken = await waitUntil(() => alarm < planned || due(), planned, 'the next hold or age to run out');
-    if (due()) return continueAsNew({ seq, snapshot: line.snapshot() } satisfies PoolState);
+    nextExpiry = planned;
+    const shouldContinueAsNew = (): boolean => historyIsLong() && nudges.delivered;
+    const woken = await waitUntil(
+      () => nextExpiry < planned || shouldContinueAsNew(),
+      planned,
+      'the next hold or age to run out',
+    );
+    if (shouldContinueAsNew()) return continueAsNew({ seq, snapshot: line.snapshot() } satisfies PoolState);
     if (woken) continue;
-    // A pool that stood empty for that long ends; the next ticket starts it again.
-    if (followers.size === 0 && seq === seqBefore) return;
+    // A pool that has been empty for that long ends; the next ticket starts it again.
+    if (workflowByTicket.size === 0 && seq === seqBefore) return;
     step({ commands: [] });
   }
 }

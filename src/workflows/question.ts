@@ -17,9 +17,9 @@ export async function questionWorkflow(record: Question | undefined): Promise<vo
     () => record,
     ({ text, state, host }) => ({ summary: oneLine(text), status: state, host }),
   );
-  const close = (how: Pick<Question, 'state' | 'answer'>): Failure | undefined => {
+  const close = (outcome: Pick<Question, 'state' | 'answer'>): Failure | undefined => {
     if (record.state !== 'open') return notAllowed(`The question ${record.id} is already ${record.state}.`);
-    setFields(record, how);
+    setFields(record, outcome);
     publisher.publish();
     return undefined;
   };

@@ -14,8 +14,8 @@ const KEPT_REQUESTS = 10;
 
 /**
  * One wait: its deadline, what it holds, and its result until somebody has fetched that.
- * The daemon judges the conditions against its view, so an open wait costs nothing.
- * With `closedBy`, it is started only to give back what it holds.
+ * The daemon evaluates the conditions against its view, so an open wait costs nothing.
+ * With `closedBy`, it is started only to release what it holds.
  */
 export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undefined): Promise<void> {
   if (!input) return;
@@ -24,24 +24,24 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
     () => record,
     ({ ending, host }) => ({ summary: oneLine(describeWait(record)), status: ending?.state ?? 'waiting', host }),
   );
-  const heard: { ending?: WaitEnding; fetched?: 'collected' | 'abandoned' } = {};
-  const judged = ({ matched, ending }: Judgement): void => {
-    if (heard.ending) return;
+  const received: { ending?: WaitEnding; fetched?: 'collected' | 'abandoned' } = {};
+  const applyEvaluation = ({ matched, ending }: Judgement): void => {
+    if (received.ending) return;
     record.matched = matched;
-    if (ending) heard.ending = ending;
+    if (ending) received.ending = ending;
     else publisher.publish();
   };
   const stop = (state: 'failed' | 'cancelled', failure: Failure): void =>
-    judged({ matched: record.matched, ending: { state, failure, at: iso(), cursor: record.since } });
+    applyEvaluation({ matched: record.matched, ending: { state, failure, at: iso(), cursor: record.since } });
 
-  onSignal(WAIT.judged, judged);
-  onSignal<Judgement>(WAIT.collected, (judgement) => {
-    judged(judgement);
-    heard.fetched ??= 'collected';
+  onSignal(WAIT.judged, applyEvaluation);
+  onSignal<Judgement>(WAIT.collected, (evaluation) => {
+    applyEvaluation(evaluation);
+    received.fetched ??= 'collected';
   });
   const cancel = (why: string): void => {
     stop('cancelled', { kind: 'not_allowed', code: 'WAIT_CANCELLED', message: `The wait was cancelled: ${why}.` });
-    heard.fetched ??= 'abandoned';
+    received.fetched ??= 'abandoned';
   };
   onSignal(WAIT.cancelled, cancel);
   onCancelRequest(() => cancel(`${TEMPORAL_OPERATOR} asked for that`));
@@ -60,12 +60,12 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
       .holdConditions(record)
       .catch((error) => stop('failed', failureOf(error)));
     record.holds = 'taken';
-    if (!heard.ending) publisher.publish();
+    if (!received.ending) publisher.publish();
   }
 
-  const over = (): boolean => heard.ending !== undefined;
+  const over = (): boolean => received.ending !== undefined;
   while (!over()) {
-    // Each waiter that comes back adds to the history.
+    // Each waiter that reattaches adds to the history.
     if (historyIsLong()) return publisher.continueAsNew(record);
     const alarm = record.alarms.find((at) => at > record.lastAlarmAt);
     const summary = alarm === record.alarms.at(-1) ? 'deadline' : 'timer';
@@ -81,14 +81,14 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
       .releaseConditions(record, kept)
       .catch(() => {});
   };
-  const kept = heard.ending?.state === 'matched' ? record.matched.map(({ index }) => index) : [];
+  const kept = received.ending?.state === 'matched' ? record.matched.map(({ index }) => index) : [];
   await release(kept);
-  setFields(record, { ending: heard.ending, over: true });
+  setFields(record, { ending: received.ending, over: true });
   publisher.publish();
 
-  const lapse = Date.now() + (record.keepMs ?? KEEP_RESULT_MS);
-  await waitUntil(() => heard.fetched !== undefined, lapse, 'the result, kept for its owner');
-  // Nobody learnt of the match, so nobody would give back what it won.
-  if (heard.fetched === 'abandoned' && kept.length > 0) await release([]);
+  const resultExpiry = Date.now() + (record.keepMs ?? KEEP_RESULT_MS);
+  await waitUntil(() => received.fetched !== undefined, resultExpiry, 'the result, kept for its owner');
+  // Nobody collected the match, so nobody else would release what it acquired.
+  if (received.fetched === 'abandoned' && kept.length > 0) await release([]);
   publisher.publishEnd();
 }

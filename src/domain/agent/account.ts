@@ -10,7 +10,7 @@ export interface Cap {
   window: string | null;
   reason: string;
   since: string;
-  /** The host whose run met it first. */
+  /** The host whose run hit the cap first. */
   host?: string;
 }
 
@@ -20,7 +20,7 @@ export interface Account {
   /** `probing`: the reset has passed, and no run has yet shown that the cap is gone. */
   state: 'open' | 'capped' | 'probing';
   cap: Cap | null;
-  /** Counts caps, so that an older run's success lifts no newer one. */
+  /** Incremented at each cap, so that an older run's success cannot lift a newer cap. */
   generation: number;
   waiting: number;
   usage: WindowUsage | null;
@@ -45,7 +45,7 @@ export interface GateLimits extends Backoff {
 }
 
 export type GateCommand =
-  /** `starting`: the task has its slot and launches if let through. */
+  /** `starting`: the task has its slot, and launches if admitted. */
   | { do: 'admit'; task: string; starting: boolean }
   | { do: 'withdraw'; task: string }
   | {
@@ -82,12 +82,12 @@ export function accountOf(gate: Gate, now: number): Account {
 
 export const admits = (gate: Gate, task: string): boolean => !gate.cap || gate.probe?.task === task;
 
-/** When time alone next changes the gate. */
+/** When the gate next changes without a command. */
 export function nextChange(gate: Gate, now: number): number | undefined {
   return gate.cap && now < resetOf(gate) ? resetOf(gate) : gate.probe?.expires;
 }
 
-/** Applies a command, or just the passing of time. Gives the task whose turn it has become to probe, if any. */
+/** Applies a command, if any, and expires the probe. Returns the task newly chosen to probe, if any. */
 export function advanceGate(gate: Gate, command: GateCommand | undefined, now: number): string | undefined {
   if (gate.probe && gate.probe.expires <= now) gate.probe = null;
   if (command) applyCommand(gate, command, now);
@@ -98,7 +98,7 @@ export function advanceGate(gate: Gate, command: GateCommand | undefined, now: n
 }
 
 function applyCommand(gate: Gate, command: GateCommand, now: number): void {
-  const forget = (task: string): void => {
+  const removeWaiter = (task: string): void => {
     gate.waiters = gate.waiters.filter((waiter) => waiter !== task);
   };
   switch (command.do) {
@@ -108,13 +108,13 @@ function applyCommand(gate: Gate, command: GateCommand, now: number): void {
       // A task that has its slot takes the probe over from one that is still in line for a slot.
       const free = !gate.probe || gate.probe.task === task || (starting && !gate.probe.started);
       if (now >= resetOf(gate) && free) {
-        forget(task);
+        removeWaiter(task);
         gate.probe = { task, expires: now + gate.probeMs, started: starting };
       } else if (!gate.waiters.includes(task)) gate.waiters.push(task);
       return;
     }
     case 'withdraw':
-      forget(command.task);
+      removeWaiter(command.task);
       if (gate.probe?.task === command.task) gate.probe = null;
       return;
     case 'close':
@@ -131,12 +131,14 @@ function applyCommand(gate: Gate, command: GateCommand, now: number): void {
 
 function close(gate: Gate, command: Extract<GateCommand, { do: 'close' }>, now: number): void {
   const { window, reason, limits } = command;
-  const stated = command.until === null ? undefined : Date.parse(command.until);
-  const future = stated !== undefined && stated > now;
-  // A run from before the latest cap adds nothing unless it knows of a later reset.
-  if (command.generation < gate.generation && !(future && stated > resetOf(gate))) return;
-  gate.strikes = stated === undefined || future ? 0 : gate.strikes + 1;
-  const until = future ? stated : now + (stated === undefined ? limits.unknown_reset : backoff(limits, gate.strikes));
+  const reportedReset = command.until === null ? undefined : Date.parse(command.until);
+  const future = reportedReset !== undefined && reportedReset > now;
+  // Ignore a run from before the latest cap, unless it reports a later reset.
+  if (command.generation < gate.generation && !(future && reportedReset > resetOf(gate))) return;
+  gate.strikes = reportedReset === undefined || future ? 0 : gate.strikes + 1;
+  const until = future
+    ? reportedReset
+    : now + (reportedReset === undefined ? limits.unknown_reset : backoff(limits, gate.strikes));
   gate.cap = {
     until: iso(until),
     window,
@@ -156,15 +158,15 @@ export interface GateAnswer {
 
 export interface AdmissionRequest {
   task: string;
-  /** The accounts that would do, the preferred one first. */
+  /** The acceptable accounts, in order of preference. */
   accounts: string[];
   starting: boolean;
-  /** When a person said to go on. A cap that came later still holds. */
+  /** When a person resumed the task. A cap that came later still applies. */
   resumedAt?: number;
 }
 
 export type Admission =
-  /** `isProbe`: the account is marked capped, and this run's first reply would lift the mark. */
+  /** `isProbe`: the account is marked capped, and this run's first reply lifts the cap. */
   | { admitted: true; account: string; generation: number; isProbe: boolean }
-  /** The cap that ends first, and the generation of each account's. */
+  /** The cap that ends first, and each account's cap generation. */
   | { admitted: false; cap: Cap; generations: Record<string, number> };

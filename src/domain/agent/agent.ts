@@ -55,7 +55,7 @@ export interface WindowUsage {
 export interface RunReport extends Stop {
   /** The conversation to resume; absent when the run left none. */
   conversation?: string;
-  /** The agent's last words: a developer's summary or a planner's plan. */
+  /** The agent's final message: a developer's summary or a planner's plan. */
   summary: string;
   /** A reviewer's answer, only if it was valid. */
   review?: Review;

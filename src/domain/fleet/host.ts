@@ -1,4 +1,4 @@
-// A host of a fleet, and what its silence comes to mean as it lasts.
+// A host of a fleet, and how its state changes when its heartbeats stop.
 
 import type { RequestVerdict } from '../requests';
 import { setFields } from '../set-fields';
@@ -13,7 +13,7 @@ export const HOST_FORGOTTEN = 'its host was forgotten';
 
 export const hostQueue = (host: string): string => `host/${host}`;
 
-/** What a daemon says of itself at each beat. */
+/** What a daemon reports about itself in each heartbeat. */
 export interface HostFacts {
   name: string;
   /** The home that owns the name: its random id and its folder. */
@@ -30,7 +30,7 @@ export interface HostFacts {
 
 export interface Heartbeat {
   facts: HostFacts;
-  /** The daemon is ending, so nobody need wait to find that out. */
+  /** The daemon is shutting down, so the host counts as silent at once. */
   last?: boolean;
 }
 
@@ -38,7 +38,7 @@ export interface Heartbeat {
 export interface Host extends HostFacts {
   state: 'live' | 'silent' | 'forgotten';
   draining: boolean;
-  /** Its last beat, while it is not live. */
+  /** The time of its last heartbeat, while it is not live. */
   stale_since: string | null;
   sustained: boolean;
   locks_expire_at: string | null;
@@ -48,7 +48,7 @@ export interface Host extends HostFacts {
 export interface HostLiveness {
   host: Host;
   heardAt: number;
-  /** When the silence was noticed. Its consequences count from here, so that an outage of the cluster has none. */
+  /** When the silence was noticed. Later deadlines count from here, so that a cluster outage triggers none. */
   silentAt: number;
 }
 
@@ -71,50 +71,50 @@ export const newHost = (facts: HostFacts): Host => ({ ...facts, ...LIVE, drainin
 export const nameWasTaken = (host: Host, facts: HostFacts): boolean =>
   host.home.id !== facts.home.id || host.epoch > facts.epoch;
 
-export function recordHeartbeat(beacon: HostLiveness, { facts, last }: Heartbeat, now: number): void {
-  if (nameWasTaken(beacon.host, facts) || beacon.host.state === 'forgotten') return;
-  setFields(beacon.host, { ...facts, ...LIVE });
-  beacon.heardAt = now;
-  if (last) fallSilent(beacon, now);
+export function recordHeartbeat(liveness: HostLiveness, { facts, last }: Heartbeat, now: number): void {
+  if (nameWasTaken(liveness.host, facts) || liveness.host.state === 'forgotten') return;
+  setFields(liveness.host, { ...facts, ...LIVE });
+  liveness.heardAt = now;
+  if (last) markSilent(liveness, now);
 }
 
-function fallSilent(beacon: HostLiveness, now: number): void {
-  const { host } = beacon;
-  beacon.silentAt = now;
+function markSilent(liveness: HostLiveness, now: number): void {
+  const { host } = liveness;
+  liveness.silentAt = now;
   host.state = 'silent';
-  host.stale_since = iso(beacon.heardAt);
+  host.stale_since = iso(liveness.heardAt);
   host.locks_expire_at = iso(now + host.limits.lock_expiry);
 }
 
-/** Lets time pass, and gives the time at which it next changes the host. */
-export function advanceLiveness(beacon: HostLiveness, now: number): number | undefined {
-  const { host } = beacon;
+/** Updates the host's state for `now`, and returns the time of its next change. */
+export function advanceLiveness(liveness: HostLiveness, now: number): number | undefined {
+  const { host } = liveness;
   const { silent_after, sustained_after, lock_expiry } = host.limits;
   if (host.state === 'live') {
-    if (now < beacon.heardAt + silent_after) return beacon.heardAt + silent_after;
-    fallSilent(beacon, now);
+    if (now < liveness.heardAt + silent_after) return liveness.heardAt + silent_after;
+    markSilent(liveness, now);
   }
-  const [sustainedAt, expiryAt] = [beacon.silentAt + sustained_after, beacon.silentAt + lock_expiry];
+  const [sustainedAt, expiryAt] = [liveness.silentAt + sustained_after, liveness.silentAt + lock_expiry];
   host.sustained = now >= sustainedAt;
   host.locks_expired = now >= expiryAt;
   return [sustainedAt, expiryAt].sort((a, b) => a - b).find((time) => time > now);
 }
 
-const LONGEST_NOTICE_MS = 10_000;
+const MAX_GRACE_MS = 10_000;
 
 /**
- * When a host must end its commands if this beat is the last to be heard. The cluster hears it no sooner than it was
- * sent, so counting from `sentAt` on the host's own clock is early enough.
+ * When a host must end its commands if no later heartbeat arrives. The cluster cannot receive this one before it
+ * was sent, so counting from `sentAt` on the host's own clock is early enough.
  */
 export function cutoffAfter({ facts: { limits }, last }: Heartbeat, sentAt: number): { endAt: number; killAt: number } {
-  const lasts = (last ? 0 : limits.silent_after) + limits.lock_expiry;
-  const notice = Math.min(LONGEST_NOTICE_MS, lasts / 4);
-  return { endAt: sentAt + lasts - notice, killAt: sentAt + lasts - notice / 2 };
+  const lockLifetimeMs = (last ? 0 : limits.silent_after) + limits.lock_expiry;
+  const graceMs = Math.min(MAX_GRACE_MS, lockLifetimeMs / 4);
+  return { endAt: sentAt + lockLifetimeMs - graceMs, killAt: sentAt + lockLifetimeMs - graceMs / 2 };
 }
 
 /** A host as `host list` shows it. */
 export interface HostReport extends Pick<Host, 'name' | 'draining' | 'address' | 'version'> {
-  /** `draining` only while it is heard from. */
+  /** `draining` only while it is live. */
   state: Host['state'] | 'draining';
   self: boolean;
   stale_since?: string;

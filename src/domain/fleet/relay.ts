@@ -1,4 +1,4 @@
-// How the hosts of a fleet tell each other what to read.
+// The relay, through which the hosts of a fleet notify each other of changes.
 import type { PoolStep } from '../pool/messages';
 
 /** Both the workflow's id and its queue. */
@@ -7,8 +7,8 @@ export const RELAY_SIGNAL = 'news';
 
 export interface RelayBatch {
   from: string;
-  /** Workflows that have made a numbered change. */
+  /** The workflows that changed, each with its new sequence number. */
   hints: [workflowId: string, seq: number][];
-  /** Stored steps of pools, which spare each reader a query. */
+  /** Stored steps of pools, which save each reader a query. */
   steps: [poolId: string, step: PoolStep][];
 }

@@ -1,4 +1,4 @@
-// A lease as users see it, and all that its workflow knows.
+// A lease as users see it, and the state of its workflow.
 
 import type { Priority } from '../pool/ticket';
 import type { ProcessId } from '../process';
@@ -50,7 +50,7 @@ export interface Lease {
   stack: string;
   provider: ProviderName;
   slot: string;
-  /** Names its host, worktree, owner, stack and slot together. One lease at a time has it. */
+  /** Identifies its host, worktree, owner, stack and slot together. Only one lease at a time has this key. */
   slot_key: string;
   owner: string;
   purpose?: string;
@@ -81,12 +81,12 @@ export interface Lease {
   ready_at: string | null;
   /** When it is reaped unless it is used or touched before. */
   expires_at: string | null;
-  /** Once it has ended, those who lost it while it was active. */
+  /** After the lease has ended: the users that lost it while it was active. */
   users: LeaseUser[];
-  /** How often it was taken up again from idle. */
+  /** How many times it was reused from idle. */
   adoptions: number;
   ended: LeaseEnd | null;
-  /** What the last teardown could not show to be gone. */
+  /** What the last teardown could not verify as removed. */
   leftovers: string[];
 }
 
@@ -103,9 +103,9 @@ export interface LeaseState {
   /** The queue of the host on which its workflow and activities run. */
   taskQueue: string;
   limits: LeaseLimits;
-  /** How it joins the line. Dropped once it has. */
+  /** The options with which it joins the line. Cleared once it has joined. */
   joining?: { priority: Priority; since?: number; waiter?: ProcessId; holdMs?: number };
-  /** It is to go to another host's line. */
+  /** A pending move to another host's line. */
   moving?: LeaseRequests['move'];
   touchedAt: number;
   /** Whether anything may have been started for it. */
@@ -114,7 +114,7 @@ export interface LeaseState {
   failedReaps: number;
   /** Someone has asked for a teardown that has not begun yet. */
   reapAsked: boolean;
-  /** An operator has said to give its units back without proof. */
+  /** An operator has forced the release of its units without proof of teardown. */
   forced: boolean;
   verdicts: RequestVerdict[];
 }

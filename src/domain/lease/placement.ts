@@ -7,24 +7,24 @@ import type { Lease } from './lease';
 export const canServe = (host: Host, caller: Host): boolean =>
   host.name === caller.name || host.address !== null || host.machine === caller.machine;
 
-/** The units that a request which arrived at `since` would get: idle stacks give way, and earlier waiters come first. */
+/** The units available to a request that arrived at `since`. Idle stacks count as free; earlier waiters go first. */
 export function roomIn(
   line: Line,
   { id, since }: { id: string; since: number },
   leaseOf: (ticket: string) => Lease | undefined,
 ): number {
   const { capacity } = line.settings;
-  const stays = (ticket: string): boolean => !['idle', 'reaping'].includes(leaseOf(ticket)?.state ?? '');
-  const takers = [
-    ...[...line.holders.values()].filter((ticket) => stays(ticket.id)),
+  const keepsUnits = (ticket: string): boolean => !['idle', 'reaping'].includes(leaseOf(ticket)?.state ?? '');
+  const ahead = [
+    ...[...line.holders.values()].filter((ticket) => keepsUnits(ticket.id)),
     ...line.places.filter(
       ({ standing, units, rank }) => standing.state === 'waiting' && units <= capacity && rank <= since,
     ),
   ];
-  return takers.reduce((room, ticket) => (ticket.id === id ? room : room - ticket.units), capacity);
+  return ahead.reduce((room, ticket) => (ticket.id === id ? room : room - ticket.units), capacity);
 }
 
-/** Names by which a container reaches the machine that it runs on, which on another host is not the caller's. */
+/** Host names by which a container reaches its own machine. On another host, that is not the caller's machine. */
 export const CALLS_BACK = /host\.(docker|containers)\.internal|host-gateway/;
 
 /** A connection's variables with `address` in place of loopback. */

@@ -1,4 +1,4 @@
-// How a lease answers its signals, when it expires, and which idle stacks give way.
+// How a lease handles its signals, when it expires, and which idle leases are preempted.
 
 import type { Failure } from '../errors';
 import { stackUpCommand } from '../next-commands';
@@ -38,11 +38,11 @@ export function enter(state: LeaseState, status: LeaseStatus, now: number): void
   state.touchedAt = now;
 }
 
-/** Active or idle, as its users say. */
+/** Makes the lease active if it has users, and idle otherwise. */
 export const settle = (state: LeaseState, now: number): void =>
   enter(state, state.lease.users.length > 0 ? 'active' : 'idle', now);
 
-/** Asks for teardown. The first cause stands. */
+/** Requests teardown. The first cause is kept. */
 export function end(state: LeaseState, why: LeaseEnd, now: number): void {
   const { lease } = state;
   if (!isEnding(lease) && lease.state !== 'active') lease.users = [];
@@ -51,7 +51,7 @@ export function end(state: LeaseState, why: LeaseEnd, now: number): void {
   if (lease.state !== 'reaped') enter(state, 'reaping', now);
 }
 
-/** When nobody will have shown an interest for too long. A task or a running command always shows one. */
+/** When the lease expires unless it is used or touched. Never, while a task or a running command uses it. */
 export function expiryOf({ lease, limits, touchedAt }: LeaseState): number | undefined {
   const unattended = lease.state === 'active' && !isUsedBy(lease, 'run') && !isUsedBy(lease, 'task');
   return unattended || lease.state === 'idle' ? touchedAt + limits.idleTtl : undefined;
@@ -83,9 +83,9 @@ export function use(state: LeaseState, request: LeaseRequests['use'], now: numbe
   return undefined;
 }
 
-function drop(state: LeaseState, leaves: (user: LeaseUser) => boolean, now: number): void {
+function removeUsers(state: LeaseState, shouldRemove: (user: LeaseUser) => boolean, now: number): void {
   const { lease } = state;
-  lease.users = lease.users.filter((user) => !leaves(user));
+  lease.users = lease.users.filter((user) => !shouldRemove(user));
   if (lease.state === 'active') settle(state, now);
 }
 
@@ -95,9 +95,9 @@ export function release(state: LeaseState, request: LeaseRequests['release'], no
   const { lease } = state;
   const { user, reap, reapMs } = request;
   if (isEnding(lease)) return hasUser(lease, user) ? refusalAfterEnd(lease) : undefined;
-  // What a task's agent brought up is the task's to let go of.
-  drop(state, (other) => sameUser(other, user) || (user.kind === 'task' && isUp(other)), now);
-  // A task that stands still holds no place; a command's place outlives it.
+  // A task's release also removes the `stack up` user that its agent added.
+  removeUsers(state, (other) => sameUser(other, user) || (user.kind === 'task' && isUp(other)), now);
+  // A paused task gives up its place in line; a command's place is kept after the command ends.
   const unwanted = user.kind === 'task' && lease.state === 'queued';
   if (unwanted || (reap && !isUsedBy(lease, 'task') && !isUsedBy(lease, 'run')))
     cancel(state, { end: { cause: 'cancelled', reason: 'its user had finished with it' }, reapMs }, '', now);
@@ -106,7 +106,7 @@ export function release(state: LeaseState, request: LeaseRequests['release'], no
 
 export function done(state: LeaseState, by: string, now: number): void {
   if (isEnding(state.lease)) return;
-  drop(state, isUp, now);
+  removeUsers(state, isUp, now);
   if (state.lease.state === 'queued' && state.lease.users.length === 0) cancel(state, {}, by, now);
 }
 
@@ -116,7 +116,7 @@ export function cancel(state: LeaseState, request: LeaseRequests['cancel'], by: 
   end(state, request.end ?? { cause: 'cancelled', reason: `it was cancelled by ${by}` }, now);
 }
 
-/** The idle leases that must go for those who wait in `line`, longest idle first. */
+/** The idle leases to end so that the waiters in `line` fit, longest idle first. */
 export function leasesToPreempt(line: Line, leaseOf: (ticket: string) => Lease | undefined): Lease[] {
   const { capacity } = line.settings;
   const holders = [...line.holders.keys()].flatMap((ticket) => leaseOf(ticket) ?? []);
@@ -129,11 +129,11 @@ export function leasesToPreempt(line: Line, leaseOf: (ticket: string) => Lease |
     line.places.filter(({ standing, units }) => standing.state === 'waiting' && units <= capacity),
   );
   let free = capacity - line.used + unitsOf(holders.filter(({ state }) => state === 'reaping'));
-  const going: Lease[] = [];
+  const preempted: Lease[] = [];
   for (const lease of idle) {
     if (wanted === 0 || free >= wanted) break;
     free += lease.units;
-    going.push(lease);
+    preempted.push(lease);
   }
-  return going;
+  return preempted;
 }

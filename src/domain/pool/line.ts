@@ -1,13 +1,13 @@
 import type { PoolChange, PoolSettings, PoolSnapshot, Ticket } from './ticket';
 
-const REMEMBERED_DEPARTURES = 500;
+const KEPT_REMOVALS = 500;
 
-// What a ticket's own fields come to once they are compressed.
+// The compressed size of a ticket's fixed fields.
 const TICKET_BYTES = 60;
 const utf8 = new TextEncoder();
 
-const weight = ({ owner, purpose = '', within = [] }: Ticket): number =>
-  // Every call is within its owner or its task, which is among a ticket's own fields.
+const ticketBytes = ({ owner, purpose = '', within = [] }: Ticket): number =>
+  // The last `within` entry is the owner or the task, which is already counted.
   TICKET_BYTES + utf8.encode(owner + purpose + within.slice(0, -1).join('')).length;
 
 /** The tickets of one pool, in order. It changes only through `apply`, so a copy fed the same changes stays equal. */
@@ -17,7 +17,7 @@ export class Line {
   /** Waiting and held tickets, first in line first. */
   readonly places: Ticket[] = [];
   readonly holders = new Map<string, Ticket>();
-  /** The most that its tickets take up in a payload. */
+  /** An upper bound on the size of its tickets in a payload. */
   bytes = 0;
   private readonly tickets = new Map<string, Ticket>();
   private readonly gone: Map<string, string>;
@@ -65,18 +65,18 @@ export class Line {
     const id = 'put' in change ? change.put.id : change.gone;
     const old = this.tickets.get(id);
     if (old) {
-      this.bytes -= weight(old);
+      this.bytes -= ticketBytes(old);
       this.tickets.delete(id);
       if (!this.holders.delete(id)) this.places.splice(this.indexOf(old), 1);
     }
     this.gone.delete(id);
     if ('put' in change) this.insert(change.put);
     else this.gone.set(id, change.why);
-    if (this.gone.size > REMEMBERED_DEPARTURES) this.gone.delete(this.gone.keys().next().value as string);
+    if (this.gone.size > KEPT_REMOVALS) this.gone.delete(this.gone.keys().next().value as string);
   }
 
   private insert(ticket: Ticket): void {
-    this.bytes += weight(ticket);
+    this.bytes += ticketBytes(ticket);
     this.serial = Math.max(this.serial, ticket.serial);
     this.tickets.set(ticket.id, ticket);
     if (ticket.standing.state === 'granted') this.holders.set(ticket.id, ticket);

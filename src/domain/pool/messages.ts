@@ -8,11 +8,11 @@ export const EMPTY_POOL_MS = DAY;
 
 export interface PoolBatch {
   commands: PoolCommand[];
-  /** Absent when the sender's settings do not govern this pool. */
+  /** Absent when the sender's settings do not apply to this pool. */
   settings?: PoolSettings;
 }
 
-/** One numbered step of a pool: what takes a copy from `from` to `seq`. */
+/** One numbered step of a pool: the changes that take a copy from `from` to `seq`. */
 export interface PoolStep {
   from: number;
   seq: number;

@@ -19,12 +19,12 @@ export const HOLD_ENDED = 'its hold ended';
 const EXPIRED = 'it was not renewed in time';
 export const HOST_LOST = 'its host was silent for too long';
 
-type Record = (change: PoolChange) => void;
+type RecordChange = (change: PoolChange) => void;
 
-/** Applies commands to the line, lets time pass, grants what fits, and gives the changes made. */
+/** Applies commands to the line, expires tickets, grants what fits, and returns the changes made. */
 export function advance(line: Line, commands: PoolCommand[], now: number): PoolChange[] {
   const changes: PoolChange[] = [];
-  const record: Record = (change) => {
+  const record: RecordChange = (change) => {
     line.apply(change);
     changes.push(change);
   };
@@ -41,29 +41,29 @@ export function advance(line: Line, commands: PoolCommand[], now: number): PoolC
   return changes;
 }
 
-/** When a ticket lapses by itself. */
+/** When a ticket's hold or grant expires. */
 export function ticketExpiry({ standing }: Ticket): number {
   if (standing.state === 'held') return standing.until;
   return (standing.state === 'granted' ? standing.expires : undefined) ?? Number.POSITIVE_INFINITY;
 }
 
-function applyCommand(line: Line, command: PoolCommand, now: number, record: Record): void {
+function applyCommand(line: Line, command: PoolCommand, now: number, record: RecordChange): void {
   const ticket = line.get(command.do === 'join' ? command.ticket.id : command.id);
   if (!ticket) {
     if (command.do === 'join') join(line, command.ticket, command.takeUp ?? false, now, record);
-    // Remembered, so that a join that was overtaken by its own cancellation stays out.
+    // Record the removal, so that a join that arrives after its own cancellation is ignored.
     else if (command.do === 'leave' && !line.whyGone(command.id)) record({ gone: command.id, why: command.why });
     return;
   }
-  const stand = (standing: TicketStanding): void => record({ put: { ...ticket, standing } });
+  const setStanding = (standing: TicketStanding): void => record({ put: { ...ticket, standing } });
   switch (command.do) {
     case 'join':
     case 'resume':
-      if (ticket.standing.state === 'held') stand({ state: 'waiting' });
+      if (ticket.standing.state === 'held') setStanding({ state: 'waiting' });
       break;
     case 'hold':
       if (ticket.standing.state === 'waiting' || (ticket.standing.state === 'granted' && command.evenIfGranted))
-        stand({ state: 'held', until: now + command.forMs });
+        setStanding({ state: 'held', until: now + command.forMs });
       break;
     case 'amend': {
       const amended = { ...ticket, ...command.set };
@@ -76,8 +76,8 @@ function applyCommand(line: Line, command: PoolCommand, now: number, record: Rec
   }
 }
 
-function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, record: Record): void {
-  // A late repeat must not bring a ticket back. A workflow reuses its ticket's id and is never late.
+function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, record: RecordChange): void {
+  // A late retry must not restore a removed ticket. A workflow reuses its ticket's id and is never late.
   if (line.whyGone(request.id) && !request.workflow) return;
   const left = takeUp ? placeLeftBy(line, request) : undefined;
   if (left) {
@@ -90,7 +90,7 @@ function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, 
     record({ gone: request.id, why: QUEUE_FULL });
   } else {
     const since = request.since ?? now;
-    // A fixed head start is all the ageing needed: whoever has waited that long is ahead of any newcomer one level up.
+    // Priority is a fixed head start: after waiting `ageingMs`, a ticket is ahead of any newcomer one level up.
     const rank = since - (PRIORITIES.indexOf(request.priority) - 1) * line.settings.ageingMs;
     record({ put: { ...request, since, rank, serial: line.serial + 1, standing: { state: 'waiting' } } });
   }
@@ -109,17 +109,17 @@ function placeLeftBy(line: Line, { owner, host }: TicketRequest): Ticket | undef
 function renewed(ticket: Ticket, now: number): Ticket {
   if (ticket.standing.state !== 'granted') return ticket;
   const { at, lane } = ticket.standing;
-  const aged = ticket.maxAgeMs !== undefined && !ticket.process;
+  const hasMaxAge = ticket.maxAgeMs !== undefined && !ticket.process;
   return {
     ...ticket,
-    standing: { state: 'granted', at, lane, ...(aged && { expires: now + (ticket.maxAgeMs ?? 0) }) },
+    standing: { state: 'granted', at, lane, ...(hasMaxAge && { expires: now + (ticket.maxAgeMs ?? 0) }) },
   };
 }
 
 const isPassedOver = ({ silent, draining }: PoolSettings, { host, kind }: Ticket): boolean =>
   Boolean(silent?.includes(host) || (draining?.includes(host) && (kind === 'lease' || kind === 'agent')));
 
-function grant(line: Line, now: number, record: Record): void {
+function grant(line: Line, now: number, record: RecordChange): void {
   let free = line.settings.capacity - line.used;
   if (free <= 0 || line.places.length === 0) return;
   const taken = new Set(
@@ -130,7 +130,7 @@ function grant(line: Line, now: number, record: Record): void {
   for (const ticket of line.places) {
     if (free <= 0) break;
     if (!isGrantable(ticket, line.settings) || (ticket.lane !== undefined && taken.has(ticket.lane))) continue;
-    // Nobody passes the first that does not fit, so a large request is not starved by small ones.
+    // Stop at the first ticket that does not fit, so that small requests cannot starve a large one.
     if (ticket.units > free) break;
     free -= ticket.units;
     while (taken.has(lowest)) lowest++;

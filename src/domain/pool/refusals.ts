@@ -1,19 +1,19 @@
-// Why layby itself takes a place out of a line. A pool keeps only the words, so they also say how its waiter fails.
+// Why layby removes a place from a line. A pool stores only the text, so the waiter's error is derived from it.
 import type { Failure } from '../errors';
 import { clip } from '../text';
 
 const SHRUNK = 'its pool was shrunk';
 const DEADLOCK = 'it would wait for ever';
 // A pool remembers 500 of these, inside one payload.
-const LONGEST_REASON = 600;
+const MAX_REASON_LENGTH = 600;
 
 export const shrunkBelow = (units: number, capacity: number): string =>
   `${SHRUNK} to ${capacity}, and it asks for ${units} units`;
 
 export const deadlockAmong = (members: string[]): string =>
-  clip(`${DEADLOCK}, in a deadlock: ${members.join('; ')}`, LONGEST_REASON);
+  clip(`${DEADLOCK}, in a deadlock: ${members.join('; ')}`, MAX_REASON_LENGTH);
 
-/** How a waiter fails whose place has gone for this reason, if that is one of the above. */
+/** The error for a waiter whose place was removed for one of the reasons above. */
 export function refusalFor(why: string): Omit<Failure, 'message'> | undefined {
   if (why.startsWith(SHRUNK))
     return { kind: 'invalid', code: 'OVER_CAPACITY', recovery: 'ask for fewer, or raise its capacity in config.yaml' };

@@ -6,7 +6,7 @@ import type { Priority, Ticket } from './ticket';
 
 const LONG_HOLD_MS = 24 * HOUR;
 
-interface Who {
+interface TicketSummary {
   ticket: string;
   kind: Ticket['kind'];
   owner: string;
@@ -16,18 +16,18 @@ interface Who {
   task?: string;
 }
 
-export interface HolderReport extends Who {
+export interface HolderReport extends TicketSummary {
   since: string;
   lane: number;
   pid?: number;
   expires?: string;
-  /** Why it is thought to be gone. */
+  /** Why the holder seems to be gone. */
   stale?: string;
   /** Set once it has held for over a day. */
   flagged?: string;
 }
 
-export interface PlaceReport extends Who {
+export interface PlaceReport extends TicketSummary {
   since: string;
   position: number;
   priority: Priority;
@@ -60,7 +60,7 @@ export interface QueueFields {
   unit_ledger: UnitLedger;
 }
 
-const who = ({ id, kind, owner, host, units, purpose, task }: Ticket): Who => ({
+const ticketSummary = ({ id, kind, owner, host, units, purpose, task }: Ticket): TicketSummary => ({
   ticket: id,
   kind,
   owner,
@@ -75,7 +75,7 @@ export function holdersOf(line: Line, now: number, staleness?: (ticket: Ticket) 
     if (ticket.standing.state !== 'granted') return [];
     const { at, lane, expires } = ticket.standing;
     return {
-      ...who(ticket),
+      ...ticketSummary(ticket),
       since: iso(at),
       lane,
       pid: ticket.process?.pid,
@@ -86,9 +86,9 @@ export function holdersOf(line: Line, now: number, staleness?: (ticket: Ticket) 
   });
 }
 
-export const placesOf = (line: Line, most: number): PlaceReport[] =>
-  line.places.slice(0, most).map((ticket, index) => ({
-    ...who(ticket),
+export const placesOf = (line: Line, limit: number): PlaceReport[] =>
+  line.places.slice(0, limit).map((ticket, index) => ({
+    ...ticketSummary(ticket),
     since: iso(ticket.since),
     position: index + 1,
     priority: ticket.priority,

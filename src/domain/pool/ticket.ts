@@ -12,7 +12,7 @@ export interface TicketRequest {
   units: number;
   priority: Priority;
   purpose?: string;
-  /** The only lane that will do. While that is taken, those behind pass it. */
+  /** The lane that it requires. While that is taken, later tickets may pass it. */
   lane?: number;
   /** The grant lasts as long as this process does. */
   process?: ProcessId;
@@ -27,7 +27,7 @@ export interface TicketRequest {
   task?: string;
   /** Its waiter left on purpose (`--no-wait`, a yield); the owner takes it up again, granted or not. */
   unattended?: boolean;
-  /** What stands still while its caller waits, as ids of `nodeOf`. */
+  /** What is blocked while its caller waits, as ids from `nodeId`. */
   within?: string[];
   /** When it counts as having arrived; now by default. */
   since?: number;
@@ -40,7 +40,7 @@ export type TicketStanding =
 
 export interface Ticket extends TicketRequest {
   since: number;
-  /** Arrival moved by priority: the line is sorted by this, then by `serial`. */
+  /** The arrival time, adjusted for priority. The line is sorted by this, then by `serial`. */
   rank: number;
   serial: number;
   standing: TicketStanding;
@@ -53,14 +53,14 @@ export type Amendment = Partial<
   >
 >;
 
-/** Each can be applied twice with the effect of once. */
+/** Every command is idempotent. */
 export type PoolCommand =
-  /** Joins the line, or wakes this ticket if it is held. `takeUp` first looks for a place that the owner left. */
+  /** Joins the line, or resumes this ticket if it is held. `takeUp` first looks for a place that the owner left. */
   | { do: 'join'; ticket: TicketRequest; takeUp?: boolean }
-  /** `evenIfGranted` is for a waiter that never heard of its grant. */
+  /** `evenIfGranted` is for a waiter that was never notified of its grant. */
   | { do: 'hold'; id: string; forMs: number; evenIfGranted?: true }
   | { do: 'resume'; id: string }
-  /** Changes whom a ticket follows, and renews its age. `unset` exists because JSON drops undefined. */
+  /** Changes what a ticket is tied to, and renews its expiry. `unset` exists because JSON drops undefined. */
   | { do: 'amend'; id: string; set?: Amendment; unset?: (keyof Amendment)[] }
   | { do: 'leave'; id: string; why: string };
 
@@ -68,7 +68,7 @@ export interface PoolSettings {
   capacity: number;
   /** The head start of one level of priority, and so the longest that a lower level can be overtaken. */
   ageingMs: number;
-  /** Hosts whose places are passed over: all of a silent one's, and a draining one's for stacks and agents. */
+  /** Hosts whose places are skipped: all of a silent host's, and a draining host's for stacks and agents. */
   silent?: string[];
   draining?: string[];
 }

@@ -28,16 +28,16 @@ export interface SettleTimes {
 const PASSED = ['SUCCESS', 'NEUTRAL', 'SKIPPED', 'COMPLETED'];
 const FAILED = ['FAILURE', 'ERROR', 'TIMED_OUT', 'CANCELLED', 'STARTUP_FAILURE'];
 
-/** A check that waits for a person, and a state that GitHub adds later, are pending: never green, and no code to fix. */
+/** A check that awaits a person, or has an unknown state, counts as pending: it has neither passed nor failed. */
 export function resultOf(state: string): CheckResult {
   if (PASSED.includes(state)) return 'passed';
   return FAILED.includes(state) ? 'failed' : 'pending';
 }
 
 export function countResults(checks: { result: CheckResult; count?: number }[]): CheckCounts {
-  const tally = { pending: 0, passed: 0, failed: 0 };
-  for (const { result, count = 1 } of checks) tally[result] += count;
-  return tally;
+  const counts = { pending: 0, passed: 0, failed: 0 };
+  for (const { result, count = 1 } of checks) counts[result] += count;
+  return counts;
 }
 
 /** GitHub keeps listing a cancelled or failed run beside the run that replaced it. */
@@ -46,9 +46,9 @@ export function latestRuns(checks: Check[]): Check[] {
   return [...new Map(oldestFirst.map((check) => [`${check.origin}\n${check.name}`, check])).values()];
 }
 
-export function judgeChecks(tally: CheckCounts, unchangedFor: number, times: SettleTimes): ChecksVerdict {
-  if (tally.pending > 0) return 'pending';
-  if (tally.passed + tally.failed === 0) return unchangedFor >= times.ci_start ? 'none' : 'pending';
+export function judgeChecks(counts: CheckCounts, unchangedFor: number, times: SettleTimes): ChecksVerdict {
+  if (counts.pending > 0) return 'pending';
+  if (counts.passed + counts.failed === 0) return unchangedFor >= times.ci_start ? 'none' : 'pending';
   if (unchangedFor < times.ci_quiet) return 'pending';
-  return tally.failed > 0 ? 'failed' : 'passed';
+  return counts.failed > 0 ? 'failed' : 'passed';
 }

@@ -1,4 +1,4 @@
-// The rules of the way from an approved commit to a merged pull request.
+// The rules that take an approved commit to a merged pull request.
 import type { Task } from '../task/task';
 import { changeRequests, type PersonReview, type PullRequestReading, type Repository } from './readings';
 
@@ -11,7 +11,7 @@ export interface Destination {
   headOwner: string;
 }
 
-/** What CI has shown on the pull request. `absent` is kept so that a restarted poller does not reopen the matter. */
+/** What CI has reported on the pull request. `absent` is stored so that a poller restart does not wait for CI again. */
 type ChecksState =
   { state: 'unknown' } | { state: 'reported' } | { state: 'absent'; head: string; reportedBefore: boolean };
 
@@ -24,7 +24,7 @@ export interface OpenPull {
   number: number;
   checks: ChecksState;
   merge: MergeState;
-  /** The commit that it, its description and its review show; null if it has to be published again. */
+  /** The commit that was last published, with its description and review; null if it must be published again. */
   publishedHead: string | null;
   /** A head that GitHub showed and git did not have on the branch, because GitHub lags. */
   laggingHead: string | null;
@@ -32,7 +32,7 @@ export interface OpenPull {
   pendingSince: number | null;
 }
 
-/** `merged`: the last one was, and the base that holds it is not yet in the branch. */
+/** `merged`: the previous pull request was merged, and the updated base is not yet merged into the branch. */
 export type PullState = { state: 'none' } | { state: 'merged' } | OpenPull;
 
 export interface Delivery {
@@ -44,7 +44,7 @@ export interface Delivery {
   pushed: string | null;
   /** The commit that was on GitHub when the base changed, which starts no new checks. */
   retargetedHead: string | null;
-  /** The developer's account of each commit that was published. */
+  /** The developer's summary of each published commit. */
   accounts: { head: string; text: string }[];
   /** People's reviews that the developer has been given. */
   answered: string[];
@@ -105,14 +105,14 @@ export type DeliveryStep =
   /** With `approvers`, a new approval counts as a change, so a merge that a rule refused is tried again. */
   | { do: 'merge'; unchecked: boolean; objectors: string[]; approvers: string[] };
 
-/** What an open pull request's state asks of its task. Its base and head come first: all else is about what was reviewed. */
+/** The task's next step for an open pull request. Base and head go first: the rest assumes the reviewed commit. */
 export function nextStep(
   pull: PullRequestReading,
-  { pull: known, answered }: OpenDelivery,
+  { pull: stored, answered }: OpenDelivery,
   { head, base }: Pick<Task, 'head' | 'base'>,
 ): DeliveryStep {
   if (pull.base && pull.base !== base) return { do: 'follow_base', base: pull.base };
-  if (pull.head === known.laggingHead && pull.head !== head) return { do: 'wait', on: 'GitHub to show the push' };
+  if (pull.head === stored.laggingHead && pull.head !== head) return { do: 'wait', on: 'GitHub to show the push' };
   if (pull.head !== head) return { do: 'take_commits', head: pull.head };
   if (pull.queued) return { do: 'wait', on: 'the merge queue' };
   const objections = changeRequests(pull);
@@ -121,40 +121,40 @@ export function nextStep(
   // GitHub starts no checks on a pull request that conflicts.
   if (pull.mergeable === 'conflicting') return { do: 'merge_base' };
   if (pull.ci.verdict === 'failed') return { do: 'fix_checks', failed: pull.ci.failed };
-  const foundAbsent = known.checks.state === 'absent' && known.checks.head === head;
+  const foundAbsent = stored.checks.state === 'absent' && stored.checks.head === head;
   const unchecked = pull.ci.verdict === 'none' || (!pull.ci.reported && foundAbsent);
   if (pull.ci.verdict === 'pending' && !unchecked) return { do: 'wait', on: 'its checks' };
   if (pull.mergeable === 'unknown') return { do: 'wait', on: 'GitHub to test the merge' };
-  if (known.merge.state === 'queued' && known.merge.head === head) return { do: 'left_queue' };
+  if (stored.merge.state === 'queued' && stored.merge.head === head) return { do: 'left_queue' };
   const approvers = pull.opinions.filter(({ state }) => state === 'approved').map(({ author }) => author);
   const objectors = objections.map(({ author }) => author);
   return { do: 'merge', unchecked, objectors, approvers };
 }
 
-/** Whether a later reading calls for another step than `step`. A question is not taken back for a trifle. */
+/** Whether a later reading calls for a step other than `step`. Minor changes do not withdraw an open question. */
 export function isStepObsolete(
   step: DeliveryStep,
   pull: PullRequestReading,
   delivery: OpenDelivery,
   task: Pick<Task, 'head' | 'base' | 'action'>,
 ): boolean {
-  const now = nextStep(pull, delivery, task);
+  const currentStep = nextStep(pull, delivery, task);
   // Each push to the base makes GitHub test the merge again.
-  if (task.action && now.do === 'wait' && pull.mergeable === 'unknown') return false;
+  if (task.action && currentStep.do === 'wait' && pull.mergeable === 'unknown') return false;
   // People approve on GitHub just before they answer.
   const ignored = task.action?.type === 'final_review' ? { approvers: [] } : {};
-  return JSON.stringify({ ...now, ...ignored }) !== JSON.stringify({ ...step, ...ignored });
+  return JSON.stringify({ ...currentStep, ...ignored }) !== JSON.stringify({ ...step, ...ignored });
 }
 
-/** The branch after it has moved. Files in `conflicts` wait, with their markers, in the worktree. */
+/** The branch after a merge into it. Files in `conflicts` are left in the worktree with conflict markers. */
 export interface MovedBranch {
   head: string;
-  /** Where the branch now leaves the base, so that the diff shows only the task's own work. */
+  /** The new merge base, so that the diff shows only the task's own work. */
   base: string;
   conflicts: string[];
   /** The remote branch's commit, if it is now part of this one. */
   contains?: string;
 }
 
-/** A pull request's new base, and the commit at which the branch leaves it. */
+/** A pull request's new base branch, and the merge base with it. */
 export type Retarget = Pick<Task, 'base' | 'base_commit'>;

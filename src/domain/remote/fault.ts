@@ -1,6 +1,6 @@
 import { LaybyError } from '../errors';
 
-/** Why a call to GitHub, Linear or a git remote failed: time will cure it, or a person must. */
+/** Why a call to GitHub, Linear or a git remote failed. Only `refused` needs a person; the rest are transient. */
 export type Fault =
   | { kind: 'outage' | 'throttled'; message: string; until?: number }
   | { kind: 'refused'; message: string; fix: string; cause?: 'login' | 'missing' };
@@ -17,7 +17,7 @@ export class RemoteFault extends Error {
 export const describeFault = (fault: Fault): string =>
   fault.kind === 'refused' ? `${fault.message.replace(/\.$/, '')}. ${fault.fix}` : fault.message;
 
-/** A tool's error may quote an address that holds a token, or a signed one for a log or an upload. */
+/** A tool's error may quote a URL that holds a token, or a signed URL for a log or an upload. */
 export const withoutCredentials = (text: string): string =>
   text.replace(/\/\/[^/\s@]+@/g, '//').replace(/(https?:\/\/[^\s?]+)\?[^\s"]+/g, '$1');
 

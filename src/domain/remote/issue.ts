@@ -16,7 +16,7 @@ export interface Issue extends IssueLink {
   blockers: IssueLink[];
 }
 
-/** How far a task has come, in the terms that a tracker is told. */
+/** A task's progress, as reported to the issue tracker. */
 export type IssueProgress = 'started' | 'in_review' | 'merged' | 'abandoned';
 
 const COMMENTS_AND_CODE = /<!--[\s\S]*?-->|^(```|~~~)[\s\S]*?^\1/gm;

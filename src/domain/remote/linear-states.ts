@@ -10,7 +10,7 @@ export interface TeamState {
 
 /** The state to move an issue to, if any. Teams name their states freely, so the choice goes by category and order. */
 export function stateFor(progress: IssueProgress, current: TeamState, states: TeamState[]): TeamState | undefined {
-  // A person who finished or cancelled the issue has the last word.
+  // Never move an issue that a person has completed or cancelled.
   if (isSettledIssue(current.type)) return undefined;
   const ordered = states.toSorted((a, b) => a.position - b.position);
   const first = (type: string, name = /./): TeamState | undefined =>

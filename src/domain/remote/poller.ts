@@ -4,14 +4,14 @@ import { type Reading, type Repository, slugOf } from './readings';
 /** What one poller reads: a repository on GitHub, or a workspace on Linear. */
 export type PollSource = { service: 'github'; repository: Repository } | { service: 'linear'; workspace: string };
 
-/** The latest news of one target. */
+/** The latest poll result for one target. */
 export interface PollResult {
   /** When the poll that brought it began. */
   seq: number;
   digest: string;
   /** Absent until a poll has succeeded. */
   reading?: Reading;
-  /** Set while the source cannot be read; `reading` is then the last that was. */
+  /** Set while the source cannot be read; `reading` is then the last successful one. */
   stale?: Fault;
 }
 
@@ -35,8 +35,8 @@ export const pollerId = (host: string, source: PollSource): string =>
 export const linearSourceOf = (url: string): PollSource => ({ service: 'linear', workspace: url.split('/')[3] ?? '' });
 
 /**
- * Each request earns a pause of one interval, which bounds the hourly cost however much is watched. The debt of a
- * burst, such as many failures to look into, is paid off over several polls, so that no one pause is long.
+ * Each request adds one interval of pause, which bounds the hourly cost however much is watched. The pause owed for a
+ * burst, such as many failed checks to read, is spread over several polls, so that no single pause is long.
  */
 export function pauseAfter(owed: number, targets: number): { intervals: number; owed: number } {
   const intervals = Math.max(1, Math.min(owed, 6 + Math.ceil(targets / 25)));

@@ -68,6 +68,6 @@ export const branchTarget = (branch: string): string => `branch/${branch}`;
 
 export const isSettledIssue = (category: string): boolean => ['completed', 'canceled', 'duplicate'].includes(category);
 
-/** Anyone can review a public repository, so only a writer's standing request steers an agent. */
+/** Anyone can review a public repository, so only a writer's outstanding request for changes reaches an agent. */
 export const changeRequests = (pullRequest: PullRequestReading): PersonReview[] =>
   pullRequest.opinions.filter(({ writer, state }) => writer && state === 'changes_requested');

@@ -3,11 +3,11 @@
 import type { TaskState } from './state';
 import type { Task } from './task';
 
-type Facts = 'id' | 'host' | 'title' | 'round' | 'after' | 'created_at';
-type Places = 'repo' | 'git_dir' | 'worktree' | 'branch' | 'base_commit' | 'head';
+type TaskFields = 'id' | 'host' | 'title' | 'round' | 'after' | 'created_at';
+type GitFields = 'repo' | 'git_dir' | 'worktree' | 'branch' | 'base_commit' | 'head';
 
 export interface StepInput extends Pick<TaskState, 'frozen' | 'startFrom' | 'lease'> {
-  task: Pick<Task, Facts | Places>;
+  task: Pick<Task, TaskFields | GitFields>;
 }
 
 export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'yieldResults' | 'notes'> {
@@ -16,8 +16,8 @@ export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'yi
 
 export function stepInput({ task, frozen, startFrom, lease }: TaskState): StepInput {
   const { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head } = task;
-  const facts = { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head };
-  return { task: facts, frozen, startFrom, lease };
+  const fields = { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head };
+  return { task: fields, frozen, startFrom, lease };
 }
 
 export function promptInput(state: TaskState): PromptInput {
@@ -28,7 +28,7 @@ export function promptInput(state: TaskState): PromptInput {
   return { ...input, task, messages, yieldResults, notes };
 }
 
-/** How a run stands to the ones before it. */
+/** How an agent run relates to the earlier ones. */
 export type Continuity = 'first' | 'hand_over' | 'unbriefed' | 'briefed';
 
 export interface Workspace {

@@ -1,12 +1,12 @@
 import type { Limits } from './limits';
 import type { TaskState } from './state';
 
-/** Defaults that a task needs too, if it froze its limits before there were these. */
+/** Defaults, also for a task that froze its limits before these two existed. */
 export const LOOP_LIMITS = { runs: 100, yields: 20 };
 
 type Counter = 'retries' | 'repairs' | 'backoffsInRow' | 'countedRuns' | 'yieldsInRow' | 'branchMoves';
 
-/** Every budget but the rounds, untouched. */
+/** The initial value of every budget except the rounds. */
 export const freshBudgets = (limits: Limits): Pick<TaskState, Counter | 'waitBudget' | 'backoff'> => ({
   retries: 0,
   repairs: 0,

@@ -23,7 +23,7 @@ export const ACTION_LABELS: Record<ActionType, string> = {
   final_review: 'ready to merge',
 };
 
-/** Where a task stands, in a few words. */
+/** A task's status, in a few words. */
 export function describeTask({ status, waiting, action, running }: TaskRow): string {
   if (action) return `needs you: ${ACTION_LABELS[action.type]}`;
   if (waiting)
@@ -37,9 +37,9 @@ const spaced = (word: string): string => word.replaceAll('_', ' ');
 function sentenceFor(event: TaskEvent): string {
   switch (event.type) {
     case 'run_started': {
-      const standingIn = event.fallback_for ? `, standing in for ${event.fallback_for}` : '';
+      const fallback = event.fallback_for ? `, standing in for ${event.fallback_for}` : '';
       const began = event.resumed ? 'resumed its conversation' : 'started';
-      return `${event.role} ${event.profile} ${began}, round ${event.round}${standingIn}`;
+      return `${event.role} ${event.profile} ${began}, round ${event.round}${fallback}`;
     }
     case 'run_ended':
       return `${event.role} ${event.profile} ${spaced(event.stop)}${event.until ? ` until ${localTime(event.until)}` : ''}`;

@@ -15,7 +15,7 @@ type Details =
   | { type: 'cleanup_failed' | 'work_not_committed' | 'pr_left_open' }
   | { type: 'reopened'; request: string }
   | { type: 'edited' | 'snapshot_refrozen'; fields: string[] }
-  /** The first of the changes also stands by itself. */
+  /** The fields of the first change are repeated at the top level. */
   | ({ type: 'reassigned'; changes: Swap[] } & Partial<Swap>)
   | { type: 'resumed' | 'resolved'; choice?: Choice }
   | { type: 'escalated' | 'withdrawn'; action: ActionType }

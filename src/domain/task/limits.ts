@@ -2,7 +2,7 @@ import type { Backoff } from '../backoff';
 
 /** The `limits` of config.yaml, as a task freezes them. Times are in milliseconds. */
 export interface Limits extends Backoff {
-  /** Awake time for one run. */
+  /** The time limit of one run, not counting time that the machine sleeps. */
   developer: number;
   reviewer: number;
   setup: number;
@@ -17,7 +17,7 @@ export interface Limits extends Backoff {
   signing: number;
   /** The ceiling on a task's runs of any kind. */
   runs: number;
-  /** An agent's turns in a row that end in a wait. */
+  /** The most consecutive agent turns that may end in a wait. */
   yields: number;
   retries: number;
   repairs: number;

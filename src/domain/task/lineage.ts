@@ -1,4 +1,4 @@
-// How far tasks may go in adding tasks.
+// Limits on tasks that add other tasks.
 import type { Failure } from '../errors';
 import type { Task } from './task';
 
@@ -7,11 +7,11 @@ export const MOST_DESCENDANTS = 100;
 
 type Parents = Map<string, string | undefined>;
 
-/** From the person's task down to `id`. */
+/** The chain of ids from the root task, which a person added, down to `id`. */
 function lineageOf(parents: Parents, id: string): string[] {
   const lineage = [id];
-  for (let above = parents.get(id); above && !lineage.includes(above); above = parents.get(above))
-    lineage.unshift(above);
+  for (let ancestor = parents.get(id); ancestor && !lineage.includes(ancestor); ancestor = parents.get(ancestor))
+    lineage.unshift(ancestor);
   return lineage;
 }
 

@@ -3,7 +3,7 @@ import type { Failure } from '../errors';
 import { notAllowed } from '../requests';
 import { type Choice, isFinished, type Task } from './task';
 
-const agentRuns = ({ running }: Task): boolean =>
+const isAgentRunning = ({ running }: Task): boolean =>
   running !== null && running.kind !== 'setup' && running.kind !== 'check';
 
 export const refuseFinished = (task: Task): Failure | undefined =>
@@ -29,7 +29,7 @@ export function refuseEdit({ id, action }: Task): Failure | undefined {
 }
 
 export const refuseSwap = (task: Task): Failure | undefined =>
-  agentRuns(task)
+  isAgentRunning(task)
     ? notAllowed(`The ${task.running?.kind} of ${task.id} is running.`, `layby task park ${task.id} --now`)
     : undefined;
 
@@ -50,10 +50,10 @@ export function refuseResolve(
   task: Task,
   choice: Choice,
   note: string | undefined,
-  seen: string | undefined,
+  openedAt: string | undefined,
 ): Failure | undefined {
   const { id, action } = task;
-  if (!action || (seen !== undefined && seen !== action.opened_at)) {
+  if (!action || (openedAt !== undefined && openedAt !== action.opened_at)) {
     return notAllowed(
       `The task ${id} has no such open action; someone may have answered it first.`,
       `layby task show ${id}`,

@@ -1,4 +1,4 @@
-// What every task begins with.
+// The initial record and state of a task.
 
 import { iso } from '../time';
 import { STATE_VERSION } from '../upgrades';
@@ -6,7 +6,7 @@ import { freshBudgets } from './budgets';
 import type { TaskState } from './state';
 import { emptyTotals, type Task } from './task';
 
-const UNBEGUN = {
+const INITIAL_FIELDS = {
   status: 'queued',
   waiting: null,
   action: null,
@@ -20,11 +20,11 @@ const UNBEGUN = {
   finished_at: null,
 } satisfies Partial<Task>;
 
-type Derived = keyof typeof UNBEGUN | 'branch' | 'reviews' | 'spans' | 'usage' | 'events' | 'created_at';
+type Derived = keyof typeof INITIAL_FIELDS | 'branch' | 'reviews' | 'spans' | 'usage' | 'events' | 'created_at';
 
 export const newTask = (given: Omit<Task, Derived>, by: string): Task => ({
   ...given,
-  ...UNBEGUN,
+  ...INITIAL_FIELDS,
   branch: `layby/${given.id}`,
   reviews: [],
   spans: [],

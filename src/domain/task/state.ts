@@ -1,5 +1,5 @@
-// All that a task's workflow knows. It is the workflow's input and its result, so that starting, continuing as new
-// and reopening are one thing.
+// The whole state of a task's workflow. It is both input and result, so that starting, continuing as new
+// and reopening work the same way.
 
 import type { Role, Tokens } from '../agent/agent';
 import type { Failure } from '../errors';
@@ -28,7 +28,7 @@ const STATUS_IN: Record<Stage, TaskStatus> = {
 /** What a workflow may know of a profile. */
 export interface ProfileFacts {
   account: string;
-  /** Profiles with the same `login` can go on with each other's conversations. */
+  /** Profiles with the same `login` can resume each other's conversations. */
   login: string;
   fallback?: string;
   pauseAt?: number;
@@ -37,7 +37,7 @@ export interface ProfileFacts {
   digest: string;
 }
 
-/** Something for an agent to read. A log stays in its file until the prompt is written. */
+/** A section of an agent's prompt. A log stays in its file until the prompt is written. */
 export interface PromptSection {
   heading: string;
   text?: string;
@@ -49,7 +49,7 @@ export interface PromptSection {
 export interface Conversation {
   id: string;
   login: string;
-  /** It has had the whole task, as it now reads. */
+  /** Whether it has been given the task's full, current text. */
   briefed: boolean;
   totals?: Tokens;
 }
@@ -61,7 +61,7 @@ export interface TaskState {
   stage: Stage;
   /** Whether anything has run yet. */
   started: boolean;
-  /** Whether a developer has, so that a new conversation needs a hand-over note. */
+  /** Whether a developer has run, in which case a new conversation needs a hand-over note. */
   developed: boolean;
   /** From layby.yaml as it was at `task add`. */
   frozen: { copy: string[]; setup?: string; check?: string; stack?: string; rounds: number };
@@ -71,22 +71,22 @@ export interface TaskState {
   textBeforeEdit?: TaskText;
   /** The commits of the tasks that this one comes after; set once those have ended. */
   startFrom?: string[];
-  /** Issues that block the task's own and have no task; and what the tracker was last told. */
+  /** Blocking issues that have no task of their own, and the progress last reported to the tracker. */
   blockers?: IssueLink[];
   reportedProgress?: IssueProgress;
   /** Set for a task that ends as a pull request. */
   delivery?: Delivery;
-  /** The making of the worktree in which `setup` has run. */
+  /** The `worktreeGeneration` in which `setup` has run. */
   setupGeneration?: string;
   /** The lease of `task.stack`, while the task uses it. */
   lease?: Pick<Lease, 'id' | 'ports' | 'project'>;
   conversations: Partial<Record<Role, Conversation>>;
   /** For the next planner or developer run, until one finishes. */
   messages: PromptSection[];
-  /** What the agent's last turn left the task to wait on, and what came of it, until a run has read that. */
+  /** What the agent's last turn yielded on, and the results, which are kept until a run has read them. */
   yields: Yield[];
   yieldResults: PromptSection[];
-  /** What people have said; every prompt has them. */
+  /** Notes from people, included in every prompt. */
   notes: string[];
   runs: number;
   /** Reviews before this round no longer count as failing to converge: a person has seen them. */
@@ -95,19 +95,19 @@ export interface TaskState {
   retries: number;
   repairs: number;
   backoffsInRow: number;
-  /** And: runs since a person last said to go on, turns in a row that yielded, moves of the branch since its last review. */
+  /** More budgets: runs since the last resume or retry, yielding turns in a row, branch moves since the last review. */
   countedRuns: number;
   yieldsInRow: number;
   branchMoves: number;
   /** What is left of the time that the task may wait on caps and outages. */
   waitBudget: number;
-  /** A back-off that has not run out. */
+  /** The current back-off, if any. */
   backoff?: { reason: 'throttled' | 'outage'; until: number; detail: string };
-  /** A person's `resume` that no step has used up yet. It ends a wait on a condition, and passes the caps known `at` that time. */
+  /** A `resume` that no step has used yet. It ends a wait on a condition, and bypasses caps known `at` that time. */
   pendingResume?: { at: number };
-  /** The developer has finished, so after a commit that failed only that is done again, unless a person says more. */
+  /** The developer has finished, so a failed commit is retried without a new run, unless a note or edit follows. */
   awaitsCommit?: boolean;
-  /** Set when the workflow is started only to close the task, in this name. */
+  /** Set when the workflow is started only to close the task; names who closed it. */
   closedBy?: string;
   verdicts: RequestVerdict[];
 }
@@ -150,13 +150,13 @@ export const slotRequest = ({ id, worktree, created_at }: Task): Omit<TicketRequ
   priority: 'normal',
   task: id,
   workflow: workflowIdOf('task', id),
-  // A task that comes back from a wait stands where its age puts it, so begun work is finished first.
+  // Rank by the task's age, so that a task returning from a wait goes ahead of newer ones.
   since: Date.parse(created_at),
 });
 
 export const runNumber = (count: number): string => String(count).padStart(5, '0');
 
-/** A failure that making the worktree again will mend. */
+/** A failure that recreating the worktree fixes. */
 export const WORKTREE_GONE: Failure = {
   kind: 'not_found',
   code: 'WORKTREE_GONE',

@@ -41,7 +41,7 @@ export interface Action {
   until: string | null;
   choices: readonly Choice[];
   opened_at: string;
-  /** The log that says more. */
+  /** The path of a log with details. */
   log?: string;
   /** The id for `layby answer`, if it came from `layby ask`. */
   request_id?: string;
@@ -112,7 +112,7 @@ export interface Task extends TaskText {
   issue: IssueLink | null;
   pr: { number: number; url: string } | null;
   plan: string | null;
-  /** The developer's last words. */
+  /** The developer's final message. */
   summary: string;
   /** The latest reviews. */
   reviews: (Review & { round: number; head: string; profile: string })[];
@@ -160,10 +160,10 @@ export function inboxOf(tasks: Task[], questions: Question[] = []): InboxItem[] 
   const actions: InboxItem[] = tasks.flatMap(({ id, title, action }) =>
     action ? { task_id: id, title, ...action } : [],
   );
-  const loose = questions.filter(
+  const standalone = questions.filter(
     ({ id, state }) => state === 'open' && !actions.some(({ request_id }) => request_id === id),
   );
-  return [...actions, ...loose.map(itemOf)].sort((a, b) => (a.opened_at < b.opened_at ? -1 : 1));
+  return [...actions, ...standalone.map(itemOf)].sort((a, b) => (a.opened_at < b.opened_at ? -1 : 1));
 }
 
 export const emptyTotals = (): UsageTotals => ({

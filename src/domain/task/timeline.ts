@@ -1,4 +1,4 @@
-// A task's account of itself: events, the timeline and what it has used.
+// A task's events, timeline and usage totals.
 
 import type { RunReport, Tokens } from '../agent/agent';
 import { iso } from '../time';
@@ -6,24 +6,24 @@ import type { NewEvent } from './events';
 import { profileFor, type TaskState } from './state';
 import { emptyTotals, isFinished, type Span, type Task, type UsageTotals } from './task';
 
-// The record is written at each change, so its lists have an end; the workflow's history has the rest.
-const KEPT = 200;
+// The record is written at each change, so its lists are bounded; the workflow's history has the rest.
+const KEPT_ENTRIES = 200;
 
-export function keepLatest<T>(list: T[], item: T, most = KEPT): void {
-  list.splice(0, list.push(item) - most);
+export function keepLatest<T>(list: T[], item: T, limit = KEPT_ENTRIES): void {
+  list.splice(0, list.push(item) - limit);
 }
 
 export const addEvent = (task: Task, event: NewEvent): void => keepLatest(task.events, { ...event, at: iso() });
 
 const KEPT_NOTES = 20;
 
-/** Keeps what a person said for every later prompt. A developer that had finished runs again to hear it. */
+/** Keeps a person's note for every later prompt. A developer that had finished runs again to read it. */
 export function addNote(state: TaskState, note: string): void {
   keepLatest(state.notes, note, KEPT_NOTES);
   state.awaitsCommit = false;
 }
 
-function talliesFor({ usage }: Task, profile: string | undefined): UsageTotals[] {
+function totalsFor({ usage }: Task, profile: string | undefined): UsageTotals[] {
   if (profile === undefined) return [usage];
   if (!Object.hasOwn(usage.profiles, profile)) usage.profiles[profile] = emptyTotals();
   return [usage, usage.profiles[profile] as UsageTotals];
@@ -45,7 +45,7 @@ export function updateTimeline(state: TaskState, now: number): void {
   const [last, current] = [task.spans.at(-1), spanOf(state)];
   const same = last?.phase === current.phase && last.label === current.label && last.profile === current.profile;
   if (same && !isFinished(task)) return;
-  if (last) for (const tally of talliesFor(task, last.profile)) tally.ms[last.phase] += now - Date.parse(last.from);
+  if (last) for (const totals of totalsFor(task, last.profile)) totals.ms[last.phase] += now - Date.parse(last.from);
   if (last?.from === iso(now)) task.spans.pop();
   if (isFinished(task)) task.finished_at = iso(now);
   else keepLatest(task.spans, { ...current, from: iso(now) });
@@ -53,10 +53,10 @@ export function updateTimeline(state: TaskState, now: number): void {
 
 /** Adds a run's tokens. `before` is what the resumed conversation had reported so far. */
 export function addUsage(task: Task, profile: string, { tokens, cumulative = [] }: RunReport, before?: Tokens): void {
-  for (const tally of talliesFor(task, profile)) {
-    tally.runs++;
+  for (const totals of totalsFor(task, profile)) {
+    totals.runs++;
     for (const key of ['input_tokens', 'output_tokens', 'cost_usd'] as const) {
-      tally[key] += Math.max(0, (tokens?.[key] ?? 0) - (cumulative.includes(key) ? (before?.[key] ?? 0) : 0));
+      totals[key] += Math.max(0, (tokens?.[key] ?? 0) - (cumulative.includes(key) ? (before?.[key] ?? 0) : 0));
     }
   }
 }

@@ -8,34 +8,34 @@ export interface UsageReport {
 
 export const PHASES: Phase[] = ['working', 'waiting', 'retrying', 'human'];
 
-function sum(tallies: UsageTotals[]): UsageTotals {
+function sum(parts: UsageTotals[]): UsageTotals {
   const total = emptyTotals();
-  for (const tally of tallies) {
-    for (const key of ['runs', 'input_tokens', 'output_tokens', 'cost_usd'] as const) total[key] += tally[key];
-    for (const phase of PHASES) total.ms[phase] += tally.ms[phase];
+  for (const totals of parts) {
+    for (const key of ['runs', 'input_tokens', 'output_tokens', 'cost_usd'] as const) total[key] += totals[key];
+    for (const phase of PHASES) total.ms[phase] += totals.ms[phase];
   }
   return total;
 }
 
-/** A task's tallies by profile, with the stretch that is still going on. */
+/** A task's totals by profile, including the span that is still open. */
 function sharesOf({ usage, spans, finished_at }: Task, now: number): [profile: string, UsageTotals][] {
   const open = finished_at ? undefined : spans.at(-1);
   if (!open?.profile) return Object.entries(usage.profiles);
-  const going = emptyTotals();
-  going.ms[open.phase] = Math.max(0, now - Date.parse(open.from));
-  return [...Object.entries(usage.profiles), [open.profile, going]];
+  const openSpanTotals = emptyTotals();
+  openSpanTotals.ms[open.phase] = Math.max(0, now - Date.parse(open.from));
+  return [...Object.entries(usage.profiles), [open.profile, openSpanTotals]];
 }
 
 /** What these tasks have used up to `now`, by task and by profile. */
 export function usageReport(tasks: Task[], now: number): UsageReport {
-  const shares = tasks.flatMap((task) => sharesOf(task, now).map(([name, tally]) => ({ id: task.id, name, tally })));
+  const shares = tasks.flatMap((task) => sharesOf(task, now).map(([name, totals]) => ({ id: task.id, name, totals })));
   const rows = tasks.map((task) => {
     const { id, title, status, round } = task;
-    return { id, title, status, round, ...sum(sharesOf(task, now).map(([, tally]) => tally)) };
+    return { id, title, status, round, ...sum(sharesOf(task, now).map(([, totals]) => totals)) };
   });
   const profiles = [...new Set(shares.map(({ name }) => name))].sort().map((name) => {
     const own = shares.filter((share) => share.name === name);
-    return { name, tasks: new Set(own.map(({ id }) => id)).size, ...sum(own.map(({ tally }) => tally)) };
+    return { name, tasks: new Set(own.map(({ id }) => id)).size, ...sum(own.map(({ totals }) => totals)) };
   });
   return { tasks: rows, profiles, total: sum(rows) };
 }

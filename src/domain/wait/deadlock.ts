@@ -1,12 +1,12 @@
 // The one rule for what is a deadlock, among locks, stacks, waits and tasks alike.
 
-/** Something that stands still until enough of what it waits on has moved. */
+/** A node that is blocked until enough of the nodes that it waits on have made progress. */
 export interface WaitNode {
-  /** An id that has no node is taken to move by itself. */
+  /** An id that has no node is assumed to make progress by itself. */
   on: string[];
-  /** What each of `on` counts for, such as a holder's units; 1 by default. */
+  /** The weight of each of `on`, such as a holder's units; 1 by default. */
   weights?: number[];
-  /** How much is enough; all by default. */
+  /** The total weight that unblocks it; all by default. */
   needs?: number;
   /** When it began to wait, if it is something that can be refused. */
   since?: number;
@@ -14,29 +14,29 @@ export interface WaitNode {
 
 export type WaitGraph<Node extends WaitNode = WaitNode> = Map<string, Node>;
 
-/** What is left once all that can move has, and has freed what it could. */
+/** The nodes that stay blocked after every node that can make progress has done so. */
 function stuckIn(graph: WaitGraph): WaitGraph {
-  const lacking = new Map<string, number>();
+  const stillNeeded = new Map<string, number>();
   const waitersOn = new Map<string, [id: string, weight: number][]>();
   for (const [id, { on, weights, needs = on.length }] of graph) {
-    lacking.set(id, needs);
+    stillNeeded.set(id, needs);
     for (const [index, other] of on.entries()) {
       if (!waitersOn.has(other)) waitersOn.set(other, []);
       waitersOn.get(other)?.push([id, weights?.[index] ?? 1]);
     }
   }
-  const moving = new Set([...waitersOn.keys(), ...graph.keys()].filter((id) => (lacking.get(id) ?? 0) <= 0));
-  for (const mover of moving) {
-    for (const [id, weight] of waitersOn.get(mover) ?? []) {
-      const left = (lacking.get(id) as number) - weight;
-      lacking.set(id, left);
-      if (left <= 0) moving.add(id);
+  const unblocked = new Set([...waitersOn.keys(), ...graph.keys()].filter((id) => (stillNeeded.get(id) ?? 0) <= 0));
+  for (const unblockedId of unblocked) {
+    for (const [id, weight] of waitersOn.get(unblockedId) ?? []) {
+      const left = (stillNeeded.get(id) as number) - weight;
+      stillNeeded.set(id, left);
+      if (left <= 0) unblocked.add(id);
     }
   }
-  return new Map([...graph].filter(([id]) => !moving.has(id)));
+  return new Map([...graph].filter(([id]) => !unblocked.has(id)));
 }
 
-/** The shortest way from `start` back to itself, over the nodes that pass `within`. */
+/** The shortest path from `start` back to itself, over the nodes that pass `within`. */
 export function cycleThrough<Node extends WaitNode>(
   graph: WaitGraph<Node>,
   start: string,
@@ -57,8 +57,8 @@ export function cycleThrough<Node extends WaitNode>(
 }
 
 /**
- * A cycle of nodes of which none can ever move, each waiting on the next. The first is the one to refuse: the latest
- * to have come. One that is merely stuck behind a cycle is no part of it.
+ * A cycle of permanently blocked nodes, each waiting on the next. The first is the newest, and the one to refuse.
+ * A node that is only blocked behind a cycle is not part of it.
  */
 export function findDeadlock(graph: WaitGraph): string[] | undefined {
   const stuck = stuckIn(graph);

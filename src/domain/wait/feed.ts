@@ -11,7 +11,7 @@ export const APPEND_UPDATE = 'append';
 export const AFTER_QUERY = 'after';
 
 export type Posting = {
-  /** Made from the request, so that a repeat adds nothing. */
+  /** Derived from the request id, so that a retry adds nothing. */
   id: string;
   at: string;
   by: string;
@@ -42,16 +42,16 @@ export class FeedLog {
   private size = 0;
 
   constructor(readonly page: FeedPage) {
-    for (const entry of page.entries) this.count(entry);
+    for (const entry of page.entries) this.track(entry);
   }
 
-  /** Gives the posting's place, which is the old one for a repeat. */
+  /** Returns the posting's sequence number; for a duplicate, the existing one. */
   append(posting: Posting): number {
     const known = this.seqs.get(posting.id);
     if (known !== undefined) return known;
     const entry = { ...posting, seq: ++this.page.seq };
     this.page.entries.push(entry);
-    this.count(entry);
+    this.track(entry);
     return entry.seq;
   }
 
@@ -67,7 +67,7 @@ export class FeedLog {
     }
   }
 
-  private count(entry: FeedEntry): void {
+  private track(entry: FeedEntry): void {
     this.seqs.set(entry.id, entry.seq);
     this.size += sizeOf(entry);
   }
@@ -76,6 +76,6 @@ export class FeedLog {
 export interface Appended extends FeedHead {
   /** The feed's newest entry before this update. */
   from: number;
-  /** The place of each posting. */
+  /** The sequence number of each posting. */
   seqs: number[];
 }

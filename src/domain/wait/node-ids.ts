@@ -1,13 +1,13 @@
 // The ids of the nodes in the graph of who waits for whom. Tickets and runs store some, in `within`.
 
 export const nodeId = {
-  /** Moves when the holder gives its units back. */
+  /** Unblocked when the holder releases its units. */
   holder: (ticket: string): string => `holder/${ticket}`,
-  /** Moves when the place is granted. */
+  /** Unblocked when the place is granted. */
   place: (ticket: string): string => `place/${ticket}`,
   /** A command or a task that waits for its place. */
   caller: (ticket: string): string => `caller/${ticket}`,
-  /** Moves when that many units are free. */
+  /** Unblocked when that many units are free. */
   units: (pool: string, units: number): string => `units/${units}/${pool}`,
   owner: (host: string, owner: string): string => `owner/${host}/${owner}`,
   task: (id: string): string => `task/${id}`,

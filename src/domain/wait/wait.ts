@@ -28,7 +28,7 @@ export interface ResolvedCondition {
   args: unknown;
 }
 
-/** What a condition says of itself in a receipt. A `log` is a path; the end of that file is added for the reader. */
+/** A condition's details in a receipt. `log` is a path; the end of that file is added for the reader. */
 export type ConditionFacts = Record<string, unknown>;
 
 export interface Match {
@@ -36,7 +36,7 @@ export interface Match {
   index: number;
   at: string;
   facts: ConditionFacts;
-  /** The message's place in the feed, if a message matched. */
+  /** The message's sequence number in the feed, if a message matched. */
   seq?: number;
   /** The time of the review or the change that matched. */
   time?: number;
@@ -76,11 +76,11 @@ export interface Wait extends Judgement {
   task?: string;
   /** The task waits for it in place of a process. */
   yields: boolean;
-  /** The calls that have waited on it, so that each finds it again after an outage. */
+  /** The request ids of the calls that have waited on it, so that each finds it again after an outage. */
   requests: string[];
   /** Whether a condition holds something, such as a place in a line, and whether that has been taken yet. */
   holds: 'nothing' | 'taking' | 'taken';
-  /** The times at which it must be looked at, soonest first, and the last of them that has come. */
+  /** The times at which it must be evaluated again, soonest first, and the last of them that has fired. */
   alarms: number[];
   lastAlarmAt: number;
   /** Whether it has an ending, as a field that a watch can test. */
@@ -103,10 +103,10 @@ export function decidingMatches(
 ): Match[] | undefined {
   const matches = found.toSorted((a, b) => a.index - b.index);
   if (all) return matches.length === conditions.length ? matches : undefined;
-  // Only the oldest message may win, or the cursor would pass one that nobody was told of.
+  // Only the oldest message may win, or the cursor would skip one that was never reported.
   const oldest = Math.min(...matches.map(({ seq }) => seq ?? Number.POSITIVE_INFINITY));
   const first = matches.find(({ seq = oldest }) => seq === oldest);
-  // For the same reason, all that go by time win together.
+  // For the same reason, all time-based matches win together.
   return first && (first.time === undefined ? [first] : matches.filter(({ time }) => time !== undefined));
 }
 

@@ -18,23 +18,23 @@ export interface LaunchOptions {
   input?: string;
   /** Send standard error to the `stdout` file too. */
   mergeOutput?: boolean;
-  /** Folders that it writes in. It has an exit status only once all that it wrote there is on the disk. */
+  /** Folders that it writes in. They are flushed to disk before its exit status is written. */
   writesIn?: string[];
 }
 
 export interface WatchOptions {
-  /** Awake time after which the whole process tree is ended. */
+  /** The time, not counting machine sleep, after which the whole process tree is ended. */
   limitMs?: number;
   /** Stops watching; the process goes on. */
   signal?: AbortSignal;
   /** Called a few times a second. */
   onTick?: () => void | Promise<void>;
-  /** While this holds, the time does not count. */
+  /** While this returns true, time does not count towards `limitMs`. */
   isWaiting?: () => boolean;
 }
 
 // The wrapper claims the folder itself, with an exclusive create: a second launch exits at once, wherever the
-// first launcher died. On a full disk it waits for room, so that the run is not taken for a killed one.
+// first launcher died. On a full disk it waits for free space, so that the run is not mistaken for a killed one.
 // The claim is on the disk before the command starts, so that no power cut starts it twice.
 const WRAPPER = `d=$0; merge=$1; flush=$2; shift 2; echo started; exec >/dev/null 2>&1
 set -C; true >"$d/pid" || exit 0; set +C
@@ -45,8 +45,8 @@ exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
 [ -z "$flush" ] || command -p sync "$d/exit" "$d"`;
 
 const TICK_MS = 200;
-// A longer gap between ticks was sleep, not work.
-const LONGEST_TICK_MS = 2000;
+// A longer gap between ticks means that the machine was asleep.
+const MAX_TICK_MS = 2000;
 const SAVE_EVERY_MS = 5000;
 
 /** Exits of this daemon's own children, which need no polling. */
@@ -59,8 +59,8 @@ export const wasLaunched = (dir: string): boolean => children.has(dir) || exists
 const numberIn = (file: string): number => Number(unlessDamaged(() => readText(file))) || 0;
 
 /** Starts the process for `dir`, unless one was ever started there. */
-export async function launchDetached(dir: string, how: LaunchOptions): Promise<void> {
-  const { argv, cwd, env, input = '', mergeOutput, writesIn } = how;
+export async function launchDetached(dir: string, options: LaunchOptions): Promise<void> {
+  const { argv, cwd, env, input = '', mergeOutput, writesIn } = options;
   if (wasLaunched(dir)) return;
   writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
   const flush = writesIn ? flushCommand([dir, ...writesIn]) : '';
@@ -74,7 +74,7 @@ export async function launchDetached(dir: string, how: LaunchOptions): Promise<v
   const exited = new Promise((resolve) => child.once('exit', resolve).once('error', resolve));
   children.set(dir, exited);
   void exited.then(() => children.delete(dir));
-  // Once the wrapper has spoken, its mark can be found.
+  // Once the wrapper has printed its first line, it can be found by its mark.
   const started = await text(child.stdout);
   child.unref();
   if (!started) throw new Error(`${argv[0]} could not be started in ${cwd}: ${messageOf(await exited)}`);
@@ -88,7 +88,7 @@ export function liveWrapperOf(dir: string): ProcessId | undefined {
 
 /** How the process ended, or undefined while it runs. */
 export function endingOf(dir: string): ProcessEnding | undefined {
-  // Liveness is read first: a wrapper writes its status before it goes.
+  // Liveness is read first: a wrapper writes its status before it exits.
   const running = children.has(dir) || liveWrapperOf(dir) !== undefined;
   if (existsSync(join(dir, 'timed-out'))) return running ? undefined : { ended: 'timed_out' };
   const code = exitStatusIn(dir);
@@ -96,25 +96,28 @@ export function endingOf(dir: string): ProcessEnding | undefined {
   return running ? undefined : { ended: 'lost' };
 }
 
-/** When the process began and ended, by the clock that dates files. The end of a lost one is its last sign of life. */
+/** When the process began and ended, from file timestamps. For a lost one, the end is estimated from its last write. */
 export function lifetimeOf(dir: string): { began: number; ended: number } {
   const statsOf = (name: string): Stats | undefined => statSync(join(dir, name), { throwIfNoEntry: false });
-  // Damage leaves a file's birth time alone, on the file systems that keep one.
-  const madeAt = (name: string): number | undefined => statsOf(name)?.birthtimeMs || statsOf(name)?.ctimeMs;
-  const lastSign = Math.max(...['pid', 'stdout', 'awake'].map((name) => statsOf(name)?.ctimeMs ?? 0));
-  return { began: madeAt('stdin') ?? Number.POSITIVE_INFINITY, ended: madeAt('exit') ?? lastSign + 2 * SAVE_EVERY_MS };
+  // Prefer the birth time, where the file system has one: later damage to the file does not change it.
+  const createdAt = (name: string): number | undefined => statsOf(name)?.birthtimeMs || statsOf(name)?.ctimeMs;
+  const lastWrite = Math.max(...['pid', 'stdout', 'awake'].map((name) => statsOf(name)?.ctimeMs ?? 0));
+  return {
+    began: createdAt('stdin') ?? Number.POSITIVE_INFINITY,
+    ended: createdAt('exit') ?? lastWrite + 2 * SAVE_EVERY_MS,
+  };
 }
 
-/** Ends the process and everything that it started. False if something would not go. */
+/** Ends the process and everything that it started. False if any process survives. */
 export async function terminateDetached(dir: string): Promise<boolean> {
-  const runner = liveWrapperOf(dir);
+  const wrapper = liveWrapperOf(dir);
   // The group holds children that cleared their environment; the mark finds those that left the group.
-  if (runner) signalProcess(runner, 'SIGTERM', true);
+  if (wrapper) signalProcess(wrapper, 'SIGTERM', true);
   return endMarkedProcesses(dir);
 }
 
-/** Whoever is told of an ending will look for the output, after a power cut too. */
-function keepOutput(dir: string): void {
+/** Syncs the output before the ending is reported, so that it can still be read after a power cut. */
+function syncOutput(dir: string): void {
   for (const path of [stdoutOf(dir), stderrOf(dir), exitFileOf(dir), dir])
     unlessDamaged(() => unlessMissing(() => syncToDisk(path)));
 }
@@ -133,12 +136,12 @@ export async function watchDetached(
   for (let last = Date.now(); ; ) {
     const ending = endingOf(dir);
     if (ending) {
-      keepOutput(dir);
+      syncOutput(dir);
       return ending;
     }
     signal?.throwIfAborted();
     await onTick?.();
-    if (!isWaiting?.()) awake += Math.min(Math.max(Date.now() - last, 0), LONGEST_TICK_MS);
+    if (!isWaiting?.()) awake += Math.min(Math.max(Date.now() - last, 0), MAX_TICK_MS);
     last = Date.now();
     if (awake - saved >= SAVE_EVERY_MS) {
       unlessDamaged(() => writeFileSync(awakeFile, String(awake)));

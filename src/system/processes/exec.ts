@@ -12,7 +12,7 @@ export interface ExecOptions {
   input?: string;
   timeoutMs?: number;
   signal?: AbortSignal;
-  /** Only this much of its output is wanted. A program that has printed it is ended, and counts as having passed. */
+  /** Only this much output is needed. A program that has printed it is ended, and counts as successful. */
   firstBytes?: number;
 }
 
@@ -23,7 +23,7 @@ export interface ExecResult {
   stderr: string;
 }
 
-const LARGEST_OUTPUT = 256 * 2 ** 20;
+const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
 // Time for git to remove its lock files.
 const GRACE_MS = 500;
 
@@ -73,7 +73,7 @@ export function exec(program: string, args: string[], options: ExecOptions = {})
         output[name].push(chunk);
         sizes[name] += chunk.length;
         if (firstBytes !== undefined && sizes.stdout >= firstBytes) stop(0);
-        else if (sizes[name] > LARGEST_OUTPUT) stop(-1, 'It printed too much.');
+        else if (sizes[name] > MAX_OUTPUT_BYTES) stop(-1, 'It printed too much.');
       });
     }
     // A program may exit without reading its input.

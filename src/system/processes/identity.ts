@@ -38,7 +38,7 @@ export function procStat(pid: number): ProcStat | undefined {
 export const ps = (...args: string[]): string =>
   spawnSync('/bin/ps', args, { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 2 ** 28 }).stdout.trim();
 
-let boot: string | undefined;
+let bootId: string | undefined;
 
 /** A running process as its pid and start time; undefined if it has ended, reaped or not. */
 export function identify(pid: number): ProcessId | undefined {
@@ -49,11 +49,11 @@ export function identify(pid: number): ProcessId | undefined {
   const stat = procStat(pid);
   if (!stat || stat.state === 'Z' || stat.state === 'X') return undefined;
   // Start times count from boot, so they repeat after a reboot.
-  boot ??= readProc('sys/kernel/random/boot_id').slice(0, 8);
-  return { pid, start: `${boot}.${stat.startTicks}` };
+  bootId ??= readProc('sys/kernel/random/boot_id').slice(0, 8);
+  return { pid, start: `${bootId}.${stat.startTicks}` };
 }
 
-/** `identify` for a pid as a caller knows it, who may be in a sandbox with pids of its own. */
+/** `identify` for a pid in the caller's pid namespace, which differs if the caller is in a sandbox. */
 export function identifyFor({ pidSpace }: { pidSpace?: string }, pid: number): ProcessId | undefined {
   if (!HAS_PROC || !pidSpace || pidSpace === pidSpaceOf('self')) return identify(pid);
   const innermost = new RegExp(`^NSpid:.*\\s${pid}$`, 'm');

@@ -4,7 +4,7 @@ import type { ProcStat } from './identity';
 import { HAS_PROC, procPids, procStat, ps, readProc } from './identity';
 
 const SAMPLE_MS = 200;
-const MS_A_TICK = 10;
+const MS_PER_TICK = 10;
 
 export interface ProcessLoad extends Load {
   pid: number;
@@ -25,11 +25,12 @@ export async function processTable(): Promise<ProcessLoad[]> {
   }
   const [from, before] = [performance.now(), readStats()];
   await sleep(SAMPLE_MS);
-  const span = performance.now() - from;
+  const elapsedMs = performance.now() - from;
   return [...readStats()].map(([pid, stat]) => ({
     pid,
     parent: stat?.parent ?? 0,
     memory_bytes: Number(/VmRSS:\s+(\d+)/.exec(readProc(`${pid}/status`))?.[1] ?? 0) * 1024,
-    cpu_percent: (Math.max(0, (stat?.cpuTicks ?? 0) - (before.get(pid)?.cpuTicks ?? 0)) * MS_A_TICK * 100) / span,
+    cpu_percent:
+      (Math.max(0, (stat?.cpuTicks ?? 0) - (before.get(pid)?.cpuTicks ?? 0)) * MS_PER_TICK * 100) / elapsedMs,
   }));
 }

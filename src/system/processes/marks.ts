@@ -6,12 +6,12 @@ import { inHome } from '../paths';
 import { HAS_PROC, identify, isAlive, procPids, ps, readProc } from './identity';
 
 const GRACE_MS = 3000;
-const MOST_PASSES = 10;
+const MAX_PASSES = 10;
 
-// One variable a label, so that marks nest; the home is part of it, so that two homes never meet.
+// One variable per label, so that marks nest. The hash includes the home, so that two homes never collide.
 const markName = (label: string): string => `LAYBY_MARK_${shortHash(`${inHome()}\0${label}`, 16)}`;
 
-/** The variable by which `sweep(label)` finds a process and its descendants, even those that left its group. */
+/** The variable by which `markedProcesses` finds a process and its descendants, even those that left its group. */
 export const markEnv = (label: string): Env => ({ [markName(label)]: '1' });
 
 /** The other processes whose environment, as one text, passes this test. */
@@ -53,9 +53,9 @@ export async function endProcesses(targets: ProcessId[]): Promise<boolean> {
   return !targets.some(isAlive);
 }
 
-/** Ends every process marked with `label`, and those born meanwhile. False if one would not go. */
+/** Ends every process marked with `label`, including those started meanwhile. False if any survives. */
 export async function endMarkedProcesses(label: string): Promise<boolean> {
-  for (let pass = 0; pass < MOST_PASSES; pass++) {
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
     const found = markedProcesses(label);
     if (found.length === 0) return true;
     if (!(await endProcesses(found))) return false;

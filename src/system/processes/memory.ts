@@ -1,6 +1,6 @@
 import { HAS_PROC, ps, readProc } from './identity';
 
-/** What a process holds, in megabytes; 0 if it has gone. A leak ends up in swap, so on Linux that counts too. */
+/** A process's memory in megabytes; 0 if it has ended. A leak ends up in swap, so on Linux that counts too. */
 export function megabytesOf(pid: number): number {
   const kilobytes = HAS_PROC
     ? (readProc(`${pid}/status`).match(/(?<=^Vm(?:RSS|Swap):\s+)\d+/gm) ?? [])

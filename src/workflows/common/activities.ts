@@ -7,29 +7,29 @@ import { replaysFirstRelease } from './first-release';
 
 // No limit on attempts, since a crash and a laptop's sleep each use one up. The activity counts its own failures.
 const RETRY_FOREVER = { initialInterval: '200ms', maximumInterval: '30s' } as const;
-const RETRY_UNLESS_HOPELESS: RetryPolicy = {
+const RETRY_UNLESS_KEEPS_FAILING: RetryPolicy = {
   ...RETRY_FOREVER,
   maximumInterval: '2s',
   nonRetryableErrorTypes: [KEEPS_FAILING],
 };
 
-const ordinary = (summary: string, retry: RetryPolicy, taskQueue?: string): Activities =>
+const regularProxy = (summary: string, retry: RetryPolicy, taskQueue?: string): Activities =>
   proxyActivities<Activities>({ summary, taskQueue, retry, startToCloseTimeout: '30 days', heartbeatTimeout: '5s' });
 
-const short = (summary: string, retry: RetryPolicy): Activities =>
+const shortProxy = (summary: string, retry: RetryPolicy): Activities =>
   replaysFirstRelease()
     ? proxyLocalActivities<Activities>({ summary, retry, startToCloseTimeout: '15m', localRetryThreshold: '2s' })
-    : ordinary(summary, retry);
+    : regularProxy(summary, retry);
 
-/** Short work. It gives up after a few failures, so that a person can be told. */
-export const shortActivity = (summary: string): Activities => short(summary, RETRY_UNLESS_HOPELESS);
+/** Short work. It gives up after a few failures, so that a person can be asked. */
+export const shortActivity = (summary: string): Activities => shortProxy(summary, RETRY_UNLESS_KEEPS_FAILING);
 
-/** Short work that needs only Temporal and must happen in the end, such as giving back units. */
-export const activityUntilDone = (summary: string): Activities => short(summary, RETRY_FOREVER);
+/** Short work that needs only Temporal and is retried until it succeeds, such as releasing units. */
+export const activityUntilDone = (summary: string): Activities => shortProxy(summary, RETRY_FOREVER);
 
-/** Long work, which gives up as `quick` does. After a crash it runs again, and attaches to what it had started. */
+/** Long work, which gives up like `shortActivity`. After a crash it runs again, and attaches to what it started. */
 export const longActivity = (summary: string, taskQueue?: string): Activities =>
-  ordinary(summary, RETRY_UNLESS_HOPELESS, taskQueue);
+  regularProxy(summary, RETRY_UNLESS_KEEPS_FAILING, taskQueue);
 
 /** The `LaybyError` that an activity threw, or else an internal failure with the cause's message. */
 export function failureOf(error: unknown): Failure {

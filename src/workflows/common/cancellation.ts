@@ -1,7 +1,7 @@
-// Temporal's own cancel would fail every wait and activity at once, and nothing would be given back.
+// Temporal's own cancel would fail every wait and activity at once, and nothing would be released.
 import { CancellationScope } from '@temporalio/workflow';
 
-/** Makes a workflow that such a cancel does not touch, unless it listens with `onCancelRequest`. */
+/** Wraps a workflow so that it ignores such a cancel, unless it listens with `onCancelRequest`. */
 export const shielded =
   <Input, Result>(workflow: (input: Input) => Promise<Result>): ((input: Input) => Promise<Result>) =>
   (input) =>

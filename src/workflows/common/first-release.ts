@@ -1,8 +1,8 @@
 // Workflows in flight replay what the first release did, and take today's path from their first new step on.
 import { patched, sleep } from '@temporalio/workflow';
 
-/** Whether this step is being replayed from a history of the first release, which ran short steps as local activities. */
+/** Whether this step is replayed from a history of the first release, which ran short steps as local activities. */
 export const replaysFirstRelease = (): boolean => !patched('ordinary activities');
 
-/** That release set a timer before it gave anything away, so that its decision was stored. */
+/** The first release set a timer before releasing anything, so that its decision was stored. This replays it. */
 export const replayStoringTimer = (): Promise<void> => (replaysFirstRelease() ? sleep(1) : Promise.resolve());

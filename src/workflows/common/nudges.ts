@@ -1,32 +1,32 @@
 import { patched } from '@temporalio/workflow';
 import { sendNudge } from './signals';
 
-// A crowd that wakes at once keeps the worker so busy that its workflow tasks time out, and all is done again. Each
-// further nudge takes a workflow task of the sender's, so the pace falls when the worker is busy. Temporal's own
-// limit is 2,000 signals on their way.
-const MOST_UNDER_WAY = 10;
+// Waking many workflows at once overloads the worker, so that workflow tasks time out and are retried. Each further
+// nudge needs a workflow task of the sender, so the rate drops when the worker is busy. Temporal's own
+// limit is 2,000 pending signals.
+const MAX_IN_FLIGHT = 10;
 
-/** The nudges that a pool or an account owes. Those still owed would be lost if it continued as new. */
+/** Sends a pool's or an account's nudges, a few at a time. Queued ones would be lost on continue-as-new. */
 export class Nudges {
-  private readonly owed = new Map<string, (() => void) | undefined>();
-  private underWay = 0;
+  private readonly queued = new Map<string, (() => void) | undefined>();
+  private inFlight = 0;
 
   get delivered(): boolean {
-    return this.underWay === 0;
+    return this.inFlight === 0;
   }
 
   send(workflowId: string, ifEnded?: () => void): void {
-    if (this.underWay >= MOST_UNDER_WAY && patched('paced-nudges')) this.owed.set(workflowId, ifEnded);
+    if (this.inFlight >= MAX_IN_FLIGHT && patched('paced-nudges')) this.queued.set(workflowId, ifEnded);
     else this.deliver(workflowId, ifEnded);
   }
 
   private deliver(workflowId: string, ifEnded?: () => void): void {
-    this.owed.delete(workflowId);
-    this.underWay++;
+    this.queued.delete(workflowId);
+    this.inFlight++;
     void sendNudge(workflowId).then((reached) => {
       if (!reached) ifEnded?.();
-      this.underWay--;
-      const [next] = this.owed;
+      this.inFlight--;
+      const [next] = this.queued;
       if (next) this.deliver(...next);
     });
   }

@@ -55,7 +55,7 @@ export interface RecordWatch<T> {
   stop(): void;
 }
 
-/** Shows a workflow's record to the daemon's view, and lets the workflow watch other records. */
+/** Publishes a workflow's record to the daemon's view, and lets the workflow watch other records. */
 export class Publisher<T extends object> {
   private seq = (workflowInfo().memo?.record as RecordMemo | undefined)?.seq ?? 0;
   private readonly written = new Map<string, string>();
@@ -68,7 +68,7 @@ export class Publisher<T extends object> {
     private readonly read: () => T,
     private readonly label: (value: T) => UiLabel,
     /** Fields that are large and seldom change. */
-    private readonly apart: (keyof T & string)[] = [],
+    private readonly separateFields: (keyof T & string)[] = [],
   ) {
     onSignal<WatchMatch>(WATCH_MATCHED, ({ watch, seq, value }) => {
       const { handle, onMatch } = this.watches.get(watch) ?? {};
@@ -83,21 +83,21 @@ export class Publisher<T extends object> {
     const whole = this.read();
     const value = { ...whole };
     const memo: Record<string, unknown> = {};
-    for (const field of this.apart) {
+    for (const field of this.separateFields) {
       delete value[field];
       // Wrapped, because null would delete the entry.
       if (this.differs(field, whole[field])) memo[FIELD_PREFIX + field] = [whole[field]];
     }
     const watches = [...this.watches.values()].map(({ watch }) => watch);
     if (!this.differs('', [value, watches]) && Object.keys(memo).length === 0) return;
-    // The clock keeps it rising when an id is used again.
+    // Using the clock keeps `seq` rising when a workflow id is reused.
     this.seq = Math.max(this.seq + 1, Date.now());
     upsertMemo({ ...memo, record: { seq: this.seq, value, watches } satisfies RecordMemo });
     showInUi(this.label(whole));
     notifyView(this.seq);
   }
 
-  /** Shows the view that the workflow is ending, even though its record is as it was. */
+  /** Publishes even an unchanged record, so that the view notices that the workflow is ending. */
   publishEnd(): void {
     this.written.delete('');
     this.publish();

@@ -6,7 +6,7 @@ import { onSignal } from './signals';
 
 const KEPT_VERDICTS = 100;
 
-/** A handler for each signal; it gives a refusal, or nothing if it did as asked. */
+/** A handler for each signal. It returns a refusal, or undefined on success. */
 export type RequestHandlers<Requests> = {
   [Name in keyof Requests]: (
     request: Requests[Name] & RequestSender,

@@ -43,7 +43,7 @@ export async function waitUntil(ready: () => boolean, deadline?: number, summary
   return ready();
 }
 
-/** A test for `waitUntil`: whether `work` has ended, well or badly. */
+/** A predicate for `waitUntil`: whether `work` has resolved or rejected. */
 export function settledFlag(work: Promise<unknown>): () => boolean {
   let settled = false;
   const settle = (): void => {

@@ -1,4 +1,4 @@
-// The way from "this role should run" to "this profile may start now".
+// Admission of an agent run: back-offs, the accounts' gates, then the stack and the agent slot.
 
 import type { Admission } from '../../domain/agent/account';
 import type { Role } from '../../domain/agent/agent';
@@ -14,7 +14,7 @@ import { acquireSlotAndStack, holdsSlotAndStack, leaveGates, releaseSlotAndStack
 
 export type Admitted = Extract<Admission, { admitted: true }> & { profile: string; facts: ProfileFacts };
 
-/** Waits out a cap or a back-off on the task's budget, holding nothing. A wait beyond the budget goes to a person. */
+/** Waits for a cap or back-off, holding nothing, and charges the wait budget. Asks a person if that is too small. */
 async function waitWithinBudget(
   context: TaskContext,
   waiting: Waiting & { until: string },
@@ -36,7 +36,7 @@ async function waitWithinBudget(
     context.task.capGenerations = generations;
     await context.wait(waiting, ready, end ?? from + state.waitBudget);
   } finally {
-    // After the reset, it waited only for its turn.
+    // Time after the reset was spent only waiting for a turn, and is not charged.
     const waitedTo = replaysFirstRelease() ? Date.now() : Math.min(Date.now(), Math.max(from, until));
     state.waitBudget -= waitedTo - from;
   }
@@ -53,7 +53,7 @@ export async function waitOutBackoff(context: TaskContext): Promise<boolean> {
   return true;
 }
 
-async function askGates(context: TaskContext, accounts: string[], starting: boolean): Promise<Admission> {
+async function requestAdmission(context: TaskContext, accounts: string[], starting: boolean): Promise<Admission> {
   const request = { task: context.task.id, accounts, starting, resumedAt: context.state.pendingResume?.at };
   return (
     context.firstRelease.admission(accounts[0] ?? '') ??
@@ -61,37 +61,37 @@ async function askGates(context: TaskContext, accounts: string[], starting: bool
   );
 }
 
-/** One step towards a start. Gives the profile to run once its gate is open and the task has its slot. */
+/** One attempt at admission. Returns the profile to run once its gate is open and the task has its slot. */
 export async function admit(context: TaskContext, role: Role): Promise<Admitted | undefined> {
   const { state, task } = context;
   if (await waitOutBackoff(context)) return undefined;
 
   for (;;) {
-    const [seen, first, starting] = [context.nudges, profileFor(task, role), holdsSlotAndStack(context)];
+    const [seenNudges, first, starting] = [context.nudges, profileFor(task, role), holdsSlotAndStack(context)];
     const chain = fallbackChain(state.profiles, first).map((profile) => ({
       profile,
       facts: state.profiles[profile] as ProfileFacts,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
-    const answer = await askGates(context, accounts, starting);
-    const passed = answer.admitted ? accounts.indexOf(answer.account) : accounts.length;
-    for (const account of accounts.slice(0, answer.admitted && answer.isProbe ? passed + 1 : passed))
+    const admission = await requestAdmission(context, accounts, starting);
+    const skipped = admission.admitted ? accounts.indexOf(admission.account) : accounts.length;
+    for (const account of accounts.slice(0, admission.admitted && admission.isProbe ? skipped + 1 : skipped))
       context.gates.add(account);
 
-    if (!answer.admitted) {
-      const { until, reason } = answer.cap;
+    if (!admission.admitted) {
+      const { until, reason } = admission.cap;
       await waitWithinBudget(
         context,
         { reason: 'usage_cap', until, detail: reason },
-        () => context.nudges !== seen,
-        answer,
+        () => context.nudges !== seenNudges,
+        admission,
       );
       return undefined;
     }
-    await leaveGates(context, answer.account);
-    // The gate is looked at again after the slot's grant, and after a swap.
+    await leaveGates(context, admission.account);
+    // The gate is checked again after the slot is granted, and after a swap.
     if (starting && first === profileFor(task, role))
-      return { ...answer, ...(chain[passed] as (typeof chain)[number]) };
+      return { ...admission, ...(chain[skipped] as (typeof chain)[number]) };
     await acquireSlotAndStack(context);
   }
 }

@@ -12,7 +12,7 @@ export type ActionRequest = Pick<Action, 'type' | 'reason'> & Partial<Pick<Actio
 export const askPerson = (context: TaskContext, question: ActionRequest): Promise<ActionAnswer> =>
   askPersonUnless(context, question, () => false) as Promise<ActionAnswer>;
 
-/** `ask`, for an action that can be `settled` in another way too; it then gives no answer. */
+/** `askPerson` for an action that can also be `settled` in another way; it then returns undefined. */
 export async function askPersonUnless(
   context: TaskContext,
   question: ActionRequest,
@@ -20,7 +20,7 @@ export async function askPersonUnless(
 ): Promise<ActionAnswer | undefined> {
   const { type, reason, until = null, ...more } = question;
   await releaseEverything(context).catch(context.noteFailure('cleanup_failed'));
-  // The task is about to stand still, which is all that a park asks.
+  // The task is about to pause anyway, which satisfies a pending park.
   if (context.interruption?.kind === 'park') context.interruption = undefined;
   context.throwIfInterrupted();
   context.answer = undefined;

@@ -44,9 +44,9 @@ export class TaskContext {
   interruption?: Interruption;
   answer?: ActionAnswer;
   readonly firstRelease: FirstRelease;
-  /** The news of its pull request, while one is open. */
+  /** The watch on its pull request, while one is open. */
   pullRequest?: PollerWatch;
-  /** Counts reasons to look again: nudges from pools and accounts, and operators' `swap` and `resume`. */
+  /** Counts reasons to check again: nudges from pools and accounts, and operators' `swap` and `resume`. */
   nudges = 0;
   /** `maybe`: an earlier run of this workflow may have left a ticket. */
   slot: 'none' | 'maybe' | 'asked' | 'held';
@@ -77,7 +77,7 @@ export class TaskContext {
     this.publish();
   }
 
-  /** For a step that the task goes on without: its failure is put in the timeline, as an event of this type. */
+  /** A `catch` handler for an optional step: it records the failure in the timeline as an event of this type. */
   noteFailure(type: 'cleanup_failed' | 'work_not_committed'): (error: unknown) => undefined {
     return (error) => void addEvent(this.task, { type, reason: clip(failureOf(error).message, 300) });
   }
@@ -86,7 +86,7 @@ export class TaskContext {
     if (this.interruption) throw this.interruption;
   }
 
-  /** Waits for `ready` or the deadline, and says whether `ready` held. Throws if an operator breaks in. */
+  /** Waits for `ready` or the deadline, and returns whether `ready` held. Throws if an operator interrupts. */
   async until(ready: () => boolean, deadline?: number, summary?: string): Promise<boolean> {
     this.firstRelease.forgetGates();
     await waitUntil(() => this.interruption !== undefined || ready(), deadline, summary);
@@ -94,7 +94,7 @@ export class TaskContext {
     return ready();
   }
 
-  /** `until`, shown as a wait. */
+  /** Like `until`, and publishes `waiting` in the task's record meanwhile. */
   async wait(waiting: Waiting, ready: () => boolean, deadline?: number): Promise<boolean> {
     this.task.waiting = waiting;
     this.publish();
@@ -107,7 +107,7 @@ export class TaskContext {
   }
 
   /**
-   * The result of a long activity, unless it is known `early` or an operator breaks in first. The activity is then
+   * The result of a long activity, unless it is known `early` or an operator interrupts first. The activity is then
    * left to end by itself.
    */
   async unlessInterrupted<T>(work: Promise<T>, early: () => T | undefined = () => undefined): Promise<T> {
@@ -116,7 +116,7 @@ export class TaskContext {
     return early() ?? work;
   }
 
-  /** Starts an activity, which is cancelled and not waited for if an operator breaks in. */
+  /** Starts an activity, which is cancelled and not awaited if an operator interrupts. */
   interruptible<T>(start: () => Promise<T>): Promise<T> {
     if (replaysFirstRelease()) return start();
     if (this.interruption) return Promise.reject(this.interruption);

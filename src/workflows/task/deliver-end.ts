@@ -12,7 +12,7 @@ import { updateTracker } from './tracker';
 
 type FinalStage = 'done' | 'closed';
 
-/** Closes a given-up task's pull request. If somebody turns out to have merged it, the task is done after all. */
+/** Closes an abandoned task's pull request. If somebody has already merged it, the task is done instead. */
 async function closePullRequest(context: TaskContext): Promise<FinalStage> {
   const { state, task } = context;
   if (!state.delivery?.accounts.length) return 'closed';
@@ -25,18 +25,18 @@ async function closePullRequest(context: TaskContext): Promise<FinalStage> {
   return pull?.state === 'MERGED' ? 'done' : 'closed';
 }
 
-/** No later step would try again, so this does, unless an operator is waiting for the task to end. */
+/** Retries here, since no later step will, unless an operator is waiting for the task to end. */
 async function reportFinalProgress(context: TaskContext, progress: IssueProgress): Promise<void> {
   const { state } = context;
-  for (let strikes = 1; ; strikes++) {
+  for (let attempt = 1; ; attempt++) {
     const fault = await updateTracker(context, progress, true);
-    if (!fault || context.interruption || strikes > state.limits.retries) return;
+    if (!fault || context.interruption || attempt > state.limits.retries) return;
     await releaseEverything(context);
-    await waitUntil(() => context.interruption !== undefined, backoffEnd(state, fault, strikes), 'back-off');
+    await waitUntil(() => context.interruption !== undefined, backoffEnd(state, fault, attempt), 'back-off');
   }
 }
 
-/** Leaves the pull request and the issue as the task's end calls for, and the delivery ready for a `reopen`. */
+/** Updates the pull request and the issue for the task's final stage, and resets the delivery for a `reopen`. */
 export async function endDelivery(context: TaskContext, wanted: FinalStage): Promise<FinalStage> {
   const { state, task } = context;
   const { delivery } = state;

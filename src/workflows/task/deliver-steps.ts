@@ -22,16 +22,16 @@ import { makeWorktree } from './workspace';
 export interface DeliveryContext {
   context: TaskContext;
   delivery: OpenDelivery;
-  /** Whether the pull request has changed so that it asks for another step. An open question is then taken back. */
+  /** Whether the pull request has changed and now needs another step. An open question is then withdrawn. */
   isObsolete(): boolean;
 }
 
 type StepHandler<Name extends DeliveryStep['do']> = (
-  situation: DeliveryContext,
+  deliveryContext: DeliveryContext,
   step: Extract<DeliveryStep, { do: Name }>,
 ) => Promise<Stage>;
 
-/** A round that the reviewing agent did not ask for, so it leaves as many of its rounds as there were. */
+/** Starts a round that the reviewing agent did not ask for, so it does not count against `max_rounds`. */
 function repairRound(context: TaskContext, message: PromptSection): Stage {
   context.task.max_rounds++;
   context.state.convergeFrom = context.task.round + 1;
@@ -148,29 +148,29 @@ const leftQueue: StepHandler<'left_queue'> = async ({ context, delivery, isObsol
   return 'deliver';
 };
 
-const merge: StepHandler<'merge'> = async (situation, { unchecked, objectors }) => {
-  const { context, delivery, isObsolete } = situation;
+const merge: StepHandler<'merge'> = async (deliveryContext, { unchecked, objectors }) => {
+  const { context, delivery, isObsolete } = deliveryContext;
   const { task } = context;
   const head = task.head as string;
   const consented = hasConsent(delivery.pull, head);
   if (!consented) {
-    const expected =
+    const checksExpected =
       unchecked &&
       (hasHadChecks(delivery.pull) ||
         (await awaitRemoteCall(context, longActivity('look for CI').usuallyHasChecks(task, delivery), isObsolete)));
-    if (expected === undefined) return 'deliver';
-    const doubts = [
-      ...(expected ? ['No check ran on it, though this repository has CI.'] : []),
+    if (checksExpected === undefined) return 'deliver';
+    const warnings = [
+      ...(checksExpected ? ['No check ran on it, though this repository has CI.'] : []),
       ...(delivery.retargetedHead === head
         ? [`Its base was changed to ${task.base} after this commit was pushed.`]
         : []),
       ...objectors.map((name) => `The request for changes by ${name} still stands.`),
     ];
-    if (!task.auto_merge || doubts.length > 0) {
+    if (!task.auto_merge || warnings.length > 0) {
       const ready = `${task.pr?.url} is approved at ${head.slice(0, 10)}${unchecked ? '' : ', and its checks passed'}.`;
       const answer = await askUntilObsolete(
         context,
-        { type: 'final_review', reason: [ready, ...doubts].join(' ') },
+        { type: 'final_review', reason: [ready, ...warnings].join(' ') },
         isObsolete,
       );
       if (answer?.choice === 'repair')
@@ -186,10 +186,10 @@ const merge: StepHandler<'merge'> = async (situation, { unchecked, objectors }) 
   const result = await longActivity('merge').mergePullRequest(task, delivery, !consented);
   const outcome = await unlessFault(context, result, isObsolete);
   if (outcome === 'merged' || outcome === 'closed') return endAs(context, outcome);
-  if (outcome === 'behind') return mergeBase(situation);
+  if (outcome === 'behind') return mergeBase(deliveryContext);
   if (outcome === 'queued') delivery.pull.merge = { state: 'queued', head, consented };
   // GitHub knows of a push, a base or a review that the poll has yet to show.
-  else if (outcome) return wait(situation, { do: 'wait', on: 'GitHub to show its latest state' });
+  else if (outcome) return wait(deliveryContext, { do: 'wait', on: 'GitHub to show its latest state' });
   return 'deliver';
 };
 
@@ -204,7 +204,7 @@ const STEPS: { [Name in DeliveryStep['do']]: StepHandler<Name> } = {
   merge,
 };
 
-export function takeStep(situation: DeliveryContext, step: DeliveryStep): Promise<Stage> {
-  if (step.do !== 'wait') situation.delivery.pull.pendingSince = null;
-  return (STEPS[step.do] as StepHandler<DeliveryStep['do']>)(situation, step);
+export function takeStep(deliveryContext: DeliveryContext, step: DeliveryStep): Promise<Stage> {
+  if (step.do !== 'wait') deliveryContext.delivery.pull.pendingSince = null;
+  return (STEPS[step.do] as StepHandler<DeliveryStep['do']>)(deliveryContext, step);
 }

@@ -21,24 +21,24 @@ import { releaseEverything } from './resources';
 import { updateTracker } from './tracker';
 import { makeWorktree } from './workspace';
 
-const KEPT_ACCOUNTS = 10;
+const KEPT_SUMMARIES = 10;
 
-/** Runs a stage while following the task's open pull request. Its merge or closing, by anyone, ends the task at once. */
+/** Runs a stage while watching the task's open pull request. If anyone merges or closes it, the task ends at once. */
 export async function withPullRequest(context: TaskContext, stage: () => Promise<Stage>): Promise<Stage> {
   const { delivery } = context.state;
   if (!isOpen(delivery)) return stage();
-  const byHand = new Interruption('close', 'GitHub');
+  const endedOnGitHub = new Interruption('close', 'GitHub');
   let ended: 'merged' | 'closed' | undefined;
   const source = { service: 'github', repository: delivery.to.repository } as const;
   context.pullRequest = watchRemote(context, source, pullRequestTarget(delivery.pull.number), ({ reading }) => {
     if (reading?.kind !== 'pr' || reading.state === 'open') return;
     ended = reading.state;
-    if (context.interruption?.kind !== 'close') context.interruption = byHand;
+    if (context.interruption?.kind !== 'close') context.interruption = endedOnGitHub;
   });
   const next = await stage();
   context.pullRequest.stop();
   context.pullRequest = undefined;
-  if (context.interruption === byHand) context.interruption = undefined;
+  if (context.interruption === endedOnGitHub) context.interruption = undefined;
   return ended && next !== 'done' ? endAs(context, ended) : next;
 }
 
@@ -61,8 +61,8 @@ async function publish(context: TaskContext, delivery: Delivery): Promise<Stage>
   const head = task.head as string;
   const text = clip(task.summary, 4000);
   if (delivery.accounts.at(-1)?.text !== text) delivery.accounts.push({ head, text });
-  // The first account is of the change as a whole, so it stays.
-  delivery.accounts.splice(1, delivery.accounts.length - KEPT_ACCOUNTS);
+  // Keep the first summary: it describes the change as a whole.
+  delivery.accounts.splice(1, delivery.accounts.length - KEPT_SUMMARIES);
   context.publish();
   await makeWorktree(context);
   const result = await awaitRemoteCall(
@@ -76,10 +76,10 @@ async function publish(context: TaskContext, delivery: Delivery): Promise<Stage>
     return afterMove(context, result.moved, 'what others pushed');
   }
 
-  const { number, url, state: standing } = result.pull;
+  const { number, url, state: pullState } = result.pull;
   const opened = task.pr?.number !== number;
   task.pr = { number, url };
-  if (standing !== 'OPEN') return endAs(context, standing === 'MERGED' ? 'merged' : 'closed');
+  if (pullState !== 'OPEN') return endAs(context, pullState === 'MERGED' ? 'merged' : 'closed');
   const pull = isOpen(delivery) ? delivery.pull : newOpenPull(number);
   if (delivery.pushed !== head || opened) {
     context.event({ type: opened ? 'pr_opened' : 'pr_updated', pr: number, head });
@@ -90,17 +90,17 @@ async function publish(context: TaskContext, delivery: Delivery): Promise<Stage>
 }
 
 /** Does what the pull request's present state asks for. */
-async function respond(context: TaskContext, delivery: OpenDelivery, news: PollerWatch): Promise<Stage> {
+async function respond(context: TaskContext, delivery: OpenDelivery, watch: PollerWatch): Promise<Stage> {
   const { task } = context;
-  await context.until(() => news.latest !== undefined);
-  const polled = news.latest;
+  await context.until(() => watch.latest !== undefined);
+  const polled = watch.latest;
   if (polled?.stale) {
-    await waitForPollerRecovery(context, news, polled);
+    await waitForPollerRecovery(context, watch, polled);
     return 'deliver';
   }
   if (polled?.reading?.kind !== 'pr') {
     const reason = `GitHub no longer has ${task.pr?.url}. Resume to open a new pull request.`;
-    await askUntilObsolete(context, { type: 'policy_escalation', reason }, () => news.latest?.reading?.kind === 'pr');
+    await askUntilObsolete(context, { type: 'policy_escalation', reason }, () => watch.latest?.reading?.kind === 'pr');
     delivery.pull.publishedHead = null;
     return 'deliver';
   }
@@ -108,10 +108,10 @@ async function respond(context: TaskContext, delivery: OpenDelivery, news: Polle
   recordChecks(delivery.pull, polled.reading);
   const step = nextStep(polled.reading, delivery, task);
   const isObsolete: DeliveryContext['isObsolete'] = () => {
-    const reading = news.latest?.reading;
-    if (news.latest === polled) return false;
+    const reading = watch.latest?.reading;
+    if (watch.latest === polled) return false;
     // A question to a person stays open through an outage; a wait shows the outage.
-    if (news.latest?.stale) return task.action === null;
+    if (watch.latest?.stale) return task.action === null;
     return reading?.kind !== 'pr' || isStepObsolete(step, reading, delivery, task);
   };
   return takeStep({ context, delivery, isObsolete }, step);

@@ -5,14 +5,14 @@ import type { RunReport } from '../../domain/agent/agent';
 import type { TaskState } from '../../domain/task/state';
 import { replaysFirstRelease } from '../common/first-release';
 
-/** Results carried the state of the gates. An account that is not listed had never been capped. */
+/** Activity results carried the state of the gates. An account that is not listed had never been capped. */
 interface Gates {
   at: number;
   gates: { account: string; generation: number; open: boolean }[];
 }
 
 export class FirstRelease {
-  /** Whether this run of the workflow began then, when a lost workflow task could take a slot and start a run. */
+  /** Whether this run began on the first release, where a lost workflow task could take a slot and start a run. */
   readonly began = replaysFirstRelease();
   private gates?: Gates;
   private ended?: { run: string; report: RunReport };

@@ -56,8 +56,8 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
   }
 
   stage = await endDelivery(context, stage);
-  const clearAway = (): Promise<void> => shortActivity('clear away').clearAway(stepInput(state));
-  const lastSteps = [releaseSlotAndStack(context), leaveGates(context), replayStoringTimer().then(clearAway)];
+  const cleanUp = (): Promise<void> => shortActivity('clear away').clearAway(stepInput(state));
+  const lastSteps = [releaseSlotAndStack(context), leaveGates(context), replayStoringTimer().then(cleanUp)];
   await Promise.all(lastSteps.map((step) => step.catch(context.noteFailure('cleanup_failed'))));
   state.stage = stage;
   context.event({ type: stage, by: context.interruption?.by });
@@ -65,7 +65,7 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
   return state;
 }
 
-/** Runs a step. If an operator breaks in or an activity gives up, work stops where it is and a person decides. */
+/** Runs a step. If an operator interrupts or an activity gives up, work stops and a person decides. */
 async function attempt(context: TaskContext, step: (context: TaskContext) => Promise<Stage>): Promise<Stage> {
   try {
     return await step(context);

@@ -30,7 +30,7 @@ type Handler<Name extends keyof TaskRequests> = (
 
 const TEXT_FIELDS = ['title', 'body', 'accept'] as const;
 
-const differing = (a: TaskText, b: TaskText): string[] =>
+const changedFields = (a: TaskText, b: TaskText): string[] =>
   TEXT_FIELDS.filter((field) => JSON.stringify(a[field]) !== JSON.stringify(b[field]));
 
 const cancel: Handler<'cancel'> = async (context, { by }) => {
@@ -60,7 +60,7 @@ const edit: Handler<'edit'> = async ({ state, task }, request) => {
   if (refusal) return refusal;
   const before = { title: task.title, body: task.body, accept: task.accept };
   const { title = task.title, body = task.body, accept = task.accept, by } = request;
-  const fields = differing(before, setFields(task, { title, body, accept }));
+  const fields = changedFields(before, setFields(task, { title, body, accept }));
   if (fields.length === 0) return undefined;
   state.textBeforeEdit ??= before;
   state.awaitsCommit = false;
@@ -89,14 +89,14 @@ const swap: Handler<'swap'> = async (context, request) => {
   return undefined;
 };
 
-/** Takes the edited text and the profiles as they are now, and gives every budget but the rounds afresh. */
+/** Freezes the edited text and the current profiles, and resets every budget except the rounds. */
 async function refreeze(context: TaskContext): Promise<void> {
   const { state, task } = context;
   const { profiles, limits } = await shortActivity('freeze the profiles').freezeProfiles(task.id, [
     task.developer,
     task.reviewer,
   ]);
-  const edited = state.textBeforeEdit ? differing(state.textBeforeEdit, task) : [];
+  const edited = state.textBeforeEdit ? changedFields(state.textBeforeEdit, task) : [];
   const redefined = Object.entries(profiles).some(([name, { digest }]) => state.profiles[name]?.digest !== digest);
   const fields = redefined ? [...edited, 'profiles'] : edited;
   if (fields.length > 0) addEvent(task, { type: 'snapshot_refrozen', fields });
@@ -118,8 +118,8 @@ const resolve: Handler<'resolve'> = async (context, { choice, note, opened_at, .
   const resumes = choice === 'resume' || choice === 'retry';
   if (resumes) await refreeze(context);
   if (choice === 'resume') state.pendingResume = { at: Date.now() };
-  const asked = choice === 'answer' ? `Asked "${clip(action?.reason ?? '', 500)}", they answered: ` : '';
-  if (note && choice !== 'revise') addNote(state, asked + note);
+  const questionPrefix = choice === 'answer' ? `Asked "${clip(action?.reason ?? '', 500)}", they answered: ` : '';
+  if (note && choice !== 'revise') addNote(state, questionPrefix + note);
   addEvent(task, { type: resumes ? 'resumed' : 'resolved', by: sender.by, choice, note: note && clip(note, 200) });
   task.action = null;
   context.answer = { choice, note, by: sender.by };

@@ -1,4 +1,4 @@
-// How a task rides out the faults of GitHub, Linear and git remotes. None of them costs an agent run.
+// How a task handles faults of GitHub, Linear and git remotes. None of them costs an agent run.
 import { backoff } from '../../domain/backoff';
 import { describeFault, type Fault, type RemoteResult } from '../../domain/remote/fault';
 import type { PollResult, PollSource } from '../../domain/remote/poller';
@@ -9,10 +9,10 @@ import { PollerWatch } from '../common/poller-watch';
 import { type ActionRequest, askPersonUnless } from './ask-person';
 import type { ActionAnswer, TaskContext } from './context';
 
-export const backoffEnd = (state: TaskState, fault: Fault, strikes: number): number =>
-  Math.max(Date.now() + backoff(state.limits, strikes), ('until' in fault && fault.until) || 0);
+export const backoffEnd = (state: TaskState, fault: Fault, failures: number): number =>
+  Math.max(Date.now() + backoff(state.limits, failures), ('until' in fault && fault.until) || 0);
 
-/** Sets the back-off that the task sits out before its next step. */
+/** Sets the back-off that the task waits for before its next step. */
 export function backOff({ state }: TaskContext, fault: Exclude<Fault, { kind: 'refused' }>): void {
   state.backoff = { reason: fault.kind, until: backoffEnd(state, fault, ++state.backoffsInRow), detail: fault.message };
 }
@@ -29,7 +29,7 @@ export async function unlessFault<T>(
     return result.value;
   }
   const { fault } = result;
-  if (fault.kind === 'refused') await askAbout(context, fault, isObsolete);
+  if (fault.kind === 'refused') await escalateFault(context, fault, isObsolete);
   else backOff(context, fault);
   return undefined;
 }
@@ -41,7 +41,7 @@ export const awaitRemoteCall = async <T>(
   isObsolete?: () => boolean,
 ): Promise<T | undefined> => unlessFault(context, await context.unlessInterrupted(call), isObsolete);
 
-/** Asks a person, and takes the question back if things change on the other side first. */
+/** Asks a person, and withdraws the question if the remote state changes first. */
 export async function askUntilObsolete(
   context: TaskContext,
   question: ActionRequest,
@@ -52,7 +52,7 @@ export async function askUntilObsolete(
   return answer;
 }
 
-async function askAbout(context: TaskContext, fault: Fault, isObsolete = (): boolean => false): Promise<void> {
+async function escalateFault(context: TaskContext, fault: Fault, isObsolete = (): boolean => false): Promise<void> {
   await askUntilObsolete(
     context,
     { type: 'policy_escalation', reason: `${describeFault(fault)} Then resume.` },
@@ -67,20 +67,20 @@ export const watchRemote = (
   context: TaskContext,
   source: PollSource,
   target: string,
-  onNews?: (polled: PollResult) => void,
+  onResult?: (polled: PollResult) => void,
 ): PollerWatch =>
-  new PollerWatch(context.publisher, context.task.host, { source, target, env: `task-${context.task.id}` }, onNews);
+  new PollerWatch(context.publisher, context.task.host, { source, target, env: `task-${context.task.id}` }, onResult);
 
-/** Waits until a source that cannot be read has news, or an operator says to try at once. */
+/** Waits for the next poll result of an unreadable source, or until an operator says to try at once. */
 export async function waitForPollerRecovery(
   context: TaskContext,
-  news: PollerWatch,
+  watch: PollerWatch,
   { stale }: PollResult,
 ): Promise<void> {
   if (!stale) return;
-  if (stale.kind === 'refused') return askAbout(context, stale, () => !news.latest?.stale);
-  const [seen, nudges] = [news.latest, context.nudges];
+  if (stale.kind === 'refused') return escalateFault(context, stale, () => !watch.latest?.stale);
+  const [seen, nudges] = [watch.latest, context.nudges];
   const waiting: Waiting = { reason: stale.kind, until: stale.until ? iso(stale.until) : null, detail: stale.message };
-  await context.wait(waiting, () => news.latest !== seen || context.nudges !== nudges);
+  await context.wait(waiting, () => watch.latest !== seen || context.nudges !== nudges);
   context.state.pendingResume = undefined;
 }

@@ -1,11 +1,11 @@
-// What a task holds while it works, and gives back whenever it stands still.
+// What a task holds while it works, and releases whenever it pauses.
 import { AGENTS, slotRequest, slotTicket } from '../../domain/task/state';
 import { shortActivity } from '../common/activities';
 import { replayStoringTimer } from '../common/first-release';
 import type { TaskContext } from './context';
 import { lacksStack, releaseStack, takeStack } from './stack';
 
-/** Joins the line for an agent slot, or looks at the place already taken. It does not wait. */
+/** Joins the line for an agent slot, or checks its existing place. It does not wait. */
 export async function requestSlot(context: TaskContext): Promise<void> {
   if (context.slot === 'held') return;
   const ticket = slotTicket(context.task.id);
@@ -26,10 +26,13 @@ export async function acquireSlotAndStack(context: TaskContext, withStack = true
   for (;;) {
     // Whoever has the stack's units may be waiting for this task's slot.
     while (mustWaitForStack()) await takeStack(context, () => releaseSlot(context));
-    const seen = context.nudges;
+    const seenNudges = context.nudges;
     await requestSlot(context);
     if (context.slot === 'held' && !mustWaitForStack()) return;
-    await context.wait({ reason: 'agent_slot', until: null }, () => context.nudges !== seen || mustWaitForStack());
+    await context.wait(
+      { reason: 'agent_slot', until: null },
+      () => context.nudges !== seenNudges || mustWaitForStack(),
+    );
   }
 }
 
@@ -53,7 +56,7 @@ export async function leaveGates(context: TaskContext, except?: string): Promise
   }
 }
 
-/** Gives back all that the task holds, for a wait that may be long. */
+/** Releases everything that the task holds, before a wait that may be long. */
 export async function releaseEverything(context: TaskContext): Promise<void> {
   await Promise.all([releaseSlotAndStack(context), leaveGates(context)]);
 }

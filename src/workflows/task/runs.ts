@@ -46,15 +46,15 @@ export async function runScript(context: TaskContext, kind: 'setup' | 'check', s
   if (lentSlot) context.slot = 'maybe';
 
   const passed = ending.ended === 'exited' && ending.code === 0;
-  // A check that lost its stack says nothing of the work.
+  // A check that lost its stack says nothing about the work, so it counts as lost, not failed.
   if (!passed && kind === 'check' && (await lostStack(context)))
     return { ending: { ended: 'lost' }, log, failure: 'The stack was lost while `check` ran.' };
-  const how = {
+  const endingText = {
     exited: `exited with ${'code' in ending && ending.code}`,
     timed_out: `ran past its limit of ${formatDuration(limitMs)}`,
     lost: 'was killed',
   };
-  const failure = passed ? undefined : `\`${kind}\` ${how[ending.ended]}.`;
+  const failure = passed ? undefined : `\`${kind}\` ${endingText[ending.ended]}.`;
   context.event({ type: `${kind}_${passed ? 'passed' : 'failed'}`, round: task.round, reason: failure });
   return { ending, log, failure };
 }

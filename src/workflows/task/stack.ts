@@ -7,18 +7,18 @@ import { shortActivity } from '../common/activities';
 import { replayStoringTimer } from '../common/first-release';
 import type { TaskContext } from './context';
 
-const RESTED: LeaseStatus[] = ['reaped', 'reap_failed'];
+const ENDED_STATES: LeaseStatus[] = ['reaped', 'reap_failed'];
 
 export const lacksStack = ({ state, stackLoss }: TaskContext): boolean =>
   state.frozen.stack !== undefined && (!stackLoss || stackLoss.match !== undefined);
 
-function forget(context: TaskContext): void {
+function forgetLease(context: TaskContext): void {
   context.stackLoss?.stop();
   context.stackLoss = undefined;
   context.state.lease = undefined;
 }
 
-async function leaseOnceIn(context: TaskContext, { id, stack }: Lease, states: LeaseStatus[]): Promise<Lease> {
+async function waitForLeaseState(context: TaskContext, { id, stack }: Lease, states: LeaseStatus[]): Promise<Lease> {
   const watching = context.publisher.watch('lease', id, { where: { state: states } });
   try {
     await context.wait(
@@ -31,18 +31,18 @@ async function leaseOnceIn(context: TaskContext, { id, stack }: Lease, states: L
   }
 }
 
-/** One attempt to have the stack up for this task. A stack that will not come up is thrown, for a person to see. */
+/** One attempt to bring the task's stack up. Throws if the stack cannot come up, so that a person is asked. */
 export async function takeStack(context: TaskContext, beforeWaiting: () => Promise<void>): Promise<void> {
-  forget(context);
+  forgetLease(context);
   let { lease, inTheWay } = await shortActivity('ask for the stack').claimTaskStack(stepInput(context.state), uuid4());
   if (lease.state !== 'active') {
     await beforeWaiting();
-    lease = await leaseOnceIn(context, lease, inTheWay ? RESTED : ['active', ...RESTED]);
+    lease = await waitForLeaseState(context, lease, inTheWay ? ENDED_STATES : ['active', ...ENDED_STATES]);
   }
   const { id, ports, project, stack, state, ended, leftovers } = lease;
   if (state === 'active') {
     context.state.lease = { id, ports, project };
-    context.stackLoss = context.publisher.watch('lease', id, { where: { state: ['reaping', ...RESTED] } });
+    context.stackLoss = context.publisher.watch('lease', id, { where: { state: ['reaping', ...ENDED_STATES] } });
     return;
   }
   if (state === 'reaped' && (inTheWay || ended?.cause === 'unhealthy')) return;
@@ -58,19 +58,19 @@ export async function takeStack(context: TaskContext, beforeWaiting: () => Promi
 export async function releaseStack(context: TaskContext): Promise<void> {
   if (context.state.frozen.stack === undefined) return;
   if (context.state.lease) await replayStoringTimer();
-  forget(context);
+  forgetLease(context);
   await shortActivity('let the stack go idle').releaseTaskStack(stepInput(context.state));
 }
 
 /** After a failure: whether the stack was taken away or has died, as in a reboot. The next run then gets a new one. */
 export async function lostStack(context: TaskContext): Promise<boolean> {
   const { lease, retries } = context.state;
-  // A stack that is found dead twice running is likelier to have been killed by the work, which its developer must hear.
+  // Check health only on the first failure: a stack that dies twice in a row was probably killed by the work itself.
   if (
     !lease ||
     (await context.interruptible(() => shortActivity('look at the stack').keepsLease(lease.id, retries === 0)))
   )
     return false;
-  forget(context);
+  forgetLease(context);
   return true;
 }

@@ -56,14 +56,14 @@ export async function develop(context: TaskContext): Promise<Stage> {
   return 'check';
 }
 
-/** A commit that nobody has checked is checked first. A branch that keeps moving uses up the retries. */
+/** Whether the branch has a new commit, which must be checked first. A branch that keeps moving uses up the retries. */
 async function branchMoved(context: TaskContext, during: string): Promise<boolean> {
   const { state, task } = context;
   const head =
     (await context.interruptible(() => shortActivity('read the branch').branchHead(stepInput(state)))) ?? task.head;
   if (head === task.head) return false;
   task.head = head;
-  // Each check that passes in between has renewed the retries.
+  // Restore the count, since each check that passed in between has reset `retries`.
   if (!replaysFirstRelease()) state.retries = state.branchMoves++;
   await countFailure(context, `The branch moved during ${during}.`);
   return true;
@@ -96,7 +96,7 @@ export async function check(context: TaskContext): Promise<Stage> {
 
 export async function review(context: TaskContext): Promise<Stage> {
   const { state, task } = context;
-  // The reviewer has a checkout of its own, but the stack stands on the worktree.
+  // The reviewer has its own checkout, but the stack runs from the worktree.
   if (state.frozen.stack !== undefined && !(await prepareWorktree(context))) return 'review';
   const report = await agentTurn(context, 'reviewer');
   if (!report) return 'review';

@@ -8,22 +8,22 @@ import { failureOf, longActivity } from '../common/activities';
 import type { TaskContext } from './context';
 import { waitForPollerRecovery, watchRemote } from './remote';
 
-/** One look at a blocker, and a wait if it still blocks. Says whether it is out of the way. */
+/** Checks a blocker, and waits if it still blocks. Returns whether it is cleared. */
 async function isCleared(context: TaskContext, { key, url }: IssueLink): Promise<boolean> {
-  const news = watchRemote(context, linearSourceOf(url), key);
+  const watch = watchRemote(context, linearSourceOf(url), key);
   const cleared = (): boolean => {
-    const reading = news.latest?.reading;
+    const reading = watch.latest?.reading;
     return reading?.kind === 'missing' || (reading?.kind === 'issue' && isSettledIssue(reading.category));
   };
   try {
     await context.wait(
       { reason: 'dependency', until: null, detail: key },
-      () => cleared() || Boolean(news.latest?.stale),
+      () => cleared() || Boolean(watch.latest?.stale),
     );
-    if (!cleared() && news.latest) await waitForPollerRecovery(context, news, news.latest);
+    if (!cleared() && watch.latest) await waitForPollerRecovery(context, watch, watch.latest);
     return cleared();
   } finally {
-    news.stop();
+    watch.stop();
   }
 }
 
@@ -33,7 +33,7 @@ export async function awaitBlockers(context: TaskContext): Promise<void> {
     if (await isCleared(context, blockers[0])) context.event({ type: 'unblocked', reason: blockers.shift()?.key });
 }
 
-/** Writes the status back. The work never waits on this: after a passing fault, which it gives, a later call tries again. */
+/** Reports progress to the tracker. A transient fault is returned without blocking work, and a later call retries. */
 export async function updateTracker(
   context: TaskContext,
   progress: IssueProgress,
@@ -41,13 +41,16 @@ export async function updateTracker(
 ): Promise<Fault | undefined> {
   const { state, task } = context;
   if (task.issue?.tracker !== 'linear' || state.reportedProgress === progress) return undefined;
-  const telling = longActivity(`mark ${task.issue.key} ${progress}`)
+  const reporting = longActivity(`mark ${task.issue.key} ${progress}`)
     .tellTracker(task, progress)
     .catch((error) => ({ fault: { kind: 'outage', message: failureOf(error).message } as Fault }));
-  const result = await (atTheEnd ? telling : context.interruptible(() => telling));
+  const result = await (atTheEnd ? reporting : context.interruptible(() => reporting));
   const fault = 'fault' in result ? result.fault : undefined;
-  const said = task.events.some((event) => event.type === 'issue_not_updated' && event.progress === progress);
-  if (fault && !said) context.event({ type: 'issue_not_updated', progress, reason: clip(describeFault(fault), 300) });
+  const alreadyRecorded = task.events.some(
+    (event) => event.type === 'issue_not_updated' && event.progress === progress,
+  );
+  if (fault && !alreadyRecorded)
+    context.event({ type: 'issue_not_updated', progress, reason: clip(describeFault(fault), 300) });
   if (fault && fault.kind !== 'refused') return fault;
   state.reportedProgress = progress;
   return undefined;

@@ -23,7 +23,7 @@ import { waitForYields } from './yields';
 // How long a stopped run's report is waited for.
 const LAST_REPORT_MS = 15 * SECOND;
 
-/** One attempt to have an agent do its part. Gives its report if it finished; otherwise the stop has been dealt with. */
+/** One attempt at an agent's turn. Returns its report if it finished; otherwise handles the stop. */
 export async function agentTurn(
   context: TaskContext,
   role: Role,
@@ -32,9 +32,9 @@ export async function agentTurn(
   const admitted = await admit(context, role);
   if (!admitted) return undefined;
   const { state } = context;
-  const known = state.conversations[role];
-  const resumed = known?.login === admitted.facts.login ? known : undefined;
-  const report = await run(context, role, admitted, resumed);
+  const previous = state.conversations[role];
+  const resumed = previous?.login === admitted.facts.login ? previous : undefined;
+  const report = await runAgent(context, role, admitted, resumed);
   await reportToAccount(context, admitted, report);
 
   const response = RESPONSE_TO[report.stop];
@@ -44,7 +44,7 @@ export async function agentTurn(
   if (response !== 'back_off' && response !== 'wait_for_reset') state.countedRuns++;
   if (state.yields.length > 0 && (response === 'go_on' || report.stop === 'failed')) {
     if (state.yields.some(({ on }) => on === 'wait')) state.yieldsInRow++;
-    // A script may well pass a yield's exit code on as its own.
+    // A script may exit with a yield's exit code, which is not a failure.
     const failed = report.stop === 'failed' && report.exitCode !== EXIT.yielded;
     if (failed && !replaysFirstRelease()) await countFailure(context, reason);
     return undefined;
@@ -63,7 +63,7 @@ export async function agentTurn(
   return undefined;
 }
 
-async function run(
+async function runAgent(
   context: TaskContext,
   role: Role,
   admitted: Admitted,
@@ -108,7 +108,7 @@ async function run(
   const yielded = state.yields.length > 0;
   if (report.stop === 'finished' || (yielded && report.stop === 'failed')) state.yieldResults = [];
   const briefed = report.stop === 'finished' || (resumed?.briefed ?? false);
-  // A review that was cut short goes on; each new one starts afresh.
+  // An interrupted review resumes its conversation; each new review starts a new one.
   if (role === 'reviewer' && report.stop === 'finished' && !yielded) delete state.conversations.reviewer;
   else if (id)
     state.conversations[role] = { id, login: facts.login, briefed, totals: report.tokens ?? resumed?.totals };
@@ -125,7 +125,7 @@ async function run(
   return report;
 }
 
-/** A run that an operator stops still has a conversation to go on with, and tokens to count. */
+/** Stops the run and waits for its report, which has the conversation to resume and the tokens to count. */
 async function stopForOperator(context: TaskContext, role: Role, watching: Promise<RunReport>): Promise<RunReport> {
   await shortActivity(`stop the ${role}`).stopRuns(context.task.id);
   if (replaysFirstRelease()) return watching;
@@ -135,30 +135,30 @@ async function stopForOperator(context: TaskContext, role: Role, watching: Promi
   return watching;
 }
 
-/** Tells the account what the run showed. A cap closes the gate before the slot is freed, so nobody runs into it. */
+/** Reports usage and caps to the account. A cap closes the gate before the slot is freed, so no other task hits it. */
 async function reportToAccount(
   context: TaskContext,
   { account, generation, isProbe, facts }: Admitted,
   report: RunReport,
 ): Promise<void> {
   const { windowUse: usage, overage } = report;
-  const tell = (command: GateCommand): Promise<void> =>
+  const sendCommand = (command: GateCommand): Promise<void> =>
     shortActivity(`tell the account ${account}`).tellGate(account, command);
-  const spent = usage?.until && usage.percent >= (facts.pauseAt ?? Number.POSITIVE_INFINITY);
+  const reachedPauseAt = usage?.until && usage.percent >= (facts.pauseAt ?? Number.POSITIVE_INFINITY);
   let cap: Omit<Stop, 'stop'> | undefined;
   if (report.stop === 'usage_capped') cap = report;
   else if (overage && !facts.payPerUse) cap = overage;
-  else if (spent)
+  else if (reachedPauseAt)
     cap = {
       ...usage,
       reason: `${Math.round(usage.percent)}% of the window is used, and pause_at is ${facts.pauseAt}.`,
     };
 
-  if (usage) await tell({ do: 'measure', usage });
+  if (usage) await sendCommand({ do: 'measure', usage });
   if (cap) {
     const { until, window, reason } = cap;
     context.firstRelease.forgetGates();
-    await tell({ do: 'close', generation, until, window, reason, limits: context.state.limits });
-  } else if (isProbe && report.stop === 'finished') await tell({ do: 'lift', generation });
+    await sendCommand({ do: 'close', generation, until, window, reason, limits: context.state.limits });
+  } else if (isProbe && report.stop === 'finished') await sendCommand({ do: 'lift', generation });
   await leaveGates(context);
 }

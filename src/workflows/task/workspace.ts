@@ -13,7 +13,7 @@ import { requestSlot } from './resources';
 import { runScript } from './runs';
 import { awaitBlockers, updateTracker } from './tracker';
 
-async function endOf(context: TaskContext, id: string): Promise<Task> {
+async function waitForTaskEnd(context: TaskContext, id: string): Promise<Task> {
   const watching = context.publisher.watch('task', id, { where: { status: ['done', 'closed'] } });
   try {
     await context.wait({ reason: 'dependency', until: null, detail: id }, () => watching.match !== undefined);
@@ -24,16 +24,16 @@ async function endOf(context: TaskContext, id: string): Promise<Task> {
 }
 
 /** Waits for the tasks that this one comes after, and gives the commits to start from. */
-async function dependencies(context: TaskContext): Promise<string[]> {
+async function waitForDependencies(context: TaskContext): Promise<string[]> {
   const commits: string[] = [];
   for (const id of context.task.after) {
-    let other = await endOf(context, id);
+    let other = await waitForTaskEnd(context, id);
     if (other.status === 'closed') {
       const reason = other.created_at
         ? `The task ${id}, which this one comes after, was closed. Resume to go on without its work, or reopen it first.`
         : `The task ${id}, which this one comes after, has ended, and its record has expired. Resume to go on without its work.`;
       await askPerson(context, { type: 'policy_escalation', reason });
-      other = await endOf(context, id);
+      other = await waitForTaskEnd(context, id);
     }
     // A merged pull request is in the base already, under other commits if it was squashed.
     if (context.state.delivery && other.pr && other.base === context.task.base) continue;
@@ -48,11 +48,11 @@ async function dependencies(context: TaskContext): Promise<string[]> {
   return commits;
 }
 
-/** One step towards knowing what the task starts from. A pull request that had to wait starts from the base as it is now. */
+/** One attempt to find the task's start commits. A pull request task that had to wait starts from the latest base. */
 async function findStart(context: TaskContext): Promise<void> {
   const { state, task } = context;
   if (await waitOutBackoff(context)) return;
-  const commits = await dependencies(context);
+  const commits = await waitForDependencies(context);
   await awaitBlockers(context);
   if (state.delivery && (task.after.length > 0 || state.blockers)) {
     const base = await awaitRemoteCall(context, longActivity(`fetch ${task.base}`).fetchBase(task, state.delivery));
@@ -62,7 +62,7 @@ async function findStart(context: TaskContext): Promise<void> {
   state.startFrom = commits;
 }
 
-/** A squashed merge shares no commits with the branch, so a reopened task's next change to its own files would conflict. */
+/** Merges the base into a reopened task's branch: after a squash merge, its next changes would otherwise conflict. */
 async function catchUp(context: TaskContext, delivery: Delivery): Promise<boolean> {
   const { state, task } = context;
   if (await waitOutBackoff(context)) return false;
@@ -79,16 +79,16 @@ export const makeWorktree = (context: TaskContext): Promise<Workspace> =>
     .interruptible(() => shortActivity('worktree').prepareWorkspace(stepInput(context.state)))
     .then(upgradeWorkspace);
 
-/** One step towards a worktree that is ready for work. Says whether it is. */
+/** One attempt to get the worktree ready for work. Returns whether it is ready. */
 export async function prepareWorktree(context: TaskContext): Promise<boolean> {
   const { state, task } = context;
   if (!state.startFrom) await findStart(context);
   if (!state.startFrom) return false;
   if (state.reportedProgress !== 'in_review') await updateTracker(context, 'started');
-  const asking = context.firstRelease.joinsEarly() ? requestSlot(context) : undefined;
+  const earlySlotRequest = context.firstRelease.joinsEarly() ? requestSlot(context) : undefined;
   const { worktreeGeneration, base } = await makeWorktree(context)
     .then((workspace) => context.firstRelease.hear(workspace))
-    .finally(() => asking);
+    .finally(() => earlySlotRequest);
   if (!state.started) task.base_commit = base;
   if (state.delivery?.pull.state === 'merged' && !(await catchUp(context, state.delivery))) return false;
   const { setup } = state.frozen;

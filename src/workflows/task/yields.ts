@@ -1,4 +1,4 @@
-// Waiting in an agent's place, between two turns of its conversation.
+// The task waits on its agent's behalf, between two turns of the conversation.
 
 import type { PromptSection } from '../../domain/task/state';
 import { clip } from '../../domain/text';
@@ -12,33 +12,33 @@ import type { TaskContext } from './context';
 import { releaseEverything, releaseSlot } from './resources';
 
 export function acceptYields({ state }: TaskContext): void {
-  const forget = (id: string): void => {
+  const removeYield = (id: string): void => {
     state.yields = state.yields.filter((known) => known.id !== id);
   };
-  onSignal(UNYIELDED, forget);
+  onSignal(UNYIELDED, removeYield);
   onSignal<Yield>(YIELDED, (added) => {
-    forget(added.id);
+    removeYield(added.id);
     state.yields.push(added);
   });
 }
 
-async function answerTo(context: TaskContext, { id, detail }: Yield): Promise<PromptSection | undefined> {
+async function waitForAnswer(context: TaskContext, { id, detail }: Yield): Promise<PromptSection | undefined> {
   const watching = context.publisher.watch('question', id, { where: { state: ['answered', 'withdrawn'] } });
   try {
-    const given = await askPersonUnless(context, { type: 'question', reason: detail, request_id: id }, () =>
+    const answer = await askPersonUnless(context, { type: 'question', reason: detail, request_id: id }, () =>
       Boolean(watching.match),
     );
     context.publish();
-    if (!given) return answerSection(watching.match?.value as Question);
+    if (!answer) return answerSection(watching.match?.value as Question);
     // It came through `task resolve`, whose note is in every later prompt.
-    await shortActivity('record the answer').answerQuestion(id, given.note ?? '', given.by);
+    await shortActivity('record the answer').answerQuestion(id, answer.note ?? '', answer.by);
     return undefined;
   } finally {
     watching.stop();
   }
 }
 
-async function resultOf(context: TaskContext, { id, detail, until }: Yield): Promise<PromptSection> {
+async function waitForResult(context: TaskContext, { id, detail, until }: Yield): Promise<PromptSection> {
   const { state } = context;
   const watching = context.publisher.watch('wait', id, { where: { over: [true] } });
   try {
@@ -67,7 +67,7 @@ export async function waitForYields(context: TaskContext): Promise<void> {
       ...(on === 'wait' ? { wait_id: id } : { question_id: id }),
       reason: clip(detail, 200),
     });
-    const message = await (on === 'question' ? answerTo : resultOf)(context, next);
+    const message = await (on === 'question' ? waitForAnswer : waitForResult)(context, next);
     if (message) state.yieldResults.push(message);
     state.yields = state.yields.filter((other) => other.id !== id);
   }
