@@ -37,6 +37,6 @@ describe.each(['claude', 'codex'])('a sandboxed %s', (cli) => {
     const { branch } = await world.reaches(await real.add(cli, cli, { cwd }), 'done');
     expect(world.git(cwd, 'show', `${branch}:got`)).toBe('served');
     // The server must not outlive the test.
-    await until(async () => (await world.ok(['stack', 'list'])).leases.every(({ state }) => state === 'reaped'));
+    await until(async () => (await world.query('stack list')).leases.every(({ state }) => state === 'reaped'));
   });
 });

@@ -44,7 +44,7 @@ export class Host extends World {
   /** Waits until this host sees `name` in this state, and gives its row. */
   sees(name: string, state: string) {
     const look = async () =>
-      (await this.ok(['host', 'list'])).hosts.find(
+      (await this.query('host list')).hosts.find(
         (host: { name: string; state: string }) => host.name === name && host.state === state,
       );
     return until(look, `${name} to be ${state}`);

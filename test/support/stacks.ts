@@ -32,13 +32,13 @@ export function projects(world: World) {
 /** The lease's receipt once it is in this state. */
 export const leaseIn = (world: World, id: string, state: string) =>
   until(async () => {
-    const receipt = await world.ok(['stack', 'status', id]);
+    const receipt = await world.query('stack status', { id });
     return receipt.state === state && receipt;
   }, `the lease ${id} to be ${state}`);
 
 /** The open lease of a worktree, once it has one in this state. */
 export const leaseOf = (world: World, { cwd }: { cwd: string }, state: string) =>
   until(async () => {
-    const { leases } = await world.ok(['stack', 'list']);
+    const { leases } = await world.query('stack list');
     return leases.find((lease) => lease.worktree === cwd && lease.state === state);
   }, `a lease of ${cwd} that is ${state}`);

@@ -22,9 +22,9 @@ export async function waiting(world: World, args: string[], options?: RunOptions
   };
 }
 
-export const openWaits = async (world: World) => (await world.ok(['wait', 'list'])).waits;
+export const openWaits = async (world: World) => (await world.query('wait list')).waits;
 
 export async function lockOf(world: World, name: string) {
-  const { locks } = await world.ok(['lock', 'list']);
+  const { locks } = await world.query('lock list');
   return locks.find((lock) => lock.name === name) ?? { holders: [], queue: [] };
 }

@@ -5,20 +5,24 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse, stringify } from 'yaml';
+import { call } from '../../src/client/call';
 import type { ProcessId } from '../../src/domain/process';
+import type { Input, OperationName } from '../../src/operations';
 import { identify, isAlive } from '../../src/system/processes/identity';
 import { processesWith, signalProcess } from '../../src/system/processes/marks';
 
 export const ROOT = process.cwd();
 export const CLI = join(ROOT, 'dist/layby.js');
 
-/** Polls until `look` gives something truthy, and gives that. */
-export async function until<T>(look: () => T | Promise<T>, what = String(look), ms = 90_000) {
-  for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(40)) {
+/** Polls, less often as time passes, until `look` gives something truthy, and gives that. */
+export async function until<T>(look: () => T | Promise<T>, what: string | (() => string) = String(look), ms = 90_000) {
+  const deadline = Date.now() + ms;
+  for (let pause = 40; Date.now() < deadline; pause = Math.min(pause * 1.1, 250)) {
     const value = await look();
     if (value) return value as Exclude<typeof value, false | '' | 0>;
+    await sleep(pause);
   }
-  throw new Error(`timed out waiting for ${what}`);
+  throw new Error(`timed out waiting for ${typeof what === 'string' ? what : what()}`);
 }
 
 export const isRunning = (pid: number) => identify(pid) !== undefined;
@@ -141,31 +145,37 @@ export class World {
     return receipt;
   }
 
+  /** Asks the daemon, starting it if need be, without the cost of a CLI process. For looking, not for commands under test. */
+  // biome-ignore lint/suspicious/noExplicitAny: tests read it as they read a receipt
+  query<N extends OperationName>(operation: N, input = {} as Input<N>): Promise<any> {
+    return call(operation, input, { env: this.env, cwd: this.repo });
+  }
+
   async add(title: string, flags: string[] = [], options?: RunOptions): Promise<string> {
     return (await this.ok(['task', 'add', title, ...flags], options)).task_id;
   }
 
   async task(id: string) {
-    return (await this.ok(['task', 'show', id])).task;
+    return (await this.query('task show', { id })).task;
   }
 
   /** The task once it has this status, this waiting reason, or passes this test. */
   // biome-ignore lint/suspicious/noExplicitAny: a receipt is whatever the CLI printed
-  async reaches(id: string, wanted: string | ((task: any) => unknown)) {
-    let task = await this.task(id);
+  reaches(id: string, wanted: string | ((task: any) => unknown)) {
     const test =
-      typeof wanted === 'string' ? () => task.status === wanted || task.waiting?.reason === wanted : () => wanted(task);
-    for (const deadline = Date.now() + 90_000; !test(); task = await this.task(id)) {
-      if (Date.now() > deadline)
-        throw new Error(`never reached ${wanted}: ${JSON.stringify(task)}\n${this.read('home/daemon.log')}`);
-      await sleep(100);
-    }
-    return task;
+      typeof wanted === 'string' ? (task) => task.status === wanted || task.waiting?.reason === wanted : wanted;
+    let seen: unknown;
+    const look = async () => {
+      const task = await this.task(id);
+      seen = task;
+      return test(task) && task;
+    };
+    return until(look, () => `${wanted}: ${JSON.stringify(seen)}\n${this.read('home/daemon.log')}`);
   }
 
   /** `kill -9` of the daemon, its server, or both. */
   async crash(what: ('daemon' | 'temporal')[] = ['daemon', 'temporal']) {
-    const status = await this.ok(['start']);
+    const status = await this.query('status');
     const pids = what.map((name) => status[name].pid);
     for (const pid of pids) process.kill(pid, 'SIGKILL');
     await until(() => !pids.some(isRunning));

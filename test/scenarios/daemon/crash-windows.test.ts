@@ -127,7 +127,7 @@ test('a review whose stack lost its worktree goes on', async () => {
   const cwd = world.makeRepo('stacked', { 'layby.yaml': { stacks: { db: bare() }, task: { stack: 'db' } } });
   const id = await world.add('Work', ['--developer', 'dev', '--reviewer', 'away'], { cwd });
   rmSync((await world.reaches(id, 'outage')).worktree, { recursive: true });
-  await until(async () => (await world.ok(['stack', 'list'])).leases.every(({ state }) => state === 'reaped'));
+  await until(async () => (await world.query('stack list')).leases.every(({ state }) => state === 'reaped'));
   await world.ok(['task', 'swap', id, '--reviewer', 'rev']);
   expect((await world.reaches(id, ({ status, action }) => status === 'done' || action)).status).toBe('done');
 });

@@ -80,7 +80,7 @@ describe.each(['cancel', 'terminate'])('temporal workflow %s', (verb) => {
   test.concurrent('takes a question out of the inbox', async () => {
     const { request_id: id } = await world.ok(['ask', `Shall I ${verb}?`]);
     await temporalCli(world, verb, `question/${id}`);
-    await until(async () => (await world.ok(['inbox'])).inbox.every(({ request_id }) => request_id !== id));
+    await until(async () => (await world.query('inbox')).inbox.every(({ request_id }) => request_id !== id));
   });
 
   test.concurrent("leaves a lock's holder and its line as they were", async () => {

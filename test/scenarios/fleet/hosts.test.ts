@@ -140,7 +140,7 @@ test('events, questions, recorded runs and claims cross hosts', async () => {
   const conditions = ['event:type=built', `guidance:request=${request_id}`, 'lock:name=e2e,host=server,claim=true'];
   await laptop.ok(['lock', 'release', 'e2e']);
   const waiter = laptop.start(['wait', '--all', '--since', next_cursor, ...conditions]);
-  await until(async () => (await server.ok(['wait', 'list'])).total === 1);
+  await until(async () => (await server.query('wait list')).total === 1);
   await server.ok(['emit', 'built', '--subject', 'on the server']);
   await server.ok(['answer', request_id, '5432']);
   await server.ok(['lock', 'release', 'e2e']);

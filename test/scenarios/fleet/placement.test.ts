@@ -18,7 +18,7 @@ const web = (more: object = {}) => served(server, { env: { URL: 'http://127.0.0.
 const up = (on: string, ...more: string[]) => ['stack', 'up', '--host', on, ...more];
 const reap = (id: string) => laptop.ok(['stack', 'done', id, '--reap']);
 const received = () => server.lines('home/daemon.log').filter((line) => line.includes('receiving the bundle')).length;
-const places = async () => (await laptop.ok(['lock', 'list'])).locks.flatMap(({ queue }) => queue);
+const places = async () => (await laptop.query('lock list')).locks.flatMap(({ queue }) => queue);
 const leftOf = (host: Host, id: string) =>
   ['files', 'definition.json', 'afar.json', `../../env/lease-${id}.json`].filter((name) =>
     existsSync(join(host.home, 'stacks', id, name)),

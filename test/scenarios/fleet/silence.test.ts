@@ -8,7 +8,7 @@ const quick = (more = {}) => ({ pools, fleet: { silent_after: '4s', ...more } })
 let steady: Host;
 let flaky: Host;
 
-const deploy = async (host: Host) => (await host.ok(['lock', 'list'])).locks.find(({ name }) => name === 'deploy');
+const deploy = async (host: Host) => (await host.query('lock list')).locks.find(({ name }) => name === 'deploy');
 const holding = (host: Host, name: string) =>
   host.start(['lock', 'run', 'deploy', '--', 'sh', '-c', `echo $$ >"$WORLD/${name}.pid"; ${waitForFile(name)}`]);
 

@@ -15,7 +15,7 @@ async function finish(name, input?, server = mcp) {
   return receipt;
 }
 
-const lineOf = async (name) => (await world.ok(['lock', 'list'])).locks.find((lock) => lock.name === name);
+const lineOf = async (name) => (await world.query('lock list')).locks.find((lock) => lock.name === name);
 const namesOf = (wanted) =>
   Object.entries(operations)
     .filter(([, operation]) => !operation.internal && wanted(operation))
@@ -137,7 +137,7 @@ test('leases a stack, runs a command against it, and gives it back', async () =>
 
 test('a wait misses nothing between its handles, nor when the server is replaced', async () => {
   const waiting = (type) => ({ conditions: [`event:type=${type}`] });
-  const armed = () => until(async () => (await world.ok(['wait', 'list'])).total === 1);
+  const armed = () => until(async () => (await world.query('wait list')).total === 1);
   const { handle } = await mcp.use('wait', waiting('built'));
   await armed();
   await finish('emit', { type: 'built', data: { n: 1 } });
@@ -147,7 +147,7 @@ test('a wait misses nothing between its handles, nor when the server is replaced
   const { progress, handle: unused } = await mcp.use('wait', waiting('tested'));
   if (!progress) await until(async () => (await mcp.use('keep_waiting', { handle: unused })).progress);
   await finish('emit', { type: 'tested' });
-  await until(async () => (await world.ok(['wait', 'list'])).total === 0);
+  await until(async () => (await world.query('wait list')).total === 0);
   expect((await finish('wait', waiting('tested'))).matched).toMatchObject([{ type: 'tested' }]);
 
   const short = await connectMcp(world, ['--patience', '1s']);

@@ -7,7 +7,7 @@ const world = new World({ pools: POOLS, queue: { lock_max_age: '1h' } });
 afterAll(() => world.close());
 
 const look = async (name) =>
-  (await world.ok(['lock', 'list'])).locks.find((lock) => lock.name === name) ?? { holders: [], queue: [] };
+  (await world.query('lock list')).locks.find((lock) => lock.name === name) ?? { holders: [], queue: [] };
 const line = async (name) => (await look(name)).queue.map(({ owner, held }) => `${owner}${held ? ' held' : ''}`);
 const lineIs = (name, wanted) => until(async () => String(await line(name)) === String(wanted), `the line ${wanted}`);
 

@@ -72,7 +72,7 @@ test('tasks whose issues came to block each other go to a person', async () => {
   const ids = [(await world.ok(['task', 'add', '--issue', first.identifier])).task_id];
   [first.relations, second.relations] = [[], [['blocks', first]]];
   ids.push((await world.ok(['task', 'add', '--issue', second.identifier])).task_id);
-  const { reason } = await until(async () => (await world.ok(['inbox'])).inbox[0]);
+  const { reason } = await until(async () => (await world.query('inbox')).inbox[0]);
   for (const id of ids) expect(reason).toContain(`the task ${id} comes after`);
   for (const id of ids) await world.ok(['task', 'cancel', id]);
 });

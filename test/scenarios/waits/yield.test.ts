@@ -132,7 +132,7 @@ test('a cancelled task leaves no wait, claim or question behind', async () => {
   const id = await add(`${TRACE}; ${noted('wait lock:name=busy,claim=true')}; ${noted('ask Why?')}`);
   await world.reaches(id, 'needs_human');
   await world.ok(['task', 'cancel', id]);
-  await until(async () => (await openWaits(world)).length + (await world.ok(['inbox'])).inbox.length === 0);
+  await until(async () => (await openWaits(world)).length + (await world.query('inbox')).inbox.length === 0);
   expect((await lockOf(world, 'busy')).queue).toEqual([]);
 });
 
