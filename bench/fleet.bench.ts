@@ -1,6 +1,6 @@
 import { NativeConnection } from '@temporalio/worker';
 import { call } from '../src/client/call';
-import { assemble } from '../src/daemon/start-engine';
+import { createEngine } from '../src/daemon/start-engine';
 import { type Engine, FLEET_QUEUE } from '../src/engine/engine';
 import { Relay } from '../src/engine/fleet/relay';
 import { openRelay } from '../src/engine/fleet/relay-run';
@@ -29,10 +29,10 @@ function commandsOn(worlds: [World, ...World[]]): Promise<number> {
 }
 
 /** A daemon's connection, copy of the pools and relay, with no worker and no socket. */
-async function simulate(fleet: Fleet, name: string): Promise<ReturnType<typeof assemble>> {
+async function simulate(fleet: Fleet, name: string): Promise<ReturnType<typeof createEngine>> {
   const { address, namespace, key_file } = fleet.settings();
   const link = wrapConnection(await NativeConnection.connect({ address }), address, namespace, payloadKey(key_file));
-  const host = assemble(link, name, FLEET_QUEUE);
+  const host = createEngine(link, name, FLEET_QUEUE);
   void new Relay(host.engine).follow(await openRelay(link));
   return host;
 }
@@ -94,7 +94,7 @@ async function crowd(
 
 export default async function fleetBench(report: Report): Promise<void> {
   const [single, fleet] = [new World(), new Fleet()];
-  const simulated: ReturnType<typeof assemble>[] = [];
+  const simulated: ReturnType<typeof createEngine>[] = [];
   const home = process.env.LAYBY_HOME;
   try {
     await single.ok(['start']);

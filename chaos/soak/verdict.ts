@@ -2,11 +2,11 @@
 import { PROCESSES, type ProcessName, type Sample } from './samples';
 import { QUIET } from './schedule';
 
-const MOST_IDLE_CPU_PERCENT = 5;
-const MOST_MEGABYTES = 1000;
-const MOST_MEMORY_RATIO = 1.5;
-const MOST_NEW_DESCRIPTORS = 15;
-const MOST_UNANSWERED = 4;
+const MAX_IDLE_CPU_PERCENT = 5;
+const MAX_MEGABYTES = 1000;
+const MAX_MEMORY_RATIO = 1.5;
+const MAX_NEW_DESCRIPTORS = 15;
+const MAX_UNANSWERED = 4;
 /** With fewer, the start of the run is all warm-up. */
 const FEWEST_FOR_A_TREND = 6;
 
@@ -18,13 +18,13 @@ const when = ({ minute }: Sample): string => `minute ${minute.toFixed(1)}`;
 
 function alarmsOf(samples: Sample[], name: ProcessName): string[] {
   const gone = samples.find((sample) => !sample[name]);
-  const huge = samples.find((sample) => (sample[name]?.megabytes ?? 0) > MOST_MEGABYTES);
+  const huge = samples.find((sample) => (sample[name]?.megabytes ?? 0) > MAX_MEGABYTES);
   // One sample alone may hold a garbage collection or the janitor's round.
-  const busy = streak(samples, 2, (sample) => sample.idle && (sample[name]?.cpuPercent ?? 0) > MOST_IDLE_CPU_PERCENT);
+  const busy = streak(samples, 2, (sample) => sample.idle && (sample[name]?.cpuPercent ?? 0) > MAX_IDLE_CPU_PERCENT);
   return [
     gone && `the ${name} ended or was restarted by ${when(gone)}`,
-    huge && `the ${name}'s memory passed ${MOST_MEGABYTES} MB by ${when(huge)}`,
-    busy && `the ${name} used over ${MOST_IDLE_CPU_PERCENT}% of a core while idle, from ${when(busy)}`,
+    huge && `the ${name}'s memory passed ${MAX_MEGABYTES} MB by ${when(huge)}`,
+    busy && `the ${name} used over ${MAX_IDLE_CPU_PERCENT}% of a core while idle, from ${when(busy)}`,
   ].flatMap((problem) => problem ?? []);
 }
 
@@ -32,12 +32,12 @@ function alarmsOf(samples: Sample[], name: ProcessName): string[] {
 export function alarms(samples: Sample[]): string[] {
   const silent = streak(
     samples,
-    MOST_UNANSWERED,
+    MAX_UNANSWERED,
     ({ idle, readMs, writeMs }) => idle && (readMs === undefined || writeMs === undefined),
   );
   return [
     ...PROCESSES.flatMap((name) => alarmsOf(samples, name)),
-    ...(silent ? [`layby did not answer ${MOST_UNANSWERED} idle samples in a row, from ${when(silent)}`] : []),
+    ...(silent ? [`layby did not answer ${MAX_UNANSWERED} idle samples in a row, from ${when(silent)}`] : []),
   ];
 }
 
@@ -54,8 +54,8 @@ function growthOf(samples: Sample[], name: ProcessName): string[] {
   };
   const [[earlyMb, lateMb], [earlyOpen, lateOpen]] = [ends('megabytes'), ends('descriptors')];
   return [
-    lateMb > earlyMb * MOST_MEMORY_RATIO && `the ${name}'s memory grew from ${earlyMb} to ${lateMb} MB`,
-    lateOpen > earlyOpen + MOST_NEW_DESCRIPTORS && `the ${name}'s descriptors grew from ${earlyOpen} to ${lateOpen}`,
+    lateMb > earlyMb * MAX_MEMORY_RATIO && `the ${name}'s memory grew from ${earlyMb} to ${lateMb} MB`,
+    lateOpen > earlyOpen + MAX_NEW_DESCRIPTORS && `the ${name}'s descriptors grew from ${earlyOpen} to ${lateOpen}`,
   ].flatMap((problem) => problem || []);
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { activityInfo, cancellationSignal, heartbeat } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { LaybyError, messageOf, toFailure } from '../domain/errors';
-import { KEEPS_FAILING } from '../domain/requests';
+import { REPEATED_FAILURE } from '../domain/requests';
 import { MINUTE, SECOND } from '../domain/time';
 import { diskIsFull } from '../system/files';
 import { inHome } from '../system/paths';
@@ -33,7 +33,7 @@ export async function runAttempt<T>(work: () => Promise<T>): Promise<T> {
     if (error instanceof LaybyError && error.kind !== 'unreachable')
       throw ApplicationFailure.nonRetryable(error.message, 'LaybyError', toFailure(error));
     if (error instanceof LaybyError || cancellationSignal().aborted) throw error;
-    if (failureCount + 1 >= MAX_FAILURES) throw ApplicationFailure.retryable(messageOf(error), KEEPS_FAILING);
+    if (failureCount + 1 >= MAX_FAILURES) throw ApplicationFailure.retryable(messageOf(error), REPEATED_FAILURE);
     failures.set(key, failureCount + 1);
     throw error;
   } finally {

@@ -5,7 +5,7 @@ import type { Engine } from '../engine/engine';
 import type { LeaseClaim } from '../engine/leases/claim';
 import { pickPorts } from '../engine/leases/ports';
 import { bringUp, checkStack } from '../engine/leases/provision';
-import { forgetStack, tearDown } from '../engine/leases/teardown';
+import { removeLeaseFiles, tearDown } from '../engine/leases/teardown';
 import { claimTaskStack, isLeaseActive, releaseTaskStack } from '../engine/tasks/stacks';
 
 export interface LeaseActivities {
@@ -28,7 +28,7 @@ export const leaseActivities = (engine: Engine): LeaseActivities => ({
   bringUp: (lease, limitMs) => bringUp(lease, limitMs, cancellationSignal()),
   checkStack: (lease) => checkStack(lease, cancellationSignal()),
   tearDown: (lease, attempt, limitMs) => tearDown(lease, attempt, limitMs, cancellationSignal()),
-  forgetStack,
+  forgetStack: removeLeaseFiles,
   async resumePlace({ id, pool_id }) {
     await engine.pools.apply(pool_id, { do: 'amend', id, unset: ['waiter', 'within'] }, { do: 'resume', id });
   },

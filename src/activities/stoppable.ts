@@ -2,7 +2,7 @@
 
 import { once } from 'node:events';
 import { activityInfo } from '@temporalio/activity';
-import { endGitOf, gitOwner } from '../adapters/git/git';
+import { gitOwner, killGitCommands } from '../adapters/git/git';
 import { LaybyError } from '../domain/errors';
 import { formatDuration, MINUTE } from '../domain/time';
 
@@ -24,7 +24,7 @@ export async function stoppable<T>(
   const { signal } = controller;
   const onTimeout = (): void => {
     controller.abort(stoppedError(`It took more than ${formatDuration(limitMs ?? 0)}.`));
-    void endGitOf(label);
+    void killGitCommands(label);
   };
   const timer = limitMs === undefined ? undefined : setTimeout(onTimeout, limitMs);
   runningSteps.set(controller, task);
@@ -44,5 +44,5 @@ export function stopSteps(task: string): Promise<void> {
   stoppedAt.set(task, at);
   setTimeout(() => stoppedAt.get(task) === at && stoppedAt.delete(task), MINUTE).unref();
   for (const [controller, owner] of runningSteps) if (owner === task) controller.abort(stoppedError());
-  return endGitOf(labelOf(task));
+  return killGitCommands(labelOf(task));
 }

@@ -6,7 +6,7 @@ import { EXIT, toFailure } from '../domain/errors';
 import { helpFor } from '../domain/symptoms';
 import { toJson } from '../domain/text';
 import { clearLiveLine, next, paint, print, write } from './terminal';
-import { asTyped, commandName } from './usage';
+import { commandName, toUserError } from './usage';
 
 export interface Reply {
   /** The receipt's fields. */
@@ -77,7 +77,7 @@ export function action<Options, Args extends unknown[] = [string]>(
     try {
       finish(options, await body(command.processedArgs as Args, given as Options & { json?: boolean }));
     } catch (error) {
-      finishWithError(options, asTyped(command, error));
+      finishWithError(options, toUserError(command, error));
     }
   });
 }

@@ -2,7 +2,7 @@ import { call } from '../client/call';
 import type { OperationName } from '../operations';
 
 /** The ids that an interrupted call had in its input or received in its progress. */
-export interface Begun {
+export interface InterruptedCall {
   request: string;
   name?: string;
   lease_id?: string;
@@ -13,7 +13,7 @@ export interface Begun {
 const ifRunning = { start: false };
 
 /** After Ctrl-C, cancels what a call of `operation` has started in the daemon. */
-export async function giveUp(operation: OperationName, begun: Begun): Promise<unknown> {
+export async function giveUp(operation: OperationName, begun: InterruptedCall): Promise<unknown> {
   const { request, name = '', lease_id, turn, run_id } = begun;
   switch (operation) {
     case 'lock acquire':

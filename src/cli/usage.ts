@@ -27,7 +27,7 @@ function typedFor(command: Command, field: string): string {
 }
 
 /** Restates an error in the user's terms: a bad path, or a flag in place of the operation's field name. */
-export function asTyped(command: Command, error: unknown): unknown {
+export function toUserError(command: Command, error: unknown): unknown {
   if ((error as NodeJS.ErrnoException | undefined)?.syscall === 'uv_cwd')
     return new LaybyError('invalid', 'The current folder has been deleted or cannot be read; go to another.');
   if (/^E(ACCES|PERM|ROFS|NOTDIR|ISDIR|EXIST)$/.test(errorCode(error) ?? ''))

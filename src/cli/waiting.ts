@@ -28,7 +28,7 @@ export function lineInput({ owner, priority, purpose, timeout, holdOnTimeout }: 
   return { owner, priority, purpose, timeout, hold_on_timeout: holdOnTimeout };
 }
 
-export interface Waiting {
+export interface WaitForOptions {
   timeout?: string;
   /** Gives the place up, after Ctrl-C. */
   giveUp?(request: string): Promise<unknown>;
@@ -46,7 +46,7 @@ function forwardPortsIntoSandbox(): void {
 /** Makes a call that waits: it shows progress, rides out outages until `timeout`, and ends at a signal. */
 export async function waitFor<T>(
   makeCall: (options: CallOptions) => Promise<T>,
-  { timeout, giveUp }: Waiting = {},
+  { timeout, giveUp }: WaitForOptions = {},
 ): Promise<T> {
   const request = newRequestId();
   const controller = new AbortController();
@@ -70,7 +70,7 @@ export async function waitFor<T>(
 /** `waitFor` for a place in line. If the daemon is down at the deadline, the hold on the place is unconfirmed. */
 export function waitInLine<T>(
   makeCall: (options: CallOptions) => Promise<T>,
-  { timeout = LONG_WAIT, giveUp }: Waiting,
+  { timeout = LONG_WAIT, giveUp }: WaitForOptions,
 ): Promise<T> {
   return waitFor(makeCall, { timeout, giveUp }).catch((error) => {
     if (!(error instanceof LaybyError) || error.details.code !== 'DAEMON_UNREACHABLE') throw error;

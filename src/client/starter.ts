@@ -5,7 +5,7 @@ import { MALLOC_ENV, NODE_FLAGS } from '../daemon/tuning';
 import { type Failure, LaybyError, messageOf } from '../domain/errors';
 import type { Env } from '../domain/process';
 import { liveDaemon } from '../home/daemon-lock';
-import { BUILD, missingPart } from '../system/build';
+import { BUILD, missingBuildPath } from '../system/build';
 import { diskIsFull, makeDir, openLog, readOrDiscard, readTail, readText } from '../system/files';
 import { PACKAGE_ROOT } from '../system/paths';
 
@@ -56,7 +56,7 @@ export class Starter {
     }
     try {
       if (liveDaemon(home)) return;
-      const missing = missingPart(BUILD);
+      const missing = missingBuildPath(BUILD);
       if (missing) throw new Error(`${missing} has gone; run a layby that is installed.`);
       const output = openLog(join(makeDir(home), 'daemon.log'));
       this.child = spawn(process.execPath, [...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')], {

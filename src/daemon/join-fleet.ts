@@ -13,7 +13,7 @@ import { Relay } from '../engine/fleet/relay';
 import { openRelay } from '../engine/fleet/relay-run';
 import { type HomeIdentity, saveHomeIdentity } from '../home/identity';
 import { reactors } from './reactors';
-import { assemble, type RunningEngine } from './start-engine';
+import { createEngine, type RunningEngine } from './start-engine';
 import { createWorker, runWorker } from './worker';
 
 /** `startEngine` for a host in a fleet. The payload key and the host name are verified before a worker polls. */
@@ -21,12 +21,12 @@ export async function joinFleet(settings: TemporalSettings, home: HomeIdentity):
   if ([FLEET, ANY_HOST].includes(home.host.toLowerCase()))
     throw new LaybyError('invalid', `No host can be named "${home.host}"; set \`host\` in config.yaml.`);
   const link = await connectToCluster(settings);
-  const { engine, stop } = assemble(link, home.host, FLEET_QUEUE);
+  const { engine, stop } = createEngine(link, home.host, FLEET_QUEUE);
   const heartbeats = new HeartbeatSender(engine, home.id);
   const relay = new Relay(engine);
   engine.fleet = {
     announce: () => heartbeats.announce(),
-    farewell: () => heartbeats.farewell(),
+    sendLastHeartbeat: () => heartbeats.sendLastHeartbeat(),
     flush: () => relay.flush(),
     catchUp: () => relay.catchUp(),
     hint: (id, seq) => relay.hint(id, seq),
@@ -41,7 +41,7 @@ export async function joinFleet(settings: TemporalSettings, home: HomeIdentity):
     // Each open poll of a frozen host takes a task and stalls it until it times out, so keep few polls open.
     createWorker(link, engine, FLEET_QUEUE, { maxConcurrentWorkflowTaskPolls: 2, maxConcurrentActivityTaskPolls: 1 }),
   ]);
-  const running = Promise.race([...workers.map(runWorker), heartbeats.keep()]);
+  const running = Promise.race([...workers.map(runWorker), heartbeats.run()]);
   await Promise.race([running, engine.loader.load()]);
   void relay.follow(run);
   for (const reactor of [followPeers, endLostCommands, dropMovedLeases, openPorts, ...reactors]) reactor(engine);

@@ -49,7 +49,7 @@ export async function runDaemon({ socket, loadSites, leaveSuccessor }: DaemonOpt
     // All state is stored, so nothing is drained: a clean shutdown differs from a crash only in stopping the server.
     const end = async ({ keepServer }: { keepServer: boolean }): Promise<never> => {
       stop();
-      if (!keepServer) await (server?.stop() ?? engine.fleet?.farewell());
+      if (!keepServer) await (server?.stop() ?? engine.fleet?.sendLastHeartbeat());
       log('stopped');
       return process.exit(0);
     };
@@ -61,7 +61,7 @@ export async function runDaemon({ socket, loadSites, leaveSuccessor }: DaemonOpt
     const health = new HealthMonitor(engine, server, leaveSuccessor && restart);
     const daemon: Daemon = { engine, server, cluster, health, loadSites, startedAt: Date.now(), end };
     if (cluster) {
-      (await import('../service/fleet/answer')).answerOtherHosts(daemon);
+      (await import('../service/fleet/answer')).serveForwardedCalls(daemon);
       (await import('../service/stacks/remote/move')).tendRemoteLeases(engine);
     }
     if (socket) await listen(daemon);

@@ -12,7 +12,7 @@ import { ViewLoader } from '../engine/view/loader';
 import { View } from '../engine/view/view';
 import { FEED_TOPIC, Feed } from '../engine/waits/feed';
 import { reactors } from './reactors';
-import { makeOwnNamespace } from './server/namespace';
+import { ensureEmbeddedNamespace } from './server/namespace';
 import { createWorker, runWorker } from './worker';
 
 export interface RunningEngine {
@@ -40,8 +40,8 @@ export async function startEngine(
 ): Promise<RunningEngine> {
   installRuntime();
   const link = wrapConnection(await connectTo(address), address, namespace, key);
-  await makeOwnNamespace(link);
-  const { engine, stop } = assemble(link, host, hostQueue(host));
+  await ensureEmbeddedNamespace(link);
+  const { engine, stop } = createEngine(link, host, hostQueue(host));
   engine.outages = outages;
   const running = runWorker(await createWorker(link, engine, hostQueue(host)));
   await Promise.race([running, engine.loader.load()]);
@@ -52,7 +52,11 @@ export async function startEngine(
 }
 
 /** An engine with an empty view and no worker. */
-export function assemble(link: TemporalConnection, host: string, fleetQueue: string): Omit<RunningEngine, 'running'> {
+export function createEngine(
+  link: TemporalConnection,
+  host: string,
+  fleetQueue: string,
+): Omit<RunningEngine, 'running'> {
   const { address, namespace, client, codec } = link;
   const abortController = new AbortController();
   const stopping = abortController.signal;

@@ -17,7 +17,7 @@ export const VERDICT_QUERY = 'verdict';
 export const notAllowed = (message: string, recovery?: string): Failure => ({ kind: 'not_allowed', message, recovery });
 
 /** The failure type of an activity that has failed several times. */
-export const KEEPS_FAILING = 'KeepsFailing';
+export const REPEATED_FAILURE = 'KeepsFailing';
 
 /** The signal "ask again". It carries no decision, so a stale one does no harm. */
 export const NUDGE = 'nudge';

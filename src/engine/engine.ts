@@ -22,7 +22,7 @@ export interface FleetMembership {
   hint(workflowId: string, seq: number): void;
   /** Announces a change in config.yaml to the other hosts. */
   announce(): Promise<void>;
-  farewell(): Promise<void>;
+  sendLastHeartbeat(): Promise<void>;
   /** With `flush` after one command and `catchUp` before the next, the second sees the first from any host. */
   flush(): Promise<unknown>;
   catchUp(): Promise<unknown>;

@@ -18,10 +18,11 @@ export const upLog = (id: string): string => stdoutOf(leaseFile(id, 'up'));
 export const leaseLabel = (id: string): string => `lease-${id}`;
 
 /** A slot's latest lease, and the ports that it gets each time. */
-export interface SlotFacts {
-  lease?: string;
+export interface SlotInfo {
+  /** Null once its lease was abandoned on a silent host. */
+  lease?: string | null;
   ports: Record<string, number>;
 }
 
 export const slotFile = (key: string): string => inHome('slots', `${key}.json`);
-export const readSlot = (key: string): SlotFacts => readOrDiscard(slotFile(key)) ?? { ports: {} };
+export const readSlot = (key: string): SlotInfo => readOrDiscard(slotFile(key)) ?? { ports: {} };

@@ -13,16 +13,16 @@ const posted = z.object({
   cursor: z.string().describe('A wait from this cursor sees the message'),
   next_cursor: z.string().describe('A wait from this cursor sees what comes after it'),
 });
-export type Posted = z.output<typeof posted>;
+export type PostReceipt = z.output<typeof posted>;
 
-export interface Asked {
+export interface AskReceipt {
   request_id: string;
   state: Question['state'];
   answer?: string;
 }
 
 /** A reviewer's question has no id of its own. */
-export type Answered = Omit<Asked, 'request_id'> & { request_id?: string; task_id?: string };
+export type AnswerReceipt = Omit<AskReceipt, 'request_id'> & { request_id?: string; task_id?: string };
 
 export const messageOperations = {
   emit: {
@@ -50,11 +50,11 @@ export const messageOperations = {
       "Put a question in the person's inbox. Inside a task it answers with the code YIELD: end your turn, and you are resumed with the answer. Elsewhere, wait for guidance:request=REQUEST_ID.",
     agent: true,
     input: z.strictObject({ question: text, owner }),
-    output: described<Asked>("The question's id and state"),
+    output: described<AskReceipt>("The question's id and state"),
   },
   answer: {
     description: 'Answer a question from the inbox.',
     input: z.strictObject({ id: id.describe("The question's id, or that of the task that asked it"), text }),
-    output: described<Answered>('The question afterwards'),
+    output: described<AnswerReceipt>('The question afterwards'),
   },
 } satisfies Record<string, Operation>;

@@ -11,7 +11,7 @@ export interface RunReceipt extends Omit<Run, 'id' | 'request' | 'within' | 'rel
 }
 
 /** The command that a sandboxed caller must run itself, inside its sandbox. */
-export interface Relayed {
+export interface RelayedCommand {
   run_id: string;
   argv: string[];
   cwd: string;
@@ -57,7 +57,7 @@ export const runOperations = {
     internal: true,
     agent: true,
     input: z.strictObject({ command: command.optional(), ...runOptions }),
-    output: described<Relayed>('What to run'),
+    output: described<RelayedCommand>('What to run'),
   },
   'run report': {
     description: "Add to a relayed run's log; with an exit code, end the run.",

@@ -4,8 +4,8 @@ import type { Incident } from '../domain/caller';
 import {
   type ConditionFacts,
   LONGEST_TIMEOUT_MS,
+  MAX_CONDITIONS,
   type MatchReport,
-  MOST_CONDITIONS,
   type WaitRow,
 } from '../domain/wait/wait';
 import { described, id, type Operation, owner } from './operation';
@@ -41,7 +41,7 @@ export const waitOperations = {
     agent: true,
     waits: true,
     input: z.strictObject({
-      conditions: z.array(z.string().max(1000)).min(1).max(MOST_CONDITIONS).describe(CONDITIONS),
+      conditions: z.array(z.string().max(1000)).min(1).max(MAX_CONDITIONS).describe(CONDITIONS),
       all: z.boolean().default(false).describe('Wait for every condition, not just the first'),
       timeout: duration
         .refine((ms) => ms <= LONGEST_TIMEOUT_MS, 'a wait lasts at most 72h')

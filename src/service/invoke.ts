@@ -13,7 +13,7 @@ import { forward } from './fleet/forward';
 import { routes } from './fleet/routes';
 import { followClusterSettings } from './fleet/switch';
 import { handlers } from './handlers';
-import { lendingSlot } from './tasks/lend-slot';
+import { withSlotLending } from './tasks/lend-slot';
 
 export interface Invocation {
   operation: string;
@@ -73,7 +73,7 @@ export async function invoke(
   const host = engine.fleet && routes[name as OperationName]?.(parsed.value as never, context);
   if (host && host !== engine.host) return forward(context, host, name, input);
   const handler = handlers[name as keyof typeof handlers] as (input: unknown, context: Context) => Promise<unknown>;
-  return lendingSlot(name, context, () => handler(parsed.value, context)).finally(
+  return withSlotLending(name, context, () => handler(parsed.value, context)).finally(
     () => operation.reads || engine.fleet?.flush(),
   );
 }

@@ -24,13 +24,13 @@ export const isNewer = (build: Build, than: Build): boolean =>
     : build.version.localeCompare(than.version, 'en', { numeric: true }) > 0);
 
 /** The path of a build's Node binary or daemon script, if it no longer exists, as after an upgrade. */
-export const missingPart = ({ node, folder }: Build): string | undefined =>
+export const missingBuildPath = ({ node, folder }: Build): string | undefined =>
   [node, folder && join(folder, 'dist/daemon.js')].find((path) => path && !existsSync(path));
 
 /** The missing path of this process's own installation. Code loads lazily, so a replaced build counts as missing. */
-export function lostPart(): string | undefined {
+export function missingInstallPath(): string | undefined {
   try {
-    return missingPart(BUILD) ?? (buildIn(PACKAGE_ROOT).id === BUILD.id ? undefined : PACKAGE_ROOT);
+    return missingBuildPath(BUILD) ?? (buildIn(PACKAGE_ROOT).id === BUILD.id ? undefined : PACKAGE_ROOT);
   } catch {
     return PACKAGE_ROOT;
   }
@@ -38,4 +38,4 @@ export function lostPart(): string | undefined {
 
 /** Whether this daemon should end, so that a caller of that build starts its own. */
 export const shouldYieldToBuild = (caller: Build): boolean =>
-  (isNewer(caller, BUILD) || lostPart() !== undefined) && !missingPart(caller);
+  (isNewer(caller, BUILD) || missingInstallPath() !== undefined) && !missingBuildPath(caller);

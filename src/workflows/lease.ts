@@ -150,7 +150,7 @@ async function provision({ state, lease, publish }: LeaseContext): Promise<void>
     if (fault) return rules.end(state, fault, Date.now());
     if (adopting) lease.adoptions++;
     lease.ready_at ??= iso();
-    rules.settle(state, Date.now());
+    rules.enterActiveOrIdle(state, Date.now());
   };
   // A cancel does not wait for this: the teardown stops it.
   let finished = false;

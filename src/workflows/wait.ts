@@ -4,7 +4,14 @@ import { setFields } from '../domain/set-fields';
 import { oneLine } from '../domain/text';
 import { iso } from '../domain/time';
 import { upgradeWait } from '../domain/upgrades';
-import { describeWait, type Judgement, KEEP_RESULT_MS, WAIT, type Wait, type WaitEnding } from '../domain/wait/wait';
+import {
+  describeWait,
+  KEEP_RESULT_MS,
+  WAIT,
+  type Wait,
+  type WaitEnding,
+  type WaitEvaluation,
+} from '../domain/wait/wait';
 import { failureOf, shortActivity } from './common/activities';
 import { onCancelRequest } from './common/cancellation';
 import { Publisher } from './common/publisher';
@@ -25,7 +32,7 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
     ({ ending, host }) => ({ summary: oneLine(describeWait(record)), status: ending?.state ?? 'waiting', host }),
   );
   const received: { ending?: WaitEnding; fetched?: 'collected' | 'abandoned' } = {};
-  const applyEvaluation = ({ matched, ending }: Judgement): void => {
+  const applyEvaluation = ({ matched, ending }: WaitEvaluation): void => {
     if (received.ending) return;
     record.matched = matched;
     if (ending) received.ending = ending;
@@ -35,7 +42,7 @@ export async function waitWorkflow(input: (Wait & { closedBy?: string }) | undef
     applyEvaluation({ matched: record.matched, ending: { state, failure, at: iso(), cursor: record.since } });
 
   onSignal(WAIT.judged, applyEvaluation);
-  onSignal<Judgement>(WAIT.collected, (evaluation) => {
+  onSignal<WaitEvaluation>(WAIT.collected, (evaluation) => {
     applyEvaluation(evaluation);
     received.fetched ??= 'collected';
   });

@@ -5,7 +5,7 @@ import { type Profile, profileSchema } from '../../config/profile';
 import { RUNTIME_NAMES } from '../../domain/agent/agent';
 import { LaybyError } from '../../domain/errors';
 import type { Env } from '../../domain/process';
-import type { ProfileFacts } from '../../domain/task/state';
+import type { ProfileInfo } from '../../domain/task/state';
 import { shortHash } from '../../system/hash';
 import { runtimes } from './runtimes';
 
@@ -52,7 +52,7 @@ export function accountName(host: string, name: string, { account, runtime, logi
   return `${runtime}${login}@${host}`;
 }
 
-export const profileFacts = (host: string, name: string, profile: Profile): ProfileFacts => ({
+export const profileFacts = (host: string, name: string, profile: Profile): ProfileInfo => ({
   account: accountName(host, name, profile),
   login: accountName(host, name, { ...profile, account: undefined }),
   fallback: profile.fallback,

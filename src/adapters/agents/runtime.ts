@@ -46,7 +46,7 @@ export interface Runtime {
   command(request: RunRequest): Promise<{ argv: string[]; env: Env }>;
   report(run: SavedRun): Promise<RunReport>;
   /** Removes what the CLI itself may have left in the worktree, before the work is committed. */
-  tidy?(cwd: string): void;
+  cleanUp?(cwd: string): void;
   /** Whether this line of output shows that the model answered, which proves that the account is not capped. */
   showsReply(line: string): boolean;
   /** One line of output as steps that a person can read; none for a line of no interest. */

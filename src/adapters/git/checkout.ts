@@ -36,7 +36,7 @@ export async function inspectCheckout(cwd: string, env: Env): Promise<Checkout> 
 }
 
 /** Resolves a branch or other revision to a commit; undefined if there is none. */
-export async function commitOf(cwd: string, env: Env, name: string): Promise<string | undefined> {
+export async function resolveCommit(cwd: string, env: Env, name: string): Promise<string | undefined> {
   const { code, stdout } = await tryGit(
     cwd,
     env,

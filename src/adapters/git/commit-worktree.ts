@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../../domain/process';
 import { readText } from '../../system/files';
-import { type Commit, commit } from './commit';
+import { type CommitOptions, commit } from './commit';
 import { git, tryGit } from './git';
 import { conflictedFiles, isAncestor } from './merge';
 import { adminDirOf } from './worktree';
@@ -27,7 +27,7 @@ export async function commitWorktree(
   env: Env,
   branch: string,
   base: string,
-  options: Commit,
+  options: CommitOptions,
 ): Promise<CommitResult> {
   const admin = adminDirOf(worktree);
   const ref = `refs/heads/${branch}`;

@@ -3,7 +3,7 @@ import type { Env } from '../../domain/process';
 import { formatDuration } from '../../domain/time';
 import { outputOf, runGit, tryGit, withIdentity } from './git';
 
-export interface Commit {
+export interface CommitOptions {
   message: string;
   /** How long a signer may take, if the user's commits are signed. Without it, the commit is not signed. */
   signingMs?: number;
@@ -13,7 +13,7 @@ const isSigning = async (cwd: string, env: Env): Promise<boolean> =>
   (await tryGit(cwd, env, 'config', '--type=bool', 'commit.gpgsign')).stdout.trim() === 'true';
 
 /** Commits the index. A signer that waits for a passphrase is killed, since nobody is there to type one. */
-export async function commit(cwd: string, env: Env, { message, signingMs }: Commit): Promise<void> {
+export async function commit(cwd: string, env: Env, { message, signingMs }: CommitOptions): Promise<void> {
   const limitMs = signingMs !== undefined && (await isSigning(cwd, env)) ? signingMs : undefined;
   const args = [
     'commit',

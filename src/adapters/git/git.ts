@@ -26,7 +26,7 @@ const SETTINGS = [
 export const gitOwner = new AsyncLocalStorage<{ label: string; signal: AbortSignal }>();
 
 /** Kills an owner's git commands, even an earlier daemon's. A key agent they started left the group, so survives. */
-export async function endGitOf(label: string): Promise<void> {
+export async function killGitCommands(label: string): Promise<void> {
   const leaders = markedProcesses(label).filter(({ pid }) => commandLine(pid).includes(label));
   await Promise.all(leaders.map(({ pid }) => endProcessGroup(pid)));
 }

@@ -3,7 +3,7 @@ import { type Fault, RemoteFault, withoutCredentials } from '../../domain/remote
 import { oneLine } from '../../domain/text';
 import { inTurn } from '../../system/in-turn';
 import type { ExecResult } from '../../system/processes/exec';
-import { commitOf } from './checkout';
+import { resolveCommit } from './checkout';
 import { gitSucceeds, tryGit } from './git';
 
 const NO_ACCESS =
@@ -37,7 +37,7 @@ export function fetchBranch(gitDir: string, env: Env, remote: string, branch: st
   return inTurn(`${gitDir} ${trackingRef}`, async () => {
     const spec = `+refs/heads/${branch}:${trackingRef}`;
     const result = await tryGit(gitDir, { ...env, LC_ALL: 'C' }, 'fetch', ...flags, '--', remote, spec);
-    if (result.code === 0) return commitOf(gitDir, env, trackingRef);
+    if (result.code === 0) return resolveCommit(gitDir, env, trackingRef);
     if (result.stderr.includes("couldn't find remote ref")) return undefined;
     throw new RemoteFault(gitFault(result, 'git fetch'));
   });

@@ -9,7 +9,7 @@ import { isTruncated } from '../../system/blank-files';
 import { errorCode, readText, unlessDamaged, unlessMissing, writeAtomic } from '../../system/files';
 import { log } from '../../system/log';
 import type { ExecResult } from '../../system/processes/exec';
-import { commitOf } from './checkout';
+import { resolveCommit } from './checkout';
 import { git, gitSucceeds, outputOf, tryGit, withScratchIndex } from './git';
 import { hasDamagedIndex } from './repair-links';
 import { adminDirOf, hasWorktree } from './worktree';
@@ -105,7 +105,7 @@ export async function repairBranch(task: TaskBranch, env: Env): Promise<void> {
   // The branch has not been made yet, or has been deleted.
   if (tip && tip.code !== 0) return;
   // Without the base commit, every commit would look corrupt.
-  if (!(await commitOf(git_dir, env, base_commit))) return;
+  if (!(await resolveCommit(git_dir, env, base_commit))) return;
   const tipIntact = tip !== undefined && (await isIntact(task, env, ref));
   if (!tipIntact) await dropDamagedObjects(git_dir, 0);
   if (!tipIntact && worktreeExists) await rewriteObjects(worktree, env);

@@ -54,7 +54,7 @@ const resetsTo = async (checkout: string, env: Env, commit: string): Promise<boo
   gitSucceeds(checkout, env, 'diff', '--quiet');
 
 /** Makes `path` a clean, detached checkout of exactly `commit`. Its current contents are discarded. */
-export function pinCheckout(gitDir: string, env: Env, path: string, commit: string): Promise<void> {
+export function ensureCleanCheckout(gitDir: string, env: Env, path: string, commit: string): Promise<void> {
   return inTurn(path, async () => {
     if (!hasWorktree(path) || !(await resetsTo(path, env, commit))) await addWorktree(gitDir, env, path, commit);
   });

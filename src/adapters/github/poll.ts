@@ -1,4 +1,4 @@
-import { type CheckCounts, countResults, judgeChecks, type SettleTimes } from '../../domain/remote/checks';
+import { type CheckCounts, checksVerdict, countResults, type SettleTimes } from '../../domain/remote/checks';
 import type { Ci, PersonReview, PullRequestReading, Reading, Readings } from '../../domain/remote/readings';
 import { oneLine } from '../../domain/text';
 import { COUNTED_COMMIT, type CountedCommit, changeTimes, countChecks, listChecks } from './checks';
@@ -110,7 +110,7 @@ export class RepositoryPoll {
       checkState = { signature, since: useTimestamps ? Math.min(now, lastChange) : now };
       this.checkStates.set(target, checkState);
     }
-    const verdict = judgeChecks(counted, now - checkState.since, times);
+    const verdict = checksVerdict(counted, now - checkState.since, times);
     if (verdict !== 'failed') return { verdict, reported: Object.values(counted).some(Boolean), failed: [] };
     if (!checkState.confirmed) {
       const { checks, requests } = await listChecks(github, commit.oid);
@@ -119,7 +119,7 @@ export class RepositoryPoll {
       checkState.confirmed = { tally: countResults(checks), failed: failed.map(({ name }) => oneLine(name, 80)) };
     }
     const { tally, failed } = checkState.confirmed;
-    return { verdict: judgeChecks(tally, now - checkState.since, times), reported: true, failed };
+    return { verdict: checksVerdict(tally, now - checkState.since, times), reported: true, failed };
   }
 }
 

@@ -2,7 +2,7 @@ import { RemoteFault } from '../../domain/remote/fault';
 import { withSection } from '../../domain/remote/markdown';
 import { allPages, type GitHubAccess, graphql, PAGE_INFO, type Page, queryRepository, requireFound } from './gh';
 
-export interface Proposal {
+export interface PullRequestSpec {
   branch: string;
   /** Who owns the repository that holds the branch: the user, for a fork. */
   headOwner: string;
@@ -46,7 +46,7 @@ export async function readPullRequest<Data>(github: GitHubAccess, number: number
 /** The branch's newest pull request with a number over `after`, in any state. A stranger's fork may reuse the name. */
 export async function findPullRequest(
   github: GitHubAccess,
-  { branch, headOwner }: Pick<Proposal, 'branch' | 'headOwner'>,
+  { branch, headOwner }: Pick<PullRequestSpec, 'branch' | 'headOwner'>,
   after = 0,
 ): Promise<{ repositoryId: string; pullRequest?: PullRequest }> {
   type Node = PullRequest & { headRepositoryOwner: { login: string } | null };
@@ -62,7 +62,11 @@ export async function findPullRequest(
 }
 
 /** Opens the branch's pull request, or adopts the one that is there and brings its description up to date. */
-export async function ensurePullRequest(github: GitHubAccess, proposal: Proposal, after = 0): Promise<PullRequest> {
+export async function ensurePullRequest(
+  github: GitHubAccess,
+  proposal: PullRequestSpec,
+  after = 0,
+): Promise<PullRequest> {
   const { repositoryId, pullRequest } = await findPullRequest(github, proposal, after);
   if (!pullRequest) return create(github, repositoryId, proposal);
   // GitHub's editor saves with CRLF.
@@ -74,7 +78,7 @@ export async function ensurePullRequest(github: GitHubAccess, proposal: Proposal
   return pullRequest;
 }
 
-async function create(github: GitHubAccess, repositoryId: string, proposal: Proposal): Promise<PullRequest> {
+async function create(github: GitHubAccess, repositoryId: string, proposal: PullRequestSpec): Promise<PullRequest> {
   const { branch, headOwner, base, title, description } = proposal;
   const headRefName = headOwner === github.repository.owner ? branch : `${headOwner}:${branch}`;
   const input = { repositoryId, headRefName, baseRefName: base, title, body: withSection('', description) };

@@ -17,7 +17,7 @@ export interface Channel {
   /** Throws if the message did not get through. `attempt` counts from 1, and is repeated after a crash. */
   send(message: Notification, settings: NotifySettings, attempt: number): Promise<void>;
   /** Cleans up after an attempt, once its outcome is stored. */
-  tidy?(message: Notification, attempt: number): void;
+  cleanUp?(message: Notification, attempt: number): void;
 }
 
 export const SEND_LIMIT_MS = 30_000;

@@ -9,5 +9,5 @@ export type ChannelName = keyof typeof channels;
 
 export const CHANNEL_NAMES = Object.keys(channels) as ChannelName[];
 
-export const channelsOn = (settings: NotifySettings): ChannelName[] =>
+export const enabledChannels = (settings: NotifySettings): ChannelName[] =>
   CHANNEL_NAMES.filter((name) => channels[name].isOn(settings));

@@ -26,5 +26,5 @@ export const command: Channel = {
     if (result.ended !== 'exited') throw new Error('it did not finish');
     if (result.code !== 0) throw new Error(`it exited ${result.code}: ${oneLine(readTail(stderrOf(dir), 200))}`);
   },
-  tidy: (message, attempt) => rmSync(folderOf(message, attempt), { recursive: true, force: true }),
+  cleanUp: (message, attempt) => rmSync(folderOf(message, attempt), { recursive: true, force: true }),
 };

@@ -30,7 +30,7 @@ async function labelled(stack: Stack, label: string, list: string[]): Promise<st
 }
 
 /** Throws unless the Docker engine answers: without it, a stack's teardown could not be verified. */
-export const requireEngine = (stack: Stack, label: string): Promise<unknown> => labelled(stack, label, ['ps']);
+export const requireDocker = (stack: Stack, label: string): Promise<unknown> => labelled(stack, label, ['ps']);
 
 /** Removes everything with the project's label, and lists what remains. Throws if the engine does not answer. */
 export async function removeLabelled(stack: Stack, label: string): Promise<string[]> {

@@ -59,7 +59,7 @@ export async function withLinear<T>(env: Env, use: (client: LinearClient) => Pro
 }
 
 /** Fetches every page of a Linear list. */
-export async function everyNode<Node>(list: {
+export async function fetchAllNodes<Node>(list: {
   nodes: Node[];
   pageInfo: { hasNextPage: boolean };
   fetchNext(): Promise<unknown>;

@@ -3,7 +3,7 @@ import type { Env } from '../../domain/process';
 import type { IssueLink } from '../../domain/remote/issue';
 import { stateFor, type TeamState } from '../../domain/remote/linear-states';
 import { isSettledIssue } from '../../domain/remote/readings';
-import { everyNode, withLinear } from './linear-client';
+import { fetchAllNodes, withLinear } from './linear-client';
 import type { Tracker } from './tracker';
 
 const REFERENCE = /^(?:https:\/\/linear\.app\/[^/]+\/issue\/)?([a-z\d]{1,10}-[1-9]\d{0,8})(?:[/#?].*)?$/i;
@@ -21,7 +21,7 @@ const isOpen = async (issue: LinearIssue): Promise<boolean> => !isSettledIssue((
 
 async function openBlockers(issue: LinearIssue): Promise<IssueLink[]> {
   const blockers: IssueLink[] = [];
-  for (const relation of await everyNode(await issue.inverseRelations())) {
+  for (const relation of await fetchAllNodes(await issue.inverseRelations())) {
     const blocker = relation.type === 'blocks' ? await relation.issue : undefined;
     if (blocker && !blocker.trashed && (await isOpen(blocker))) blockers.push(linkTo(blocker));
   }
@@ -29,7 +29,7 @@ async function openBlockers(issue: LinearIssue): Promise<IssueLink[]> {
 }
 
 const teamStates = async (client: LinearClient, { teamId }: LinearIssue): Promise<TeamState[]> =>
-  everyNode(await client.workflowStates({ filter: { team: { id: { eq: teamId } } } }));
+  fetchAllNodes(await client.workflowStates({ filter: { team: { id: { eq: teamId } } } }));
 
 /** An issue's address, and the states that it can have. */
 export const linearStatesOf = (env: Env, key: string): Promise<{ url: string; states: TeamState[] }> =>

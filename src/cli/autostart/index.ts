@@ -4,10 +4,10 @@ import type { Env } from '../../domain/process';
 import { readText, writeAtomic } from '../../system/files';
 import { homeOf } from '../../system/paths';
 import { launchd } from './launchd';
-import type { Manager } from './manager';
+import type { ServiceManager } from './manager';
 import { systemd } from './systemd';
 
-export const manager: Manager = process.platform === 'darwin' ? launchd : systemd;
+export const manager: ServiceManager = process.platform === 'darwin' ? launchd : systemd;
 
 /** These change with each login, and the service manager supplies its own. */
 const LOGIN_SESSION_VARIABLES = /^(DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withoutMarkup } from '../../domain/text';
 import { exec } from '../../system/processes/exec';
-import { type Manager, order, SERVICE_ARGV, serviceName } from './manager';
+import { runManagerCommand, SERVICE_ARGV, type ServiceManager, serviceName } from './manager';
 
 const UNLOAD_TIMEOUT_MS = 30_000;
 
@@ -15,7 +15,7 @@ const isLoaded = async (): Promise<boolean> => (await exec('launchctl', ['print'
 const tag = (name: string, text: string): string => `<${name}>${withoutMarkup(text)}</${name}>`;
 const pair = ([key, value]: [string, string]): string => tag('key', key) + tag('string', value);
 
-export const launchd: Manager = {
+export const launchd: ServiceManager = {
   name: 'launchd',
   path: () => join(homedir(), 'Library/LaunchAgents', `${label()}.plist`),
   command: SERVICE_ARGV.map((word) => tag('string', word)).join('\n    '),
@@ -42,15 +42,15 @@ export const launchd: Manager = {
 `,
   async start() {
     await launchd.stop();
-    await order('launchctl', 'enable', target());
-    await order('launchctl', 'bootstrap', domain(), launchd.path());
+    await runManagerCommand('launchctl', 'enable', target());
+    await runManagerCommand('launchctl', 'bootstrap', domain(), launchd.path());
   },
   async stop() {
     if (!(await isLoaded())) return;
     // `bootout` may return while the job is still ending, and `bootstrap` fails until it has gone.
     await exec('launchctl', ['bootout', target()]);
     for (const deadline = Date.now() + UNLOAD_TIMEOUT_MS; await isLoaded(); await sleep(100)) {
-      if (Date.now() > deadline) return order('launchctl', 'bootout', target());
+      if (Date.now() > deadline) return runManagerCommand('launchctl', 'bootout', target());
     }
   },
 };

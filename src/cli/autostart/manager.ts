@@ -7,7 +7,7 @@ import { CLI_PATH, homeOf, isDefaultHome } from '../../system/paths';
 import { exec } from '../../system/processes/exec';
 
 /** The system's service manager, which runs a program from login or boot. */
-export interface Manager {
+export interface ServiceManager {
   name: string;
   /** The file that defines this home's service. */
   path(): string;
@@ -27,7 +27,7 @@ export const serviceName = (): string => (isDefaultHome() ? 'layby' : `layby-${s
 export const SERVICE_ARGV: string[] = [process.execPath, CLI_PATH, 'service', 'run'];
 
 /** Runs a service manager command, and throws if it fails. */
-export async function order(program: string, ...args: string[]): Promise<void> {
+export async function runManagerCommand(program: string, ...args: string[]): Promise<void> {
   const { code, stderr } = await exec(program, args, { timeoutMs: MINUTE });
   if (code === 0) return;
   const cause = code === 127 ? `${program} is not installed` : `${program} ${args.join(' ')}: ${oneLine(stderr)}`;

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { configFolder } from '../../system/paths';
-import { type Manager, order, SERVICE_ARGV, serviceName } from './manager';
+import { runManagerCommand, SERVICE_ARGV, type ServiceManager, serviceName } from './manager';
 
 const unit = (): string => `${serviceName()}.service`;
-const systemctl = (...args: string[]): Promise<void> => order('systemctl', '--user', ...args);
+const systemctl = (...args: string[]): Promise<void> => runManagerCommand('systemctl', '--user', ...args);
 
 /** One word of a unit file, whose escapes are C's, and in which `%` starts a specifier. */
 const quote = (word: string): string => JSON.stringify(word).replaceAll('%', '%%');
 const assignment = ([key, value]: [string, string]): string => `Environment=${quote(`${key}=${value}`)}`;
 
-export const systemd: Manager = {
+export const systemd: ServiceManager = {
   name: 'systemd',
   path: () => join(configFolder(), 'systemd/user', unit()),
   // The colon keeps a dollar sign in a path from being read as a variable.

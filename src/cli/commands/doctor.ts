@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { EXIT } from '../../domain/errors';
 import { refuseInsideTask } from '../../home/inside-task';
 import { action } from '../action';
-import type { Reported } from '../doctor';
+import type { NamedDiagnosis } from '../doctor';
 import { next, paint, table } from '../terminal';
 
 const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 
-function render(findings: Reported[]): string {
+function render(findings: NamedDiagnosis[]): string {
   const rows = findings.flatMap(({ check, status, detail, fix, fixed }) => [
     [paint(COLOURS[status], fixed ? 'fixed' : status), check, detail],
     ...(status === 'ok' ? [] : [['', '', `${paint('dim', 'Fix:')} ${fix}`]]),
@@ -23,7 +23,7 @@ export function register(program: Command): void {
       .option('--fix', 'do the fixes that can lose nothing'),
     async (_args, { fix = false }) => {
       if (fix) refuseInsideTask('doctor --fix');
-      const findings = await (await import('../doctor')).examine(fix);
+      const findings = await (await import('../doctor')).runChecks(fix);
       const text = (): string => render(findings);
       const failed = findings.filter(({ status }) => status === 'fail');
       if (failed.length === 0) return { fields: { findings }, text };

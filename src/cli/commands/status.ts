@@ -3,7 +3,7 @@ import { type CallOptions, call } from '../../client/call';
 import { receiptOf } from '../../client/receipt';
 import { LaybyError } from '../../domain/errors';
 import { toJson } from '../../domain/text';
-import { missingPart } from '../../system/build';
+import { missingBuildPath } from '../../system/build';
 import { homeOf } from '../../system/paths';
 import { action } from '../action';
 import { renderStatus, type Status } from '../render/status';
@@ -54,7 +54,7 @@ export function register(program: Command): void {
       if (options.watch) return watch(Boolean(options.json));
       const found = await call('status', {}, { start: false }).catch(notRunning);
       // If the daemon's installation is gone, call again with starting allowed, which replaces the daemon.
-      const fields = found.running && missingPart(found.daemon.build) ? await call('status', {}) : found;
+      const fields = found.running && missingBuildPath(found.daemon.build) ? await call('status', {}) : found;
       return { fields, text: () => renderStatus(fields) };
     },
   );

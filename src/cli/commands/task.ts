@@ -4,7 +4,7 @@ import { EXIT, LaybyError } from '../../domain/errors';
 import type { Task } from '../../domain/task/task';
 import { isInsideTask } from '../../home/inside-task';
 import { action, integer, type Reply, repeated } from '../action';
-import { nextFor, renderInbox, renderTask, renderTaskRows, standing } from '../render/tasks';
+import { nextFor, renderInbox, renderTask, renderTaskRows, renderTaskState } from '../render/tasks';
 import { isTerminal, next, print, write } from '../terminal';
 
 interface TextOptions {
@@ -44,7 +44,7 @@ async function textOf({ body, bodyFile, accept }: TextOptions): Promise<{ body?:
 
 const briefReply = (fields: OneTask, done: string): Reply => ({
   fields,
-  text: () => `${done} ${fields.task_id}: ${standing(fields.task)}\n${nextFor(fields.task)}`,
+  text: () => `${done} ${fields.task_id}: ${renderTaskState(fields.task)}\n${nextFor(fields.task)}`,
 });
 
 /** Only `done` exits 0, so that `layby task add --wait && git merge …` is safe. */

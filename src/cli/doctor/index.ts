@@ -33,7 +33,7 @@ const CHECKS: Record<string, DoctorCheck> = {
   processes: leakedProcesses,
 };
 
-export interface Reported extends Omit<Diagnosis, 'repair'> {
+export interface NamedDiagnosis extends Omit<Diagnosis, 'repair'> {
   /** `--fix` can repair it. */
   fixable?: boolean;
   fixed?: boolean;
@@ -47,7 +47,7 @@ async function run(name: string, check: DoctorCheck, installation: Installation)
   }
 }
 
-async function report({ repair, ...finding }: Diagnosis, fix: boolean): Promise<Reported> {
+async function report({ repair, ...finding }: Diagnosis, fix: boolean): Promise<NamedDiagnosis> {
   if (!repair) return finding;
   if (!fix) return { ...finding, fixable: true };
   try {
@@ -59,7 +59,7 @@ async function report({ repair, ...finding }: Diagnosis, fix: boolean): Promise<
 }
 
 /** Runs every check concurrently. It queries a running daemon, but never starts one. */
-export async function examine(fix: boolean): Promise<Reported[]> {
+export async function runChecks(fix: boolean): Promise<NamedDiagnosis[]> {
   const status = await call('status', {}, { start: false }).catch(() => undefined);
   const installation = { env: process.env as Env, config: lastValidConfig(), repo: worktreeOf(process.cwd()), status };
   const findings = await Promise.all(Object.entries(CHECKS).map(([name, check]) => run(name, check, installation)));

@@ -8,7 +8,7 @@ import { accountState } from './accounts';
 import { renderHosts } from './hosts';
 import { renderPools } from './pools';
 import { renderLeases } from './stacks';
-import { renderAsked, renderTaskRows } from './tasks';
+import { renderInboxItem, renderTaskRows } from './tasks';
 
 export type Status = Output<'status'> | { running: false; home: string };
 
@@ -61,7 +61,7 @@ export function renderStatus(status: Status): string {
       renderFirst(
         inbox,
         MAX_ROWS.inbox,
-        (some) => some.map((item) => renderAsked(item, oneLine(item.reason, 110))).join('\n'),
+        (some) => some.map((item) => renderInboxItem(item, oneLine(item.reason, 110))).join('\n'),
         'layby inbox',
       ),
     ),

@@ -5,7 +5,7 @@ import { clip, oneLine, shellQuote } from '../../domain/text';
 import { localTime } from '../../domain/time';
 import { indent, next, paint, table } from '../terminal';
 
-export function standing(task: TaskRow): string {
+export function renderTaskState(task: TaskRow): string {
   const colour = task.action
     ? 'yellow'
     : task.status === 'done'
@@ -18,14 +18,14 @@ export function standing(task: TaskRow): string {
 
 export const renderTaskRows = (tasks: TaskRow[]): string =>
   table(
-    tasks.map((task) => [task.id, standing(task), `${task.round}/${task.max_rounds}`, oneLine(task.title, 70)]),
+    tasks.map((task) => [task.id, renderTaskState(task), `${task.round}/${task.max_rounds}`, oneLine(task.title, 70)]),
     ['ID', 'STATE', 'ROUND', 'TITLE'],
   );
 
 const answerCommand = (id: string | undefined, { choices, request_id }: Action): string =>
   request_id ? `layby answer ${request_id} "…"` : `layby task resolve ${id} ${choices.join('|')} [--note "…"]`;
 
-export function renderAsked(item: InboxItem, reason: string): string {
+export function renderInboxItem(item: InboxItem, reason: string): string {
   const { task_id, request_id = '', title, type, opened_at, until } = item;
   const times = `since ${localTime(opened_at)}${until ? `, its wait ends ${localTime(until)}` : ''}`;
   const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', ACTION_LABELS[type])} ${times}  ${oneLine(title, 70)}`;
@@ -33,7 +33,7 @@ export function renderAsked(item: InboxItem, reason: string): string {
 }
 
 export const renderInbox = (items: InboxItem[]): string =>
-  items.map((item) => renderAsked(item, clip(item.reason, 800))).join('\n\n');
+  items.map((item) => renderInboxItem(item, clip(item.reason, 800))).join('\n\n');
 
 /** The command that a person most likely wants next. */
 export function nextFor(task: Task): string {
@@ -55,7 +55,7 @@ export function renderTask(task: Task): string {
     body ? `${paint('bold', title)}\n${indent(body)}` : '';
   const cost = usage.cost_usd > 0 ? `, $${usage.cost_usd.toFixed(2)} at API prices` : '';
   const facts = [
-    ['State', standing(task)],
+    ['State', renderTaskState(task)],
     ['Round', `${task.round} of ${task.max_rounds}`],
     ['Agents', `${task.developer} develops, ${task.reviewer} reviews`],
     ['Branch', `${task.branch} from ${task.base}${task.head ? `, at ${task.head.slice(0, 10)}` : ''}`],

@@ -2,13 +2,13 @@ import { lastValidConfig } from '../../config/home-config';
 import type { HealthProblem, ProblemKind } from '../../domain/health';
 import { formatDuration, iso, localTime } from '../../domain/time';
 import type { Engine } from '../../engine/engine';
-import { BUILD, missingPart } from '../../system/build';
+import { BUILD, missingBuildPath } from '../../system/build';
 import { megabytesOf } from '../../system/processes/memory';
 import { databaseLoss } from '../server/database';
 import type { EmbeddedServer } from '../server/embedded-server';
-import { whileAwake } from './awake';
+import { waitWhileAwake } from './awake';
 import { OverdueTimers } from './overdue';
-import { askServer, Probe, runsHere, workerAsker } from './probes';
+import { createWorkerPing, Probe, pingServer, runsHere } from './probes';
 
 const ROUND_MS = 1000;
 /** Several workflows are queried before the worker counts as unresponsive. */
@@ -36,9 +36,9 @@ export class HealthChecker {
     engine: Engine,
     private readonly server?: EmbeddedServer,
   ) {
-    const askWorker = workerAsker(engine);
+    const askWorker = createWorkerPing(engine);
     const timeoutMs = (): number => lastValidConfig().health.answer_within;
-    this.serverProbe = new Probe(() => askServer(engine, timeoutMs()));
+    this.serverProbe = new Probe(() => pingServer(engine, timeoutMs()));
     this.workerProbe = new Probe(() => askWorker(Math.max(timeoutMs() / QUERIES_PER_TIMEOUT, ROUND_MS)));
     this.timers = new OverdueTimers(engine);
     engine.view.on('*', ({ kind, id }) => {
@@ -54,18 +54,18 @@ export class HealthChecker {
   }
 
   /** Clears the suspected problem, after a restart or when its cause is known. */
-  forget(): void {
+  clearSuspected(): void {
     this.suspected = undefined;
   }
 
   /** The problems that can be detected at once, without probing. */
-  atAGlance(): HealthProblem[] {
+  immediateProblems(): HealthProblem[] {
     const { server_memory_mb, daemon_memory_mb } = lastValidConfig().health;
     const over = (name: string, pid: number, ceiling: number): string | false => {
       const used = megabytesOf(pid);
       return used > ceiling && `the ${name} has grown to ${used} MB, over its ceiling of ${ceiling} MB`;
     };
-    const missing = missingPart(BUILD);
+    const missing = missingBuildPath(BUILD);
     const found: { [K in ProblemKind]?: string | false } = {
       server_memory: this.server && over('Temporal server', this.server.pid, server_memory_mb),
       daemon_memory: over('daemon', process.pid, daemon_memory_mb),
@@ -94,10 +94,10 @@ export class HealthChecker {
     const overdue = await this.timers.find();
     const lastRound = this.suspected?.kind === 'timer_overdue' && this.suspected.ms + ROUND_MS >= timer_within;
     if (!overdue || (lastRound && !(await this.timers.confirm(overdue)))) {
-      this.forget();
+      this.clearSuspected();
       return [];
     }
-    if (!lastRound) await whileAwake(ROUND_MS, () => false);
+    if (!lastRound) await waitWhileAwake(ROUND_MS, () => false);
     const late = formatDuration(Date.now() - overdue.due);
     return this.suspect('timer_overdue', timer_within, () => `a timer of ${overdue.workflowId} is ${late} overdue`);
   }

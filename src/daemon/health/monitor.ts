@@ -18,7 +18,7 @@ import { log } from '../../system/log';
 import { inHome } from '../../system/paths';
 import type { EmbeddedServer } from '../server/embedded-server';
 import { HealthChecker } from './checker';
-import { askServer, Probe } from './probes';
+import { Probe, pingServer } from './probes';
 
 const CHECK_NOW_MS = 4 * SECOND;
 /** Shorter than the time that a command waits for the daemon. */
@@ -47,9 +47,11 @@ export class HealthMonitor {
 
   /** `report` after a fresh check that restarts nothing. `answers` is false if the server is not responding now. */
   async checkNow(): Promise<Health & { answers: boolean }> {
-    const probe = new Probe(() => askServer(this.engine, CHECK_NOW_DEADLINE_MS));
+    const probe = new Probe(() => pingServer(this.engine, CHECK_NOW_DEADLINE_MS));
     const answers = await probe.answersWithin(CHECK_NOW_MS, Date.now() + CHECK_NOW_DEADLINE_MS);
-    const fresh = this.checker.atAGlance().filter(({ kind }) => !this.problems.some((known) => known.kind === kind));
+    const fresh = this.checker
+      .immediateProblems()
+      .filter(({ kind }) => !this.problems.some((known) => known.kind === kind));
     return { ...this.report([...this.problems, ...fresh]), answers };
   }
 
@@ -58,7 +60,7 @@ export class HealthMonitor {
       await sleep(this.checker.undecided ? 0 : lastValidConfig().health.check_every);
       if (this.engine.stopping.aborted) return;
       await this.check().catch((error) => {
-        this.checker.forget();
+        this.checker.clearSuspected();
         log('the health check failed', error);
       });
     }
@@ -69,9 +71,9 @@ export class HealthMonitor {
     const shouldSkip = (): boolean => this.server !== undefined && (this.server.isDown || diskIsFull(inHome()));
     const persistent = shouldSkip() ? [] : await this.checker.round();
     if (this.engine.stopping.aborted) return;
-    if (shouldSkip()) return this.checker.forget();
+    if (shouldSkip()) return this.checker.clearSuspected();
 
-    const found = [...persistent, ...this.checker.atAGlance()];
+    const found = [...persistent, ...this.checker.immediateProblems()];
     const before = this.problems;
     const known = ({ kind }: HealthProblem): HealthProblem | undefined => before.find((each) => each.kind === kind);
     for (const { kind } of before) if (!found.some((each) => each.kind === kind)) log(`well again after ${kind}`);
@@ -111,7 +113,7 @@ export class HealthMonitor {
     saveRestarts(restarts);
     this.restarts = restarts;
     this.problems = [];
-    this.checker.forget();
+    this.checker.clearSuspected();
     log(`unwell: ${describeRestart(restart)}`);
     if (failedRestarts === 0) this.notify(restart, `layby restarted its ${restarted}`, `${detail}\nAll work goes on.`);
     // The daemon cannot tell a server that dispatches no tasks from a worker that takes none, so kill the server too.

@@ -3,7 +3,7 @@ import { workflowIdOf } from '../../domain/records';
 import type { Engine } from '../../engine/engine';
 import { grpcStatus, isTransient } from '../../engine/temporal/errors';
 import type { ViewEntry } from '../../engine/view/view';
-import { whileAwake } from './awake';
+import { waitWhileAwake } from './awake';
 
 // gRPC status codes.
 const [RESOURCE_EXHAUSTED, FAILED_PRECONDITION] = [8, 9];
@@ -25,7 +25,7 @@ export class Probe {
         this.answered = alive;
       });
     }
-    const answered = await whileAwake(ms, () => this.answered || Date.now() > deadline);
+    const answered = await waitWhileAwake(ms, () => this.answered || Date.now() > deadline);
     this.answered = false;
     return answered;
   }
@@ -40,7 +40,7 @@ const answers = ({ client }: Engine, ms: number, call: () => Promise<unknown>): 
   );
 
 /** Looks for a workflow that does not exist, which no cache can answer: the call goes as far as the database. */
-export function askServer(engine: Engine, ms: number): Promise<boolean> {
+export function pingServer(engine: Engine, ms: number): Promise<boolean> {
   const request = { namespace: engine.namespace, execution: { workflowId: 'health-check' } };
   return answers(engine, ms, () => engine.client.workflowService.describeWorkflowExecution(request));
 }
@@ -50,7 +50,7 @@ export const runsHere = ({ host, fleet }: Engine, { kind, value }: ViewEntry): b
   !fleet || (kind !== 'host' && 'host' in value && value.host === host);
 
 /** Queries one of this worker's workflows. After a failure it picks another, since that workflow may be the fault. */
-export function workerAsker(engine: Engine): (ms: number) => Promise<boolean> {
+export function createWorkerPing(engine: Engine): (ms: number) => Promise<boolean> {
   const { view, pools, client, namespace, host } = engine;
   let index = 0;
   return async (ms) => {

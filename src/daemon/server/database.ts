@@ -72,7 +72,7 @@ export function prepareDatabase(): void {
 }
 
 /** Call once the server listens, before it is given any work. */
-export function databaseIsMade(): void {
+export function markDatabaseCreated(): void {
   if (!existsSync(inHome(UNFINISHED_MARKER))) return;
   rmSync(inHome(UNFINISHED_MARKER));
   syncToDisk(inHome());

@@ -14,7 +14,7 @@ import { freePort } from '../../system/ports';
 import { identify, isAlive } from '../../system/processes/identity';
 import { endMarkedProcesses, markEnv, signalProcess } from '../../system/processes/marks';
 import { discardDamagedTemporal, temporalForHome } from './binary';
-import { DATABASE, databaseIsMade, prepareDatabase } from './database';
+import { DATABASE, markDatabaseCreated, prepareDatabase } from './database';
 import { DYNAMIC_CONFIG } from './settings';
 
 export const EMBEDDED_NAMESPACE = 'layby';
@@ -173,7 +173,7 @@ async function launch(port: number, flags: string[], first = true): Promise<Runn
   ) {
     if (!(await isListening(port))) continue;
     const running = { ...server, port, flags };
-    databaseIsMade();
+    markDatabaseCreated();
     saveServerInfo(running);
     return { ...running, exited };
   }

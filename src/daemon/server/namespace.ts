@@ -10,7 +10,7 @@ const KEYWORD = temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_KEYWOR
  * Creates the embedded server's namespace, or finishes doing so after a crash. The server's own flag would create one
  * with a retention of one day, and the server uses its cached copy for two seconds after a change.
  */
-export async function makeOwnNamespace(link: TemporalConnection): Promise<void> {
+export async function ensureEmbeddedNamespace(link: TemporalConnection): Promise<void> {
   const { connection, namespace } = link;
   // First, because the server also caches that a namespace was not found.
   await connection.workflowService

@@ -4,7 +4,7 @@ import type { PageOperation, PageRequest } from '../wire';
 import { bearer } from './token';
 
 /** The error code of a call that did not reach the daemon. */
-export const AWAY = 'DAEMON_UNREACHABLE';
+export const DAEMON_UNREACHABLE = 'DAEMON_UNREACHABLE';
 
 /** The request ids of `task add` calls that got no reply. A retry reuses the id, so a task is not added twice. */
 const unanswered = new Map<string, string>();
@@ -25,7 +25,10 @@ export async function call<N extends PageOperation>(
     .then((response) => response.json())
     .catch(() => {
       if (operation === 'task add') unanswered.set(key, request);
-      throw new LaybyError('unreachable', 'The daemon did not answer.', { code: AWAY, recovery: 'layby start' });
+      throw new LaybyError('unreachable', 'The daemon did not answer.', {
+        code: DAEMON_UNREACHABLE,
+        recovery: 'layby start',
+      });
     });
   unanswered.delete(key);
   if (reply.failure) throw LaybyError.from(reply.failure);

@@ -3,7 +3,7 @@ import { type Failure, toFailure } from '../../domain/errors';
 import { SECOND } from '../../domain/time';
 import type { Input, Output } from '../../operations';
 import type { PageOperation } from '../wire';
-import { AWAY, call } from './api';
+import { call, DAEMON_UNREACHABLE } from './api';
 import { now, subscribe } from './live';
 
 /** Draws the component again whenever `listen`'s source fires. */
@@ -49,7 +49,7 @@ export function useQuery<N extends PageOperation>(
         stale = false;
         await call(operation, input, { signal: controller.signal }).then(
           (data) => setResult({ data }),
-          (error) => toFailure(error).code !== AWAY && setResult({ failure: toFailure(error) }),
+          (error) => toFailure(error).code !== DAEMON_UNREACHABLE && setResult({ failure: toFailure(error) }),
         );
       }
       busy = false;

@@ -12,6 +12,6 @@ export function toneOf(task: TaskRow): Tone {
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 export const label = (word: string): string => capital(word.replaceAll('_', ' '));
 export const lastPart = (path: string): string => path.split('/').findLast(Boolean) ?? path;
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+export const pluralize = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 export const compact = (count: number): string => count.toLocaleString('en', { notation: 'compact' });
 export const taskLink = (id: string, tab = ''): string => `#/tasks/${id}${tab && `/${tab}`}`;

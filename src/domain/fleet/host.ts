@@ -14,7 +14,7 @@ export const HOST_FORGOTTEN = 'its host was forgotten';
 export const hostQueue = (host: string): string => `host/${host}`;
 
 /** What a daemon reports about itself in each heartbeat. */
-export interface HostFacts {
+export interface HostInfo {
   name: string;
   /** The home that owns the name: its random id and its folder. */
   home: { id: string; path: string };
@@ -29,13 +29,13 @@ export interface HostFacts {
 }
 
 export interface Heartbeat {
-  facts: HostFacts;
+  facts: HostInfo;
   /** The daemon is shutting down, so the host counts as silent at once. */
   last?: boolean;
 }
 
 /** A host's record. */
-export interface Host extends HostFacts {
+export interface Host extends HostInfo {
   state: 'live' | 'silent' | 'forgotten';
   draining: boolean;
   /** The time of its last heartbeat, while it is not live. */
@@ -65,10 +65,10 @@ const LIVE = {
   locks_expired: false,
 } as const;
 
-export const newHost = (facts: HostFacts): Host => ({ ...facts, ...LIVE, draining: false });
+export const newHost = (facts: HostInfo): Host => ({ ...facts, ...LIVE, draining: false });
 
 /** Whether another daemon has taken the name since the one with these facts did. */
-export const nameWasTaken = (host: Host, facts: HostFacts): boolean =>
+export const nameWasTaken = (host: Host, facts: HostInfo): boolean =>
   host.home.id !== facts.home.id || host.epoch > facts.epoch;
 
 export function recordHeartbeat(liveness: HostLiveness, { facts, last }: Heartbeat, now: number): void {

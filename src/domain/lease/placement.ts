@@ -8,7 +8,7 @@ export const canServe = (host: Host, caller: Host): boolean =>
   host.name === caller.name || host.address !== null || host.machine === caller.machine;
 
 /** The units available to a request that arrived at `since`. Idle stacks count as free; earlier waiters go first. */
-export function roomIn(
+export function availableUnits(
   line: Line,
   { id, since }: { id: string; since: number },
   leaseOf: (ticket: string) => Lease | undefined,
@@ -28,7 +28,7 @@ export function roomIn(
 export const CALLS_BACK = /host\.(docker|containers)\.internal|host-gateway/;
 
 /** A connection's variables with `address` in place of loopback. */
-export const reachedAt = (connection: Record<string, string>, address: string): Record<string, string> => ({
+export const withHostAddress = (connection: Record<string, string>, address: string): Record<string, string> => ({
   ...Object.fromEntries(
     Object.entries(connection).map(([name, value]) => [
       name,

@@ -39,7 +39,7 @@ export function enter(state: LeaseState, status: LeaseStatus, now: number): void
 }
 
 /** Makes the lease active if it has users, and idle otherwise. */
-export const settle = (state: LeaseState, now: number): void =>
+export const enterActiveOrIdle = (state: LeaseState, now: number): void =>
   enter(state, state.lease.users.length > 0 ? 'active' : 'idle', now);
 
 /** Requests teardown. The first cause is kept. */
@@ -86,7 +86,7 @@ export function use(state: LeaseState, request: LeaseRequests['use'], now: numbe
 function removeUsers(state: LeaseState, shouldRemove: (user: LeaseUser) => boolean, now: number): void {
   const { lease } = state;
   lease.users = lease.users.filter((user) => !shouldRemove(user));
-  if (lease.state === 'active') settle(state, now);
+  if (lease.state === 'active') enterActiveOrIdle(state, now);
 }
 
 const isUp = ({ kind }: LeaseUser): boolean => kind === 'up' || kind === 'reserved';

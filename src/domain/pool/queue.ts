@@ -10,9 +10,9 @@ import {
   type TicketStanding,
 } from './ticket';
 
-export const MOST_PLACES = 20_000;
+export const MAX_PLACES = 20_000;
 /** Keeps a pool's state inside Temporal's 2 MB for a payload. */
-export const MOST_BYTES = 1_800_000;
+export const MAX_BYTES = 1_800_000;
 
 export const QUEUE_FULL = 'the queue is full';
 export const HOLD_ENDED = 'its hold ended';
@@ -86,7 +86,7 @@ function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, 
     const standing: TicketStanding = keepsGrant ? left.standing : { state: 'waiting' };
     record({ gone: left.id, why: 'its owner took it up again' });
     record({ put: renewed({ ...request, since, rank, serial, priority, standing }, now) });
-  } else if (line.places.length >= MOST_PLACES || line.bytes >= MOST_BYTES) {
+  } else if (line.places.length >= MAX_PLACES || line.bytes >= MAX_BYTES) {
     record({ gone: request.id, why: QUEUE_FULL });
   } else {
     const since = request.since ?? now;

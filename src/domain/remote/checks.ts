@@ -46,7 +46,7 @@ export function latestRuns(checks: Check[]): Check[] {
   return [...new Map(oldestFirst.map((check) => [`${check.origin}\n${check.name}`, check])).values()];
 }
 
-export function judgeChecks(counts: CheckCounts, unchangedFor: number, times: SettleTimes): ChecksVerdict {
+export function checksVerdict(counts: CheckCounts, unchangedFor: number, times: SettleTimes): ChecksVerdict {
   if (counts.pending > 0) return 'pending';
   if (counts.passed + counts.failed === 0) return unchangedFor >= times.ci_start ? 'none' : 'pending';
   if (unchangedFor < times.ci_quiet) return 'pending';

@@ -38,7 +38,7 @@ export const linearSourceOf = (url: string): PollSource => ({ service: 'linear',
  * Each request adds one interval of pause, which bounds the hourly cost however much is watched. The pause owed for a
  * burst, such as many failed checks to read, is spread over several polls, so that no single pause is long.
  */
-export function pauseAfter(owed: number, targets: number): { intervals: number; owed: number } {
+export function nextPollPause(owed: number, targets: number): { intervals: number; owed: number } {
   const intervals = Math.max(1, Math.min(owed, 6 + Math.ceil(targets / 25)));
   return { intervals, owed: Math.max(0, owed - intervals) };
 }

@@ -2,8 +2,8 @@
 import type { Failure } from '../errors';
 import type { Task } from './task';
 
-export const MOST_LEVELS = 3;
-export const MOST_DESCENDANTS = 100;
+export const MAX_LEVELS = 3;
+export const MAX_DESCENDANTS = 100;
 
 type Parents = Map<string, string | undefined>;
 
@@ -31,17 +31,17 @@ export function refuseChildren(
     recovery: 'do the work in this task, or have a person add the task: layby ask QUESTION',
     fields: { lineage },
   });
-  if (lineage.length > MOST_LEVELS) {
+  if (lineage.length > MAX_LEVELS) {
     const chain = lineage.join(' > ');
     return refusal(
       'TASKS_TOO_DEEP',
-      `The task ${parent} cannot add tasks: it is ${MOST_LEVELS} levels below a person's task (${chain}), which is the limit.`,
+      `The task ${parent} cannot add tasks: it is ${MAX_LEVELS} levels below a person's task (${chain}), which is the limit.`,
     );
   }
   const descendants = tasks.filter((task) => task.parent && lineageOf(parents, task.id)[0] === root).length;
-  if (descendants + count <= MOST_DESCENDANTS) return undefined;
+  if (descendants + count <= MAX_DESCENDANTS) return undefined;
   return refusal(
     'TOO_MANY_TASKS',
-    `${descendants} tasks have been added below the task ${root}, so ${count} more would pass the limit of ${MOST_DESCENDANTS}.`,
+    `${descendants} tasks have been added below the task ${root}, so ${count} more would pass the limit of ${MAX_DESCENDANTS}.`,
   );
 }

@@ -26,7 +26,7 @@ const STATUS_IN: Record<Stage, TaskStatus> = {
 };
 
 /** What a workflow may know of a profile. */
-export interface ProfileFacts {
+export interface ProfileInfo {
   account: string;
   /** Profiles with the same `login` can resume each other's conversations. */
   login: string;
@@ -66,7 +66,7 @@ export interface TaskState {
   /** From layby.yaml as it was at `task add`. */
   frozen: { copy: string[]; setup?: string; check?: string; stack?: string; rounds: number };
   limits: Limits;
-  profiles: Record<string, ProfileFacts>;
+  profiles: Record<string, ProfileInfo>;
   /** The text before an `edit` that no `resume` has frozen yet. */
   textBeforeEdit?: TaskText;
   /** The commits of the tasks that this one comes after; set once those have ended. */

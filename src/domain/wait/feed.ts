@@ -4,7 +4,7 @@ import { DAY } from '../time';
 /** The largest message, question, answer or event's data: one fits a receipt of the default size. */
 export const MESSAGE_BYTES = 8192;
 /** `size` keeps the whole feed inside one Temporal payload. */
-export const FEED_KEEPS = { ms: 7 * DAY, entries: 5000, size: 1_500_000 } as const;
+export const FEED_RETENTION = { ms: 7 * DAY, entries: 5000, size: 1_500_000 } as const;
 
 export const FEED_ID = 'main';
 export const APPEND_UPDATE = 'append';
@@ -58,8 +58,8 @@ export class FeedLog {
   trim(now: number): void {
     const { entries } = this.page;
     for (let oldest = entries[0]; oldest; oldest = entries[0]) {
-      const over = entries.length > FEED_KEEPS.entries || this.size > FEED_KEEPS.size;
-      if (!over && Date.parse(oldest.at) > now - FEED_KEEPS.ms) return;
+      const over = entries.length > FEED_RETENTION.entries || this.size > FEED_RETENTION.size;
+      if (!over && Date.parse(oldest.at) > now - FEED_RETENTION.ms) return;
       entries.shift();
       this.seqs.delete(oldest.id);
       this.size -= sizeOf(oldest);

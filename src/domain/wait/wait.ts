@@ -6,7 +6,7 @@ export const DEFAULT_TIMEOUT_MS = 24 * HOUR;
 export const SHORTEST_TIMEOUT_MS = 2 * HOUR;
 export const LONGEST_TIMEOUT_MS = LONG_WAIT_MS;
 export const KEEP_RESULT_MS = LONG_WAIT_MS;
-export const MOST_CONDITIONS = 32;
+export const MAX_CONDITIONS = 32;
 
 /** A point in the feed and in time. Sources that have no place in the feed, such as reviews, go by the time. */
 export interface Cursor {
@@ -48,12 +48,12 @@ export type WaitEnding = { at: string; cursor: Cursor } & (
 );
 
 /** The matches so far and, once there is one, the end. */
-export interface Judgement {
+export interface WaitEvaluation {
   matched: Match[];
   ending: WaitEnding | null;
 }
 
-export interface Wait extends Judgement {
+export interface Wait extends WaitEvaluation {
   id: string;
   /** The request that made it. */
   request?: string;

@@ -1,7 +1,7 @@
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { capacityOf, lastValidConfig } from '../../config/home-config';
-import type { HostFacts } from '../../domain/fleet/host';
+import type { HostInfo } from '../../domain/fleet/host';
 import { BUILD } from '../../system/build';
 import { inHome } from '../../system/paths';
 import { HAS_PROC, readProc } from '../../system/processes/identity';
@@ -10,7 +10,7 @@ const machineId = (): string =>
   HAS_PROC ? `${readProc('sys/kernel/random/boot_id').trim()} ${readlinkSync('/proc/self/ns/net')}` : hostname();
 
 /** The facts that this daemon publishes about its host, from the current config.yaml. */
-export function hostFacts(name: string, homeId: string, epoch: number): HostFacts {
+export function hostFacts(name: string, homeId: string, epoch: number): HostInfo {
   const config = lastValidConfig();
   const { address = null, silent_after, sustained_after, lock_expiry } = config.fleet;
   const pools = ['agents', 'stacks', ...Object.keys(config.pools)].map((pool) => [

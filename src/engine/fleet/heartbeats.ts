@@ -9,7 +9,7 @@ import {
   HEARTBEAT_SIGNAL,
   type Heartbeat,
   HOST_FORGOTTEN,
-  type HostFacts,
+  type HostInfo,
   hostQueue,
   nameWasTaken,
   newHost,
@@ -62,7 +62,7 @@ export class HeartbeatSender {
   }
 
   /** Sends heartbeats until the engine stops. Rejects if another daemon has taken the name. */
-  async keep(): Promise<void> {
+  async run(): Promise<void> {
     const { view, host, outages, stopping } = this.engine;
     let outage: Outage | undefined;
     for (; !stopping.aborted; await sleep(TICK_MS)) {
@@ -93,7 +93,7 @@ export class HeartbeatSender {
     if (JSON.stringify(this.facts()) !== this.announcedFacts) await this.beat();
   }
 
-  async farewell(): Promise<void> {
+  async sendLastHeartbeat(): Promise<void> {
     this.leaving = true;
     await Promise.race([this.send({ facts: this.facts(), last: true }).catch(() => {}), sleep(LAST_BEAT_TIMEOUT_MS)]);
   }
@@ -115,7 +115,7 @@ export class HeartbeatSender {
     }
   }
 
-  private facts(): HostFacts {
+  private facts(): HostInfo {
     return hostFacts(this.engine.host, this.homeId, this.epoch);
   }
 

@@ -14,7 +14,11 @@ export function hostsOf({ view, host: self }: Engine): Host[] {
 }
 
 /** The hosts that could ever run a stack for the host `asker`, this one first. */
-export function hostsFor(engine: Engine, { pool, units }: Pick<Lease, 'pool' | 'units'>, asker = engine.host): Host[] {
+export function eligibleHosts(
+  engine: Engine,
+  { pool, units }: Pick<Lease, 'pool' | 'units'>,
+  asker = engine.host,
+): Host[] {
   const hosts = hostsOf(engine);
   const { pools } = engine;
   const caller = hosts.find(({ name }) => name === asker);

@@ -129,7 +129,8 @@ export class Relay {
     const received = defaultPayloadConverter.fromPayload<RelayBatch>(payload);
     for (const [id, step] of received.steps) {
       this.markRelayed(id, step);
-      if (!pools.learn(id, step)) setTimeout(() => loader.hint(workflowIdOf('pool', id), step.seq), STEP_PATIENCE_MS);
+      if (!pools.applyStep(id, step))
+        setTimeout(() => loader.hint(workflowIdOf('pool', id), step.seq), STEP_PATIENCE_MS);
     }
     for (const [workflowId, seq] of received.hints) loader.hint(workflowId, seq);
     return received;

@@ -23,8 +23,9 @@ import { shortHash } from '../../system/hash';
 import { inTurn } from '../../system/in-turn';
 import { inHome } from '../../system/paths';
 import type { Engine } from '../engine';
-import { type IdRequest, madeBy, withOwnId } from '../temporal/own-id';
+import { type IdRequest, recordCreatedBy, withUniqueId } from '../temporal/own-id';
 import { startOnce } from '../temporal/start-once';
+import type { View } from '../view/view';
 import { endIfDead } from './dead';
 import { leasesToPreemptFor, openLeases, signalLease } from './leases';
 
@@ -54,9 +55,7 @@ export const definitionDigest = ({ definition, dir }: Pick<LeaseRequest, 'defini
 
 /** The lease that has the slot, if any. */
 export async function leaseInSlot({ view, loader }: Engine, key: string): Promise<Lease | undefined> {
-  // The slot's file may have been discarded as damaged.
-  const id =
-    readSlot(key).lease ?? view.list('lease').find(({ slot_key, state }) => slot_key === key && state !== 'reaped')?.id;
+  const id = leaseIdInSlot(view, key);
   if (id === undefined) return undefined;
   // Temporal's listing may still miss a workflow that was started just before a crash.
   if (!view.entry('lease', id)) await loader.read(workflowIdOf('lease', id));
@@ -157,14 +156,14 @@ export function claimLease(
     if (earlier) await endIfDead(engine, earlier.id);
     const current = earlier && (await leaseInSlot(engine, key));
     if (!current) {
-      const lease = await withOwnId(
+      const lease = await withUniqueId(
         engine.view,
         requested,
         async (id, existing) => existing ?? startLease(engine, id, request, leaseRequest, user),
       );
       return { lease, inTheWay: false };
     }
-    const isRepeat = current.id === madeBy(engine.view, requested)?.id;
+    const isRepeat = current.id === recordCreatedBy(engine.view, requested)?.id;
     if (isRepeat && (isEnding(current) || hasUser(current, user))) return { lease: current, inTheWay: false };
 
     // Preempt first, or a slot that is reused constantly would keep its units for ever.
@@ -180,4 +179,11 @@ export function claimLease(
     if (lease.state !== 'reap_failed') return { lease, inTheWay: refusal !== undefined || isEnding(lease) };
     return { lease: (await signalLease(engine, lease.id, 'cancel', {})).lease, inTheWay: true };
   });
+}
+
+export function leaseIdInSlot(view: View, key: string): string | undefined {
+  const { lease } = readSlot(key);
+  if (lease !== undefined) return lease ?? undefined;
+  // The slot's file may have been discarded as damaged.
+  return view.list('lease').find(({ slot_key, state }) => slot_key === key && state !== 'reaped')?.id;
 }

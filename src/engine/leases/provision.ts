@@ -2,7 +2,7 @@
 
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { requireEngine } from '../../adapters/stacks/docker';
+import { requireDocker } from '../../adapters/stacks/docker';
 import type { Stack } from '../../adapters/stacks/provider';
 import { providers } from '../../adapters/stacks/providers';
 import { messageOf } from '../../domain/errors';
@@ -95,7 +95,7 @@ export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal):
     });
     if (!wasLaunched(dir)) {
       if (stack.cwd !== lease.dir) return { cause: 'worktree_gone', reason: `${lease.dir} is gone` };
-      if (provider.label) await requireEngine(stack, provider.label);
+      if (provider.label) await requireDocker(stack, provider.label);
       const argv = await provider.up(stack);
       stack.signal?.throwIfAborted();
       await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });

@@ -127,7 +127,7 @@ export function tearDown(lease: Lease, attempt: number, limitMs: number, signal:
 }
 
 /** Removes an ended lease's files, except its logs. */
-export async function forgetStack({ id, slot_key, ended }: Pick<Lease, 'id'> & Partial<Lease>): Promise<void> {
+export async function removeLeaseFiles({ id, slot_key, ended }: Pick<Lease, 'id'> & Partial<Lease>): Promise<void> {
   const slotIsGone = slot_key && (ended?.cause === 'worktree_gone' || ended?.cause === 'task_ended');
   if (slotIsGone && readSlot(slot_key).lease === id) rmSync(slotFile(slot_key), { force: true });
   removeEnv(leaseLabel(id));

@@ -52,6 +52,6 @@ export class ChannelSender {
     if (retry) setFields(delivery, { attempt: attempt + 1, due: Date.now() + backoff(limits, attempt) });
     else outbox.pending = outbox.pending.filter((other) => other !== delivery);
     saveOutbox(outbox);
-    channel.tidy?.(message, attempt);
+    channel.cleanUp?.(message, attempt);
   }
 }

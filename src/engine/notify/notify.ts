@@ -1,5 +1,5 @@
 import type { Notification } from '../../adapters/notify/channel';
-import { CHANNEL_NAMES, channelsOn } from '../../adapters/notify/channels';
+import { CHANNEL_NAMES, enabledChannels } from '../../adapters/notify/channels';
 import { lastValidConfig } from '../../config/home-config';
 import { NOTICES, type Notice } from '../../domain/notices';
 import { type Kind, workflowIdOf } from '../../domain/records';
@@ -29,7 +29,7 @@ export const notify: Reactor = (engine) => {
 
   function enqueue(message: Notification): void {
     outbox.seen[message.subject] = message.id;
-    for (const channel of channelsOn(lastValidConfig().notify))
+    for (const channel of enabledChannels(lastValidConfig().notify))
       outbox.pending.push({ message, channel, attempt: 1, due: Date.now() });
   }
 

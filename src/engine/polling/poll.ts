@@ -6,7 +6,7 @@ import { backoff } from '../../domain/backoff';
 import { messageOf } from '../../domain/errors';
 import type { Env } from '../../domain/process';
 import { type Fault, RemoteFault } from '../../domain/remote/fault';
-import { type PollResult, type PollSource, pauseAfter, pollerId } from '../../domain/remote/poller';
+import { nextPollPause, type PollResult, type PollSource, pollerId } from '../../domain/remote/poller';
 import type { Readings } from '../../domain/remote/readings';
 import { oneLine } from '../../domain/text';
 import { SECOND } from '../../domain/time';
@@ -46,7 +46,7 @@ class Pacer {
     const before = requests();
     for (const poll of [this.github, this.linear]) poll.keepOnly(targets);
     const outcome = await this.read(targets, listeners);
-    const { intervals, owed } = pauseAfter(this.requestDebt + requests() - before, targets.length);
+    const { intervals, owed } = nextPollPause(this.requestDebt + requests() - before, targets.length);
     this.requestDebt = owed;
     this.consecutiveFaults = 'fault' in outcome ? this.consecutiveFaults + 1 : 0;
     const pause = Math.max(

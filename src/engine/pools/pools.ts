@@ -99,7 +99,7 @@ export class Pools {
   }
 
   /** Applies a stored step. Returns false if the copy has missed an earlier one and must catch up. */
-  learn(id: string, step: PoolStep): boolean {
+  applyStep(id: string, step: PoolStep): boolean {
     if (step.from === 0 && step.seq > (this.seqOf(id) ?? 0))
       this.copies.set(id, { seq: 0, line: Line.empty(step.settings) });
     const steps = [...(this.outOfOrder.get(id) ?? []), step].sort((a, b) => a.seq - b.seq);
@@ -122,7 +122,7 @@ export class Pools {
       taskQueue: this.scopes.queueOf(id),
     });
     this.onStep?.(id, step);
-    if (this.learn(id, step)) return;
+    if (this.applyStep(id, step)) return;
     const arrived = (): true | undefined => (this.seqOf(id) ?? -1) >= step.seq || undefined;
     const waitOptions = {
       signal: new AbortController().signal,

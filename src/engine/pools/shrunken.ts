@@ -3,7 +3,7 @@ import { shrunkBelow } from '../../domain/pool/refusals';
 import type { Ticket } from '../../domain/pool/ticket';
 import { log } from '../../system/log';
 import type { Engine } from '../engine';
-import { hostsFor } from '../fleet/hosts';
+import { eligibleHosts } from '../fleet/hosts';
 import type { Reactor } from '../reactor';
 import { whileNeeded } from '../reactor';
 
@@ -12,7 +12,7 @@ const CHECK_DELAY_MS = 250;
 /** A `--host any` lease keeps waiting as long as some host is large enough for it to move to. */
 function fitsElsewhere(engine: Engine, { id, kind }: Ticket): boolean {
   const lease = kind === 'lease' ? engine.view.get('lease', id) : undefined;
-  return lease?.placement === ANY_HOST && hostsFor(engine, lease, lease.origin).length > 0;
+  return lease?.placement === ANY_HOST && eligibleHosts(engine, lease, lease.origin).length > 0;
 }
 
 /** Refuses the waiters that ask for more than their pool's current capacity. A held place is refused once resumed. */

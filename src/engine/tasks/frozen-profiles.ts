@@ -2,7 +2,7 @@ import { profileFacts, profilesFor, requireProfile } from '../../adapters/agents
 import { readHomeConfig } from '../../config/home-config';
 import type { Profile } from '../../config/profile';
 import type { Limits } from '../../domain/task/limits';
-import { fallbackChain, type ProfileFacts } from '../../domain/task/state';
+import { fallbackChain, type ProfileInfo } from '../../domain/task/state';
 import { taskFile } from '../../home/task-files';
 import { readOrDiscard, writeJson } from '../../system/files';
 import { taskEnv } from './environment';
@@ -12,7 +12,7 @@ export const profilesFile = (id: string): string => taskFile(id, 'profiles.json'
 export const frozenProfiles = (id: string): Record<string, Profile> => readOrDiscard(profilesFile(id)) ?? {};
 
 export interface FrozenProfiles {
-  profiles: Record<string, ProfileFacts>;
+  profiles: Record<string, ProfileInfo>;
   limits: Limits;
 }
 

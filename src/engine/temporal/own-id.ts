@@ -24,7 +24,7 @@ const reserved = new Map<string, string>();
 const candidatesOf = (request: string): string[] => sha256(request).match(/.{8}/g) as string[];
 
 /** The record that an earlier call with this request created, if any. */
-export function madeBy<K extends RequestedKind>(view: View, idRequest: IdRequest<K>): Records[K] | undefined {
+export function recordCreatedBy<K extends RequestedKind>(view: View, idRequest: IdRequest<K>): Records[K] | undefined {
   // Check every candidate, since a record that collided may have been deleted since.
   return candidatesOf(idRequest.request)
     .flatMap((id) => view.get(idRequest.kind, id) ?? [])
@@ -42,13 +42,13 @@ function freeId(view: View, { kind, request }: IdRequest<RequestedKind>): string
 }
 
 /** Runs `work` with an id unique to this request, and with the record if an earlier call created it. */
-export async function withOwnId<K extends RequestedKind, T>(
+export async function withUniqueId<K extends RequestedKind, T>(
   view: View,
   idRequest: IdRequest<K>,
   work: (id: string, existing?: Records[K]) => Promise<T>,
 ): Promise<T> {
   for (;;) {
-    const existing = madeBy(view, idRequest);
+    const existing = recordCreatedBy(view, idRequest);
     if (existing) return work(existing.id, existing);
     const id = freeId(view, idRequest);
     reserved.set(workflowIdOf(idRequest.kind, id), idRequest.request);

@@ -1,7 +1,13 @@
 // Evaluates a wait's conditions against the view, with no side effects.
 import { type Failure, LaybyError, toFailure } from '../../domain/errors';
 import { iso } from '../../domain/time';
-import { type ConditionFacts, decidingMatches, type Judgement, type Match, type Wait } from '../../domain/wait/wait';
+import {
+  type ConditionFacts,
+  decidingMatches,
+  type Match,
+  type Wait,
+  type WaitEvaluation,
+} from '../../domain/wait/wait';
 import type { Engine } from '../engine';
 import { conditions } from './conditions';
 import type { Condition, ConditionContext, Holding } from './conditions/condition';
@@ -43,7 +49,7 @@ export function evaluateWait(
   engine: Engine,
   wait: Wait,
   evaluateAgainAt?: ConditionContext['evaluateAgainAt'],
-): Judgement {
+): WaitEvaluation {
   if (wait.ending || wait.holds === 'taking') return wait;
   const parts = boundConditions(engine, wait, evaluateAgainAt);
   const now = parts[0]?.context.now ?? Date.now();
@@ -72,7 +78,7 @@ export function evaluateWait(
   // An external source is read with a delay, so its cursor stops at the last reported time, not at the current one.
   const times = (matched ?? []).flatMap(({ time }) => time ?? []);
   const reported = times.length > 0 ? Math.max(...times) : wait.since.at;
-  const at = parts.some(({ condition }) => condition.goesByTime) ? reported : now;
+  const at = parts.some(({ condition }) => condition.hasTimeCursor) ? reported : now;
   const when = { at: iso(now), cursor: { seq, at } };
   if (matched) return { matched, ending: { state: 'matched', ...when } };
   return { matched: found, ending: failure ? { state: 'failed', failure, ...when } : { state: 'timed_out', ...when } };

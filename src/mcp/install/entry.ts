@@ -14,7 +14,7 @@ const pinOf = ({ command, args }: Entry): string => shortHash(`${command}\0${arg
 export const isPinnedByLayby = (entry: Entry): boolean => entry.env?.LAYBY_PIN === pinOf(entry);
 
 /** The entry that starts this layby installation. Paths are absolute, as a desktop client lacks the shell's PATH. */
-export function pinned({ fields, flags = [] }: Client, old?: Entry): Entry {
+export function pinnedEntry({ fields, flags = [] }: Client, old?: Entry): Entry {
   const program = { command: process.execPath, args: [CLI_PATH, ...(old?.args?.slice(1) ?? ['mcp', ...flags])] };
   const env = { ...old?.env, ...(!isDefaultHome() && { LAYBY_HOME: homeOf() }), LAYBY_PIN: pinOf(program) };
   return { ...(old ?? fields), ...program, env };

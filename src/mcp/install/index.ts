@@ -5,7 +5,7 @@ import { worktreeOf } from '../../adapters/git/find-root';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { unlessMissing, writeAtomic } from '../../system/files';
 import { type Client, clients } from './clients';
-import { type Entry, isPinnedByLayby, pinned } from './entry';
+import { type Entry, isPinnedByLayby, pinnedEntry } from './entry';
 
 export interface Installed {
   client: string;
@@ -31,7 +31,7 @@ function plan(client: Client, path: string): Pick<Installed, 'result' | 'reason'
   const text = saved.replace(/^\uFEFF/, '');
   const { entry: old, rest } = split(client, text);
   if (old && !isPinnedByLayby(old)) return { result: 'left', reason: 'it names a program of your own' };
-  const entry = pinned(client, old);
+  const entry = pinnedEntry(client, old);
   if (isDeepStrictEqual(entry, old)) return { result: 'left', reason: 'it is up to date' };
   const edited = client.format.withEntry(text, client.key, entry);
   if (!isDeepStrictEqual(split(client, edited), { entry, rest })) throw new Error('its layout would not survive');

@@ -24,7 +24,7 @@ interface Call {
 }
 
 /** Runs the operations that other hosts forward, in this daemon's environment. */
-export function answerOtherHosts(daemon: Daemon): void {
+export function serveForwardedCalls(daemon: Daemon): void {
   const calls = new Map<string, Call>();
 
   function dropCall(id: string): void {

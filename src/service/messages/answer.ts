@@ -4,11 +4,15 @@ import { workflowIdOf } from '../../domain/records';
 import type { Task } from '../../domain/task/task';
 import type { Question } from '../../domain/wait/question';
 import { requireLive } from '../../engine/fleet/hosts';
-import type { Answered, Asked } from '../../operations/messages';
+import type { AnswerReceipt, AskReceipt } from '../../operations/messages';
 import type { Context } from '../context';
 import { taskHandlers } from '../tasks/handlers';
 
-export const reportOf = ({ id, state, answer }: Question): Asked => ({ request_id: id, state, answer: answer?.text });
+export const reportOf = ({ id, state, answer }: Question): AskReceipt => ({
+  request_id: id,
+  state,
+  answer: answer?.text,
+});
 
 /** Resolves an id prefix. A task's id means its open question, or else the oldest open one that its agent asked. */
 function findQuestion({ engine: { view } }: Context, prefix: string): { task?: Task; question?: Question } {
@@ -33,10 +37,13 @@ async function answerDirectly(
   await engine.loader.read(workflowIdOf('question', id));
 }
 
-export async function answer({ id: prefix, text }: { id: string; text: string }, context: Context): Promise<Answered> {
+export async function answer(
+  { id: prefix, text }: { id: string; text: string },
+  context: Context,
+): Promise<AnswerReceipt> {
   const { engine, signal, caller } = context;
   const { task, question } = findQuestion(context, prefix);
-  const answered: Answered = { request_id: question?.id, state: 'answered', answer: text, task_id: task?.id };
+  const answered: AnswerReceipt = { request_id: question?.id, state: 'answered', answer: text, task_id: task?.id };
   if (question && question.state !== 'open') {
     // A retried call may itself have answered it before the outage.
     if (caller.outages.length > 0 && question.answer?.text === text) return answered;

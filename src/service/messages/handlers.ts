@@ -3,9 +3,9 @@ import { iso } from '../../domain/time';
 import type { Posting } from '../../domain/wait/feed';
 import type { Question } from '../../domain/wait/question';
 import { formatCursor } from '../../domain/wait/wait';
-import { withOwnId } from '../../engine/temporal/own-id';
+import { withUniqueId } from '../../engine/temporal/own-id';
 import { startOnce } from '../../engine/temporal/start-once';
-import type { messageOperations, Posted } from '../../operations/messages';
+import type { messageOperations, PostReceipt } from '../../operations/messages';
 import { shortHash } from '../../system/hash';
 import type { Context, Handlers } from '../context';
 import { ownerOf } from '../owner';
@@ -14,7 +14,7 @@ import { answer, reportOf } from './answer';
 
 type Content = { type: string; subject?: string; data?: unknown } | { channel: string; text: string };
 
-async function append({ engine, caller, sender, inside }: Context, content: Content): Promise<Posted> {
+async function append({ engine, caller, sender, inside }: Context, content: Content): Promise<PostReceipt> {
   // Nobody types this id, so it is long enough never to collide.
   const [fullId, now] = [shortHash(caller.request, 32), Date.now()];
   // The feed may have stored this request under a shorter id.
@@ -39,7 +39,7 @@ function createQuestion(context: Context, text: string, owner: string | undefine
   const { engine, caller, inside } = context;
   const { request } = caller;
   const resembles = (known: Question): boolean => known.text === text;
-  return withOwnId(engine.view, { kind: 'question', request, resembles }, async (id, existing) => {
+  return withUniqueId(engine.view, { kind: 'question', request, resembles }, async (id, existing) => {
     const question: Question = existing ??
       askedBefore(context, text) ?? {
         id,

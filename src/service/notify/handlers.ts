@@ -1,5 +1,5 @@
 import type { Channel, Notification } from '../../adapters/notify/channel';
-import { channels, channelsOn } from '../../adapters/notify/channels';
+import { channels, enabledChannels } from '../../adapters/notify/channels';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { iso } from '../../domain/time';
 import type { notifyOperations } from '../../operations/notify';
@@ -18,10 +18,10 @@ export const notifyHandlers: Handlers<typeof notifyOperations> = {
       message: 'Notifications reach you here.',
       next: 'layby status',
     };
-    const outcomes = channelsOn(config.notify).map(async (name) => {
+    const outcomes = enabledChannels(config.notify).map(async (name) => {
       const channel: Channel = channels[name];
       const error = await channel.send(message, config.notify, 1).then(() => undefined, messageOf);
-      channel.tidy?.(message, 1);
+      channel.cleanUp?.(message, 1);
       return { name, error };
     });
     if (outcomes.length > 0) return { channels: await Promise.all(outcomes) };

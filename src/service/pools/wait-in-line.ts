@@ -3,7 +3,7 @@
 import type { Incident } from '../../domain/caller';
 import { LaybyError } from '../../domain/errors';
 import { poolNameOf } from '../../domain/pool/messages';
-import { HOLD_ENDED, MOST_BYTES, MOST_PLACES, QUEUE_FULL } from '../../domain/pool/queue';
+import { HOLD_ENDED, MAX_BYTES, MAX_PLACES, QUEUE_FULL } from '../../domain/pool/queue';
 import { placeGone } from '../../domain/pool/refusals';
 import { type QueueFields, queueFieldsOf } from '../../domain/pool/report';
 import type { Ticket } from '../../domain/pool/ticket';
@@ -54,7 +54,7 @@ export function requireTicket({ engine }: Context, pool: string, id: string, fie
   if (ticket) return ticket;
   const why = line.whyGone(id) ?? 'it was given up';
   if (why === QUEUE_FULL) {
-    const message = `The line for "${poolNameOf(pool)}" is full (${MOST_PLACES} places, or ${MOST_BYTES / 1e6} MB with their owners and purposes).`;
+    const message = `The line for "${poolNameOf(pool)}" is full (${MAX_PLACES} places, or ${MAX_BYTES / 1e6} MB with their owners and purposes).`;
     throw new LaybyError('invalid', message, { code: 'QUEUE_FULL', fields });
   }
   throw LaybyError.from({ ...placeGone(poolNameOf(pool), why), fields });

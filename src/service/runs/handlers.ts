@@ -6,7 +6,7 @@ import { workflowIdOf } from '../../domain/records';
 import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { requireLive } from '../../engine/fleet/hosts';
-import { type IdRequest, withOwnId } from '../../engine/temporal/own-id';
+import { type IdRequest, withUniqueId } from '../../engine/temporal/own-id';
 import { startOnce } from '../../engine/temporal/start-once';
 import { commandFile, launchFile, recordedDir } from '../../home/run-files';
 import type { RunReceipt, runOperations } from '../../operations/runs';
@@ -80,7 +80,7 @@ async function waitForEnd(context: Context, id: string): Promise<RunReceipt> {
 }
 
 async function startRun(input: RunInput, context: Context): Promise<RunReceipt> {
-  const run = await withOwnId(context.engine.view, runRequest(context, input), async (id, existing) => {
+  const run = await withUniqueId(context.engine.view, runRequest(context, input), async (id, existing) => {
     if (existing) return existing;
     const plan = await planRun(context, id, input);
     if (plan.confined) {
@@ -106,7 +106,7 @@ export const runHandlers: Handlers<typeof runOperations> = {
     const { engine, caller } = context;
     const relay = identifyFor(caller, caller.pid);
     if (!relay) throw new LaybyError('not_allowed', 'The daemon cannot see this process, so it cannot record its run.');
-    return withOwnId(engine.view, runRequest(context, input), async (id) => {
+    return withUniqueId(engine.view, runRequest(context, input), async (id) => {
       const plan = await planRun(context, id, input);
       await record(context, id, input, plan, relay);
       return { run_id: id, argv: plan.argv, cwd: plan.cwd, env: { LAYBY_RUN: id, ...markEnv(recordedDir(id)) } };

@@ -5,7 +5,7 @@ import { signalLease } from '../../engine/leases/leases';
 import type { StackReceipt } from '../../operations/stacks';
 import type { Context } from '../context';
 import { leftoversText, stackReceipt } from './receipts';
-import { leaseWhen, teardownIsOver } from './take';
+import { teardownIsOver, waitForLease } from './take';
 
 /** Finds a lease by id prefix. With `own`, a call from inside a task may name only that task's leases. */
 export function findLease({ engine, inside }: Context, prefix: string, scope?: 'own'): Lease {
@@ -15,13 +15,13 @@ export function findLease({ engine, inside }: Context, prefix: string, scope?: '
 }
 
 /** Waits for a teardown that is under way; throws unless it is proven in time. */
-export async function awaitProof(
+export async function awaitTeardown(
   context: Context,
   ending: Lease,
   limitMs = DEFAULT_LIMITS.reap,
 ): Promise<StackReceipt> {
   if (!teardownIsOver(ending)) context.progress({ text: `Tearing down ${ending.stack} (lease ${ending.id}).` });
-  const lease = await leaseWhen(context, ending, teardownIsOver, context.caller.startedAt + limitMs);
+  const lease = await waitForLease(context, ending, teardownIsOver, context.caller.startedAt + limitMs);
   const receipt = stackReceipt(context, lease);
   if (lease.state === 'reaped') return receipt;
   const problem =
@@ -38,7 +38,7 @@ export async function awaitProof(
 export async function finishLease(context: Context, prefix: string): Promise<StackReceipt> {
   const { lease } = await signalLease(context.engine, findLease(context, prefix, 'own').id, 'done', {}, context.sender);
   // A lease that was only queued needs no teardown, so it ends at once.
-  return isEnding(lease) && !lease.ready_at ? awaitProof(context, lease) : stackReceipt(context, lease);
+  return isEnding(lease) && !lease.ready_at ? awaitTeardown(context, lease) : stackReceipt(context, lease);
 }
 
 export async function reapLease(
@@ -53,5 +53,5 @@ export async function reapLease(
   // The task still needs its own stack, and reaps it when it ends.
   if (inside && isUsedBy(found, 'task') && !isEnding(found)) return finishLease(context, found.id);
   const { lease } = await signalLease(engine, found.id, 'cancel', { reapMs, force }, sender);
-  return awaitProof(context, lease, reapMs);
+  return awaitTeardown(context, lease, reapMs);
 }

@@ -10,7 +10,7 @@ import { signalLease } from '../../engine/leases/leases';
 import type { StackReceipt, stackOperations } from '../../operations/stacks';
 import type { Context } from '../context';
 import { enterLock } from '../locks/take';
-import { awaitProof, findLease } from './end';
+import { awaitTeardown, findLease } from './end';
 import { stackReceipt } from './receipts';
 import { placeLease } from './remote/placement';
 import { leaseRequestOf } from './request';
@@ -101,7 +101,7 @@ export async function leaveStack(input: InputOf<'stack leave'>, context: Context
     const fields = { ...stackReceipt(context, lease) };
     throw new LaybyError('lease_lost', `${endedText(lease)} Its command was ended.`, { fields });
   }
-  return input.reap && gone ? awaitProof(context, lease, input.reap_timeout) : stackReceipt(context, lease);
+  return input.reap && gone ? awaitTeardown(context, lease, input.reap_timeout) : stackReceipt(context, lease);
 }
 
 /** After Ctrl-C. A stack that has been up is left as it is, to be adopted or to expire. */

@@ -23,7 +23,7 @@ import { fetchRemoteConnection } from './remote/transfer';
 import type { UpInput } from './request';
 
 /** Returns the lease once `test` passes, its workflow has ended or the deadline has passed. */
-export async function leaseWhen(
+export async function waitForLease(
   { engine: { view }, signal }: Context,
   lease: Lease,
   test: (lease: Lease) => boolean,
@@ -45,7 +45,7 @@ export const commandFor = (leaseRequest: LeaseRequest, user: LeaseUser, options:
 
 async function waitForTeardown(context: Context, old: Lease, deadline: number, recovery: string): Promise<void> {
   context.progress({ text: `Waiting for the teardown of this slot's earlier lease ${old.id}.` });
-  const lease = await leaseWhen(context, old, teardownIsOver, deadline);
+  const lease = await waitForLease(context, old, teardownIsOver, deadline);
   if (lease.state === 'reaped' || !context.engine.view.entry('lease', lease.id)?.open) return;
   const fields = { ...stackReceipt(context, lease) };
   const earlier = `The teardown of this slot's earlier lease ${lease.id}`;
@@ -83,7 +83,7 @@ async function waitInLeaseLine(
   const [pool, deadline] = [queued.pool_id, caller.startedAt + input.timeout];
   const standing = (): string | undefined => pools.line(pool).get(id)?.standing.state;
   const hasMoved = (): boolean => engine.view.get('lease', id)?.host !== queued.host;
-  await leaseWhen(
+  await waitForLease(
     context,
     queued,
     (now) => hasLeftLine(queued, now) || standing() !== undefined || isSilent(engine, now.host),
@@ -166,7 +166,7 @@ export async function takeLease(
     for (let queued = claimed; queued.state === 'queued' && engine.view.entry('lease', lease_id)?.open; ) {
       if (await waitInLeaseLine(context, queued, leaseRequest, input, user))
         return { outcome: 'queued', ...stackReceipt(context, queued) };
-      queued = await leaseWhen(context, queued, hasLeftLine.bind(undefined, queued));
+      queued = await waitForLease(context, queued, hasLeftLine.bind(undefined, queued));
     }
 
     // The timeout covers only the line. Provisioning has its own limit, which the lease workflow enforces.
@@ -174,7 +174,7 @@ export async function takeLease(
     const text = adopting ? undefined : `Bringing up ${leaseRequest.stack} (lease ${lease_id}).`;
     context.progress({ text, lease_id, patience_ms: DAY });
     const isStranded = (now: Lease): boolean => now.placement === ANY_HOST && isSilent(engine, now.host);
-    const lease = await leaseWhen(
+    const lease = await waitForLease(
       context,
       claimed,
       (now) => now.state === 'active' || now.state === 'idle' || isEnding(now) || isStranded(now),
@@ -191,7 +191,7 @@ export async function takeLease(
     deadline += Date.now() - grantedAt;
     // Try again: the stack failed its health check, or got `stack done` before it was up.
     if (lease.state === 'idle' || (lease.ended?.cause === 'unhealthy' && !isEnding(claimed))) continue;
-    const endedLease = await leaseWhen(context, lease, teardownIsOver);
+    const endedLease = await waitForLease(context, lease, teardownIsOver);
     await fetchRemoteConnection(context, endedLease).catch((error) =>
       log(`could not fetch the log of ${lease_id}`, error),
     );

@@ -2,7 +2,7 @@ import { LaybyError } from '../../domain/errors';
 import { acceptanceCriteria, type Issue } from '../../domain/remote/issue';
 import { type Task, TEXT_LIMITS } from '../../domain/task/task';
 import { clip, oneLine, plain } from '../../domain/text';
-import { madeBy } from '../../engine/temporal/own-id';
+import { recordCreatedBy } from '../../engine/temporal/own-id';
 import { inheritable } from '../../home/environments';
 import { inTurn } from '../../system/in-turn';
 import type { Context } from '../context';
@@ -48,7 +48,7 @@ export async function addTasks(input: AddInput, context: Context): Promise<Task[
   const requestFor = ({ url }: Issue): string => `${caller.request} ${url}`;
   // Serialized, so that two commands cannot both find that an issue has no task.
   return inTurn('issues', async () => {
-    const fresh = issues.filter((issue) => !madeBy(engine.view, taskRequest(requestFor(issue), { issue })));
+    const fresh = issues.filter((issue) => !recordCreatedBy(engine.view, taskRequest(requestFor(issue), { issue })));
     for (const issue of fresh) requireNoOpenTask(engine, issue);
     requireRoomInFamily(context, fresh.length);
     const tasks: Task[] = [];

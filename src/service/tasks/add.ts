@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { profilesFor, requireBin, requireProfile } from '../../adapters/agents/profiles';
-import { commitOf, inspectCheckout } from '../../adapters/git/checkout';
+import { inspectCheckout, resolveCommit } from '../../adapters/git/checkout';
 import { readRepoConfig } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
 import type { IssueLink } from '../../domain/remote/issue';
@@ -11,7 +11,7 @@ import { requireUndrained } from '../../engine/fleet/hosts';
 import { freezeProfiles } from '../../engine/tasks/frozen-profiles';
 import { freezePrompts } from '../../engine/tasks/runs/prompt';
 import { freezeStacks } from '../../engine/tasks/stacks';
-import { type IdRequest, withOwnId } from '../../engine/temporal/own-id';
+import { type IdRequest, withUniqueId } from '../../engine/temporal/own-id';
 import { inheritable, saveEnv } from '../../home/environments';
 import { taskEnvName, worktreePath } from '../../home/task-files';
 import type { taskOperations } from '../../operations/tasks';
@@ -40,7 +40,7 @@ export function requireRoomInFamily({ engine, inside }: Context, count: number):
 export function addTask(input: NewTask, context: Context): Promise<Task> {
   const { engine, caller, inside } = context;
   const add = (): Promise<Task> =>
-    withOwnId(
+    withUniqueId(
       engine.view,
       taskRequest(caller.request, input),
       async (id, existing) => existing ?? makeTask(id, input, context),
@@ -71,7 +71,7 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
   const planned = deliver === 'pr' ? await planDelivery(checkout, env, requestedBase) : undefined;
   const base = planned?.base ?? requestedBase;
   const base_commit =
-    planned?.base_commit ?? (base === checkout.branch ? checkout.head : await commitOf(checkout.root, env, base));
+    planned?.base_commit ?? (base === checkout.branch ? checkout.head : await resolveCommit(checkout.root, env, base));
   if (!base_commit)
     throw new LaybyError('invalid', `The base "${base}" in layby.yaml is not a branch or commit of this repository.`);
 

@@ -39,7 +39,7 @@ async function takeSlotBack(
 }
 
 /** Runs an operation. A script that waits in it for `yield_after` releases its slot, and regains one to continue. */
-export async function lendingSlot<T>(operation: string, context: Context, work: () => Promise<T>): Promise<T> {
+export async function withSlotLending<T>(operation: string, context: Context, work: () => Promise<T>): Promise<T> {
   const { engine, inside, config } = context;
   const task = inside && !inside.agent ? engine.view.get('task', inside.task) : undefined;
   // The folder is there before the script starts; the task's record may not show the run yet.

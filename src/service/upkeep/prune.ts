@@ -13,7 +13,7 @@ import type { Output } from '../../operations';
 import type { upkeepOperations } from '../../operations/upkeep';
 import { inTurn } from '../../system/in-turn';
 import type { Context } from '../context';
-import { requireHere } from '../tasks/here';
+import { requireLocalTask } from '../tasks/here';
 import { expiredWorktrees, type Prunable } from './expired-worktrees';
 
 type PruneInput = z.output<(typeof upkeepOperations)['prune']['input']>;
@@ -23,7 +23,7 @@ const CONCURRENCY = 4;
 function selectTasks({ ids, older_than = 0 }: PruneInput, { engine }: Context): Task[] {
   const named = new Set(ids.map((id) => engine.view.find('task', id).value));
   for (const task of named) {
-    requireHere(engine, task, 'pruned');
+    requireLocalTask(engine, task, 'pruned');
     if (isFinished(task)) continue;
     throw new LaybyError('not_allowed', `The task ${task.id} has not finished, so nothing was removed.`, {
       recovery: `layby task cancel ${task.id}`,

@@ -4,7 +4,7 @@ import { LaybyError } from '../../domain/errors';
 import type { ProcessId } from '../../domain/process';
 import { workflowIdOf } from '../../domain/records';
 import { localTime, SECOND } from '../../domain/time';
-import { describeWait, formatCursor, type Judgement, WAIT, type Wait } from '../../domain/wait/wait';
+import { describeWait, formatCursor, WAIT, type Wait, type WaitEvaluation } from '../../domain/wait/wait';
 import { retryUntilDone } from '../../engine/temporal/errors';
 import { boundConditions, evaluateWait, holdingsOf, markersOf, pendingOf, topicsOf } from '../../engine/waits/evaluate';
 import { deliveredWaits, waiters } from '../../engine/waits/waiters';
@@ -17,7 +17,7 @@ import { outcomeOf } from './receipt';
 import { mayYield, unyield, yieldOnWait } from './yield';
 
 /** Returns the wait's record once its conditions have taken their holds. */
-export async function untilHolding({ engine: { view }, signal }: Context, id: string): Promise<Wait> {
+export async function waitForHolds({ engine: { view }, signal }: Context, id: string): Promise<Wait> {
   const check = (): Wait | undefined => {
     const { value, open } = view.find('wait', id);
     return open && value.holds === 'taking' ? undefined : value;
@@ -25,7 +25,7 @@ export async function untilHolding({ engine: { view }, signal }: Context, id: st
   return (await view.until([workflowIdOf('wait', id)], check, { signal })) as Wait;
 }
 
-function endOf({ engine }: Context, id: string): Judgement | undefined {
+function endOf({ engine }: Context, id: string): WaitEvaluation | undefined {
   const { value: wait, open } = engine.view.find('wait', id);
   if (wait.ending) return wait;
   if (!open) throw new LaybyError('not_allowed', `The wait ${id} was terminated in Temporal.`);
@@ -35,15 +35,15 @@ function endOf({ engine }: Context, id: string): Judgement | undefined {
   return judgement.ending ? judgement : undefined;
 }
 
-async function waitForEnd(context: Context, wait: Wait): Promise<Judgement> {
+async function waitForEnd(context: Context, wait: Wait): Promise<WaitEvaluation> {
   const { engine, caller, signal } = context;
   const { id, deadline } = wait;
   const setWaiter = (waiter?: { process?: ProcessId }): Promise<unknown> =>
-    Promise.all(holdingsOf(engine, wait).map(({ holding, context }) => holding.attend?.(context, waiter)));
+    Promise.all(holdingsOf(engine, wait).map(({ holding, context }) => holding.setWaiter?.(context, waiter)));
   let lastText = '';
   const progressChanges = boundConditions(engine, wait).some(({ condition }) => condition.pendingFacts);
   let lastAdvice: unknown;
-  const check = (): Judgement | undefined => {
+  const check = (): WaitEvaluation | undefined => {
     const end = endOf(context, id);
     if (end || (lastText && !progressChanges)) return end;
     const pending = pendingOf(engine, wait, engine.view.get('wait', id)?.matched ?? []);
@@ -65,7 +65,7 @@ async function waitForEnd(context: Context, wait: Wait): Promise<Judgement> {
     if (wait.holds !== 'nothing') await setWaiter({ process: identifyFor(caller, caller.pid) });
     const topics = [workflowIdOf('wait', id), ...topicsOf(engine, wait)];
     // The workflow enforces the deadline, so no timer is needed here.
-    return (await engine.view.until(topics, check, { signal })) as Judgement;
+    return (await engine.view.until(topics, check, { signal })) as WaitEvaluation;
   } catch (error) {
     // Keep the waiter attached when the daemon stops: it reconnects to the next daemon.
     if (signal.aborted && !engine.stopping.aborted)
@@ -76,7 +76,7 @@ async function waitForEnd(context: Context, wait: Wait): Promise<Judgement> {
 
 async function resultOf(context: Context, id: string): Promise<WaitReceipt> {
   const { engine, signal } = context;
-  const wait = await untilHolding(context, id);
+  const wait = await waitForHolds(context, id);
   let end = endOf(context, id);
   if (mayYield(context)) {
     if (!end && !evaluateWait(engine, wait).ending) return yieldOnWait(context, wait);
@@ -92,7 +92,7 @@ async function resultOf(context: Context, id: string): Promise<WaitReceipt> {
     engine.workflows.signalPaced(
       workflowIdOf('wait', id),
       WAIT.collected,
-      { matched, ending } satisfies Judgement,
+      { matched, ending } satisfies WaitEvaluation,
       engine.stopping,
     );
   setImmediate(() => void retryUntilDone(`close the wait ${id}`, engine.stopping, collect));

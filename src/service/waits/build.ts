@@ -5,7 +5,7 @@ import { LaybyError } from '../../domain/errors';
 import { oneLine } from '../../domain/text';
 import { formatDuration, iso } from '../../domain/time';
 import { badCondition, kindOf, parseCondition } from '../../domain/wait/condition-text';
-import { FEED_KEEPS } from '../../domain/wait/feed';
+import { FEED_RETENTION } from '../../domain/wait/feed';
 import {
   type Cursor,
   describeWait,
@@ -56,7 +56,7 @@ export function keyOf(owner: string, typed: TypedCondition[], all: boolean): str
 }
 
 /** Where a wait starts to read: at the caller's cursor, or else at the moment at which it was called. */
-export async function startOf({ engine: { feed }, caller }: Context, given: string | undefined): Promise<Cursor> {
+export async function startCursorOf({ engine: { feed }, caller }: Context, given: string | undefined): Promise<Cursor> {
   await feed.catchUp();
   const { seq, dropped, entries } = feed.page;
   if (given === undefined) {
@@ -69,11 +69,11 @@ export async function startOf({ engine: { feed }, caller }: Context, given: stri
   throw new LaybyError('invalid', message, { code: 'INVALID_CURSOR' });
 }
 
-export function requireKept({ engine: { feed } }: Context, since: Cursor): void {
+export function requireCursorInFeed({ engine: { feed } }: Context, since: Cursor): void {
   const { dropped } = feed.page;
   if (since.seq >= dropped) return;
   const next_cursor = formatCursor({ ...since, seq: dropped });
-  const keeps = `${formatDuration(FEED_KEEPS.ms)}, and at most ${FEED_KEEPS.entries} messages or ${FEED_KEEPS.size / 1e6} MB`;
+  const keeps = `${formatDuration(FEED_RETENTION.ms)}, and at most ${FEED_RETENTION.entries} messages or ${FEED_RETENTION.size / 1e6} MB`;
   throw new LaybyError(
     'invalid',
     `The cursor is older than the feed, which keeps ${keeps}: ${dropped - since.seq} messages after it are gone.`,
@@ -125,7 +125,8 @@ export function newWait({ engine, config, caller, inside }: Context, terms: Wait
 }
 
 /** Serializes storing a call's wait with cancelling it, so that an early Ctrl-C does not miss the wait. */
-export const inTurnFor = <T>(request: string, work: () => Promise<T>): Promise<T> => inTurn(`wait of ${request}`, work);
+export const serializeByRequest = <T>(request: string, work: () => Promise<T>): Promise<T> =>
+  inTurn(`wait of ${request}`, work);
 
 export async function storeWait({ engine, caller, signal }: Context, wait: Wait): Promise<void> {
   // The caller may have given up while its conditions were being resolved.
@@ -133,5 +134,5 @@ export async function storeWait({ engine, caller, signal }: Context, wait: Wait)
   if (boundConditions(engine, wait).some(({ condition }) => condition.needsEnv))
     saveEnv(waitEnvName(wait.id), caller.env);
   const summary = oneLine(describeWait(wait), 100);
-  await inTurnFor(caller.request, () => startOnce(engine, 'wait', wait.id, wait, { record: wait, summary }));
+  await serializeByRequest(caller.request, () => startOnce(engine, 'wait', wait.id, wait, { record: wait, summary }));
 }

@@ -3,7 +3,7 @@ import type { Wait, WaitRow } from '../../domain/wait/wait';
 import { deliveredWaits, hasWaiter } from '../../engine/waits/waiters';
 import type { waitOperations } from '../../operations/waits';
 import type { Handlers } from '../context';
-import { inTurnFor } from './build';
+import { serializeByRequest } from './build';
 import { cancelWait } from './cancel';
 import { openWait } from './open';
 
@@ -51,7 +51,7 @@ export const waitHandlers: Handlers<typeof waitOperations> = {
   },
 
   async 'wait leave'({ request }, context) {
-    const wait = await inTurnFor(request, async () =>
+    const wait = await serializeByRequest(request, async () =>
       context.engine.view.list('wait').find(({ requests }) => requests.includes(request)),
     );
     if (wait) await cancelWait(context, wait, 'its waiter was interrupted');

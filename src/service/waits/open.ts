@@ -5,15 +5,24 @@ import { lostItsPlace } from '../../domain/pool/refusals';
 import { workflowIdOf } from '../../domain/records';
 import { formatDuration, iso } from '../../domain/time';
 import { DEFAULT_TIMEOUT_MS, SHORTEST_TIMEOUT_MS, WAIT, type Wait } from '../../domain/wait/wait';
-import { withOwnId } from '../../engine/temporal/own-id';
-import { deadlockIn, refusalOfWait } from '../../engine/waits/deadlocks';
+import { withUniqueId } from '../../engine/temporal/own-id';
+import { detectDeadlock, refusalOfWait } from '../../engine/waits/deadlocks';
 import { evaluateWait, holdingsOf } from '../../engine/waits/evaluate';
 import { deliveredWaits, waiters } from '../../engine/waits/waiters';
 import { shortTimeoutReason, type WaitReceipt, type waitOperations } from '../../operations/waits';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
 import { awaitWait } from './await';
-import { keyOf, newWait, readCondition, requireKept, resolveAll, startOf, storeWait, waitRequest } from './build';
+import {
+  keyOf,
+  newWait,
+  readCondition,
+  requireCursorInFeed,
+  resolveAll,
+  startCursorOf,
+  storeWait,
+  waitRequest,
+} from './build';
 import { outcomeOf } from './receipt';
 import { mayYield } from './yield';
 
@@ -54,7 +63,7 @@ const tooShort = (timeout: number): LaybyError =>
 
 export function openWait(input: WaitInput, context: Context): Promise<WaitReceipt> {
   const { engine, caller } = context;
-  return withOwnId(engine.view, waitRequest(context), (id, existing) => {
+  return withUniqueId(engine.view, waitRequest(context), (id, existing) => {
     const retried = existing ?? engine.view.list('wait').find(({ requests }) => requests.includes(caller.request));
     return retried ? awaitWait(context, retried.id) : resumeOrCreate(id, input, context);
   });
@@ -80,8 +89,8 @@ async function resumeOrCreate(id: string, input: WaitInput, context: Context): P
   const short = timeout < SHORTEST_TIMEOUT_MS;
   const exempt = reason || input.since !== undefined || typed.every(({ condition }) => condition.dueAt);
   if (short && !exempt) throw tooShort(timeout);
-  const since = await startOf(context, input.since);
-  if (typed.some(({ condition }) => condition.readsFeed)) requireKept(context, since);
+  const since = await startCursorOf(context, input.since);
+  if (typed.some(({ condition }) => condition.readsFeed)) requireCursorInFeed(context, since);
   const conditions = await resolveAll(typed, { engine, config, caller, owner, since });
   // The default timeout is extended to cover every timer.
   const timers = typed.map(({ condition }, index) => condition.dueAt?.(conditions[index]?.args) ?? 0);
@@ -104,7 +113,7 @@ async function resumeOrCreate(id: string, input: WaitInput, context: Context): P
   const first = evaluateWait(engine, wait);
   if (first.ending && first.ending.state !== 'timed_out') return outcomeOf(context, wait, first);
   // Report a deadlock now, before the agent ends its turn.
-  const deadlock = wait.yields ? deadlockIn(engine, wait) : undefined;
+  const deadlock = wait.yields ? detectDeadlock(engine, wait) : undefined;
   if (deadlock && 'wait' in deadlock.victim && deadlock.victim.wait === id)
     throw LaybyError.from(refusalOfWait(deadlock));
   return awaitWait(context, wait.id, () => storeWait(context, wait));

@@ -4,10 +4,10 @@ import { DAY } from '../../domain/time';
 import {
   describeWait,
   formatCursor,
-  type Judgement,
   reportMatches,
   type Wait,
   type WaitEnding,
+  type WaitEvaluation,
 } from '../../domain/wait/wait';
 import { markersOf, pendingOf } from '../../engine/waits/evaluate';
 import type { WaitReceipt } from '../../operations/waits';
@@ -29,7 +29,7 @@ function warningFor({ engine }: Context, { id, key }: Wait): string | undefined 
 }
 
 /** The receipt of a wait that matched; any other end is thrown. */
-export function outcomeOf(context: Context, wait: Wait, judgement: Judgement): WaitReceipt {
+export function outcomeOf(context: Context, wait: Wait, judgement: WaitEvaluation): WaitReceipt {
   const { engine, caller } = context;
   const ending = judgement.ending as WaitEnding;
   const next_cursor = formatCursor(ending.cursor);

@@ -1,12 +1,12 @@
 // When an agent yields, its place in line passes to its task as a wait, and back when the agent asks again.
 import { iso } from '../../domain/time';
 import type { ResolvedCondition } from '../../domain/wait/wait';
-import { withOwnId } from '../../engine/temporal/own-id';
+import { withUniqueId } from '../../engine/temporal/own-id';
 import type { PlaceArgs } from '../../engine/waits/conditions/place';
 import type { Context } from '../context';
 import { ownerOf } from '../owner';
-import { untilHolding } from './await';
-import { newWait, startOf, storeWait, waitRequest } from './build';
+import { waitForHolds } from './await';
+import { newWait, startCursorOf, storeWait, waitRequest } from './build';
 import { cancelWait } from './cancel';
 import { mayYield, yieldOnWait } from './yield';
 
@@ -21,18 +21,18 @@ export async function yieldUntil(
   fields: object,
 ): Promise<never> {
   const { engine, caller } = context;
-  const wait = await withOwnId(engine.view, waitRequest(context), async (id) => {
+  const wait = await withUniqueId(engine.view, waitRequest(context), async (id) => {
     const wait = newWait(context, {
       id,
       owner: ownerOf(caller),
       key: LINE_WAIT_KEY,
       conditions: [condition],
       yields: true,
-      since: await startOf(context, undefined),
+      since: await startCursorOf(context, undefined),
       deadline: iso(deadline),
     });
     await storeWait(context, wait);
-    return untilHolding(context, id);
+    return waitForHolds(context, id);
   });
   return yieldOnWait(context, wait, fields);
 }

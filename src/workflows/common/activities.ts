@@ -2,7 +2,7 @@ import type { RetryPolicy } from '@temporalio/common';
 import { ActivityFailure, ApplicationFailure, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { Activities } from '../../activities';
 import { type Failure, messageOf } from '../../domain/errors';
-import { KEEPS_FAILING } from '../../domain/requests';
+import { REPEATED_FAILURE } from '../../domain/requests';
 import { replaysFirstRelease } from './first-release';
 
 // No limit on attempts, since a crash and a laptop's sleep each use one up. The activity counts its own failures.
@@ -10,7 +10,7 @@ const RETRY_FOREVER = { initialInterval: '200ms', maximumInterval: '30s' } as co
 const RETRY_UNLESS_KEEPS_FAILING: RetryPolicy = {
   ...RETRY_FOREVER,
   maximumInterval: '2s',
-  nonRetryableErrorTypes: [KEEPS_FAILING],
+  nonRetryableErrorTypes: [REPEATED_FAILURE],
 };
 
 const regularProxy = (summary: string, retry: RetryPolicy, taskQueue?: string): Activities =>

@@ -5,4 +5,4 @@ import { patched, sleep } from '@temporalio/workflow';
 export const replaysFirstRelease = (): boolean => !patched('ordinary activities');
 
 /** The first release set a timer before releasing anything, so that its decision was stored. This replays it. */
-export const replayStoringTimer = (): Promise<void> => (replaysFirstRelease() ? sleep(1) : Promise.resolve());
+export const replayFirstReleaseTimer = (): Promise<void> => (replaysFirstRelease() ? sleep(1) : Promise.resolve());

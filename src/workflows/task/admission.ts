@@ -2,7 +2,7 @@
 
 import type { Admission } from '../../domain/agent/account';
 import type { Role } from '../../domain/agent/agent';
-import { fallbackChain, type ProfileFacts, profileFor } from '../../domain/task/state';
+import { fallbackChain, type ProfileInfo, profileFor } from '../../domain/task/state';
 import type { Waiting } from '../../domain/task/task';
 import { formatDuration, iso } from '../../domain/time';
 import { upgradeAdmission } from '../../domain/upgrades';
@@ -12,7 +12,7 @@ import { askPerson } from './ask-person';
 import type { TaskContext } from './context';
 import { acquireSlotAndStack, holdsSlotAndStack, leaveGates, releaseSlotAndStack } from './resources';
 
-export type Admitted = Extract<Admission, { admitted: true }> & { profile: string; facts: ProfileFacts };
+export type Admitted = Extract<Admission, { admitted: true }> & { profile: string; facts: ProfileInfo };
 
 /** Waits for a cap or back-off, holding nothing, and charges the wait budget. Asks a person if that is too small. */
 async function waitWithinBudget(
@@ -70,7 +70,7 @@ export async function admit(context: TaskContext, role: Role): Promise<Admitted 
     const [seenNudges, first, starting] = [context.nudges, profileFor(task, role), holdsSlotAndStack(context)];
     const chain = fallbackChain(state.profiles, first).map((profile) => ({
       profile,
-      facts: state.profiles[profile] as ProfileFacts,
+      facts: state.profiles[profile] as ProfileInfo,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
     const admission = await requestAdmission(context, accounts, starting);

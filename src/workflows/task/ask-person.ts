@@ -19,7 +19,7 @@ export async function askPersonUnless(
   settled: () => boolean,
 ): Promise<ActionAnswer | undefined> {
   const { type, reason, until = null, ...more } = question;
-  await releaseEverything(context).catch(context.noteFailure('cleanup_failed'));
+  await releaseEverything(context).catch(context.recordFailure('cleanup_failed'));
   // The task is about to pause anyway, which satisfies a pending park.
   if (context.interruption?.kind === 'park') context.interruption = undefined;
   context.throwIfInterrupted();
@@ -47,7 +47,7 @@ export async function countFailure(context: TaskContext, reason: string): Promis
 }
 
 /** Asks a person before a task that has had many runs, or many yields, gets another. */
-export async function stopAtCeiling(context: TaskContext): Promise<void> {
+export async function askIfOverRunLimit(context: TaskContext): Promise<void> {
   const { countedRuns, yieldsInRow, limits, stage } = context.state;
   const reason =
     (yieldsInRow > limits.yields && `Its agent has ended ${yieldsInRow} turns in a row with a wait (limits.yields).`) ||

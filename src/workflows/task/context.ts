@@ -78,7 +78,7 @@ export class TaskContext {
   }
 
   /** A `catch` handler for an optional step: it records the failure in the timeline as an event of this type. */
-  noteFailure(type: 'cleanup_failed' | 'work_not_committed'): (error: unknown) => undefined {
+  recordFailure(type: 'cleanup_failed' | 'work_not_committed'): (error: unknown) => undefined {
     return (error) => void addEvent(this.task, { type, reason: clip(failureOf(error).message, 300) });
   }
 
@@ -125,7 +125,7 @@ export class TaskContext {
   }
 
   /** Ends the effect of a `resume`, which lets only the run that comes next pass a cap. */
-  spendResume(): void {
+  consumeResume(): void {
     if (!replaysFirstRelease()) this.state.pendingResume = undefined;
   }
 }

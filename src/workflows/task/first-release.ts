@@ -13,18 +13,18 @@ interface Gates {
 
 export class FirstRelease {
   /** Whether this run began on the first release, where a lost workflow task could take a slot and start a run. */
-  readonly began = replaysFirstRelease();
+  readonly startedOnFirstRelease = replaysFirstRelease();
   private gates?: Gates;
   private ended?: { run: string; report: RunReport };
 
   constructor(private readonly state: TaskState) {
-    if (!this.began) return;
+    if (!this.startedOnFirstRelease) return;
     setHandler(defineUpdate<void, [FirstRelease['ended']]>('run ended'), (ended) => {
-      if (ended && ended.run === state.task.running?.run) this.ended = this.hear(ended);
+      if (ended && ended.run === state.task.running?.run) this.ended = this.recordGates(ended);
     });
   }
 
-  hear<T extends object>(result: T): T {
+  recordGates<T extends object>(result: T): T {
     const { news } = result as { news?: Gates };
     if (news && news.at > (this.gates?.at ?? 0)) this.gates = news;
     return result;

@@ -9,9 +9,9 @@ import { stepInput } from '../../domain/task/activity-inputs';
 import { STATE_QUERY, type Stage, type TaskState, WORKTREE_GONE } from '../../domain/task/state';
 import { upgradeTaskState } from '../../domain/upgrades';
 import { failureOf, shortActivity } from '../common/activities';
-import { replayStoringTimer, replaysFirstRelease } from '../common/first-release';
+import { replayFirstReleaseTimer, replaysFirstRelease } from '../common/first-release';
 import { handlersFinished, historyIsLong } from '../common/signals';
-import { askPerson, countFailure, stopAtCeiling } from './ask-person';
+import { askIfOverRunLimit, askPerson, countFailure } from './ask-person';
 import { Interruption, TaskContext } from './context';
 import { deliver, withPullRequest } from './deliver';
 import { endDelivery } from './deliver-end';
@@ -49,7 +49,7 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
     stage = await withPullRequest(context, () =>
       attempt(context, async () => {
         if (closing) context.throwIfInterrupted();
-        await stopAtCeiling(context);
+        await askIfOverRunLimit(context);
         return step(context);
       }),
     );
@@ -57,8 +57,8 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
 
   stage = await endDelivery(context, stage);
   const cleanUp = (): Promise<void> => shortActivity('clear away').clearAway(stepInput(state));
-  const lastSteps = [releaseSlotAndStack(context), leaveGates(context), replayStoringTimer().then(cleanUp)];
-  await Promise.all(lastSteps.map((step) => step.catch(context.noteFailure('cleanup_failed'))));
+  const lastSteps = [releaseSlotAndStack(context), leaveGates(context), replayFirstReleaseTimer().then(cleanUp)];
+  await Promise.all(lastSteps.map((step) => step.catch(context.recordFailure('cleanup_failed'))));
   state.stage = stage;
   context.event({ type: stage, by: context.interruption?.by });
   await handlersFinished();

@@ -1,7 +1,7 @@
 // What a task holds while it works, and releases whenever it pauses.
 import { AGENTS, slotRequest, slotTicket } from '../../domain/task/state';
 import { shortActivity } from '../common/activities';
-import { replayStoringTimer } from '../common/first-release';
+import { replayFirstReleaseTimer } from '../common/first-release';
 import type { TaskContext } from './context';
 import { lacksStack, releaseStack, takeStack } from './stack';
 
@@ -14,7 +14,7 @@ export async function requestSlot(context: TaskContext): Promise<void> {
     context.slot = 'maybe';
     place = await shortActivity('agent slot').joinPool(AGENTS, slotRequest(context.task));
   }
-  context.firstRelease.hear(place);
+  context.firstRelease.recordGates(place);
   context.slot = place.state === 'granted' ? 'held' : 'asked';
 }
 
@@ -43,8 +43,8 @@ export async function releaseSlotAndStack(context: TaskContext): Promise<void> {
 export async function releaseSlot(context: TaskContext): Promise<void> {
   const { state, slot } = context;
   context.slot = 'none';
-  if (slot === 'none' && !context.firstRelease.began) return;
-  if (slot === 'held') await replayStoringTimer();
+  if (slot === 'none' && !context.firstRelease.startedOnFirstRelease) return;
+  if (slot === 'held') await replayFirstReleaseTimer();
   state.runs = await shortActivity('free the agent slot').leaveSlot(context.task.id, state.runs, slot !== 'none');
 }
 

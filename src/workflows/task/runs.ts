@@ -35,7 +35,7 @@ export async function runScript(context: TaskContext, kind: 'setup' | 'check', s
   await acquireSlotAndStack(context, kind === 'check');
   const step = beginRun(context, { kind });
   await context.interruptible(() => shortActivity(`start ${kind}`).startScript(stepInput(state), step, script));
-  context.spendResume();
+  context.consumeResume();
   state.countedRuns++;
   context.publish();
   const limitMs = state.limits[kind];
@@ -62,13 +62,13 @@ export async function runScript(context: TaskContext, kind: 'setup' | 'check', s
 /** Ends whatever runs in the worktree. With `keep`, unfinished work goes onto the branch. */
 export async function stopWork(context: TaskContext, keep: boolean): Promise<void> {
   const { state, task } = context;
-  await shortActivity('end running processes').stopRuns(task.id).catch(context.noteFailure('cleanup_failed'));
+  await shortActivity('end running processes').stopRuns(task.id).catch(context.recordFailure('cleanup_failed'));
   task.running = null;
   if (!keep || state.stage !== 'develop') return;
   // If this fails, the work is still in the worktree, which nothing deletes.
   const snapshot = await shortActivity('commit unfinished work')
     .commitWork(stepInput(state), true)
-    .catch(context.noteFailure('work_not_committed'));
+    .catch(context.recordFailure('work_not_committed'));
   if (snapshot?.problem) addEvent(task, { type: 'work_not_committed', reason: snapshot.problem });
   if (snapshot?.changed) task.head = snapshot.head;
 }

@@ -4,7 +4,7 @@ import type { Lease, LeaseStatus } from '../../domain/lease/lease';
 import { stepInput } from '../../domain/task/activity-inputs';
 import { WORKTREE_GONE } from '../../domain/task/state';
 import { shortActivity } from '../common/activities';
-import { replayStoringTimer } from '../common/first-release';
+import { replayFirstReleaseTimer } from '../common/first-release';
 import type { TaskContext } from './context';
 
 const ENDED_STATES: LeaseStatus[] = ['reaped', 'reap_failed'];
@@ -57,7 +57,7 @@ export async function takeStack(context: TaskContext, beforeWaiting: () => Promi
 /** Lets the stack go idle, or gives up the place in line for it. */
 export async function releaseStack(context: TaskContext): Promise<void> {
   if (context.state.frozen.stack === undefined) return;
-  if (context.state.lease) await replayStoringTimer();
+  if (context.state.lease) await replayFirstReleaseTimer();
   forgetLease(context);
   await shortActivity('let the stack go idle').releaseTaskStack(stepInput(context.state));
 }

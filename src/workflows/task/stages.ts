@@ -39,7 +39,7 @@ export async function develop(context: TaskContext): Promise<Stage> {
   }
 
   state.awaitsCommit = !replaysFirstRelease();
-  context.spendResume();
+  context.consumeResume();
   const snapshot = await context.interruptible(() =>
     shortActivity('commit the work').commitWork(stepInput(state), false),
   );

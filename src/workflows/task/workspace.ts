@@ -87,7 +87,7 @@ export async function prepareWorktree(context: TaskContext): Promise<boolean> {
   if (state.reportedProgress !== 'in_review') await updateTracker(context, 'started');
   const earlySlotRequest = context.firstRelease.joinsEarly() ? requestSlot(context) : undefined;
   const { worktreeGeneration, base } = await makeWorktree(context)
-    .then((workspace) => context.firstRelease.hear(workspace))
+    .then((workspace) => context.firstRelease.recordGates(workspace))
     .finally(() => earlySlotRequest);
   if (!state.started) task.base_commit = base;
   if (state.delivery?.pull.state === 'merged' && !(await catchUp(context, state.delivery))) return false;

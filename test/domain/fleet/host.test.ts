@@ -1,16 +1,16 @@
 import {
   advanceLiveness,
   cutoffAfter,
-  type HostFacts,
+  type HostInfo,
   type HostLiveness,
   newHost,
   recordHeartbeat,
 } from '../../../src/domain/fleet/host';
-import { canServe, reachedAt } from '../../../src/domain/lease/placement';
+import { canServe, withHostAddress } from '../../../src/domain/lease/placement';
 import { Line } from '../../../src/domain/pool/line';
 import { advance } from '../../../src/domain/pool/queue';
 
-const facts: HostFacts = {
+const facts: HostInfo = {
   ...{ name: 'a', home: { id: 'home', path: '/a' }, epoch: 2, version: '1', address: null, machine: 'one', pools: {} },
   limits: { ageing: 0, silent_after: 60, sustained_after: 900, lock_expiry: 7200 },
 };
@@ -67,8 +67,10 @@ test('another machine serves stacks only once it gives an address', () => {
 
 test('a connection names the host in place of loopback, and nothing that only looks like it', () => {
   const kept = { OTHER: 'http://127.0.0.10/', NAME: 'app.localhost', KEY: 'localhost_key' };
-  expect(reachedAt({ URL: 'postgres://me@localhost:5/db', V6: 'http://[::1]:8/', ...kept }, '192.0.2.7')).toEqual({
-    ...{ URL: 'postgres://me@192.0.2.7:5/db', V6: 'http://192.0.2.7:8/', LAYBY_STACK_HOST: '192.0.2.7' },
-    ...kept,
-  });
+  expect(withHostAddress({ URL: 'postgres://me@localhost:5/db', V6: 'http://[::1]:8/', ...kept }, '192.0.2.7')).toEqual(
+    {
+      ...{ URL: 'postgres://me@192.0.2.7:5/db', V6: 'http://192.0.2.7:8/', LAYBY_STACK_HOST: '192.0.2.7' },
+      ...kept,
+    },
+  );
 });

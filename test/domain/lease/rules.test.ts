@@ -72,7 +72,7 @@ test('only a cancel takes a stack from a task or a command, and an ended lease n
         if (verb === 'use') rules.use(state, { user, digest: flag ? 'same' : 'other', limits: {} }, now);
         if (verb === 'release') rules.release(state, { user, reap: flag }, now);
         if (verb === 'done') rules.done(state, 'someone', now);
-        if (verb === 'ready' && lease.state === 'provisioning') rules.settle(state, now);
+        if (verb === 'ready' && lease.state === 'provisioning') rules.enterActiveOrIdle(state, now);
         if (verb === 'wait') now += DEFAULT_LIMITS.idleTtl;
         rules.expire(state, now);
 

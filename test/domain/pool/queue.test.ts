@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { Line } from '../../../src/domain/pool/line';
-import { advance, HOLD_ENDED, MOST_PLACES, QUEUE_FULL } from '../../../src/domain/pool/queue';
+import { advance, HOLD_ENDED, MAX_PLACES, QUEUE_FULL } from '../../../src/domain/pool/queue';
 import { HOUR } from '../../../src/domain/time';
 
 const AGEING = HOUR;
@@ -75,10 +75,10 @@ test('the queue refuses past its stated size', () => {
   const line = newLine();
   advance(
     line,
-    Array.from({ length: MOST_PLACES + 2 }, (_, n) => join(`t${n}`)),
+    Array.from({ length: MAX_PLACES + 2 }, (_, n) => join(`t${n}`)),
     0,
   );
-  expect([line.places.length, line.whyGone(`t${MOST_PLACES + 1}`)]).toEqual([MOST_PLACES, QUEUE_FULL]);
+  expect([line.places.length, line.whyGone(`t${MAX_PLACES + 1}`)]).toEqual([MAX_PLACES, QUEUE_FULL]);
 });
 
 const pick = fc.nat(40);

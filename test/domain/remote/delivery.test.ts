@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { gitFault } from '../../../src/adapters/git/remote';
 import { ghFault } from '../../../src/adapters/github/faults';
 import { isStepObsolete, newDelivery, newOpenPull, nextStep } from '../../../src/domain/remote/delivery';
-import { pauseAfter } from '../../../src/domain/remote/poller';
+import { nextPollPause } from '../../../src/domain/remote/poller';
 
 const open = (pull = {}, more = {}) => ({ ...newDelivery({}), ...more, pull: { ...newOpenPull(1), ...pull } });
 const absentAt = (head) => ({ state: 'absent', head });
@@ -66,7 +66,7 @@ test('every request of a poll is paid for with an interval, and no one pause is 
   const property = fc.property(fc.array(fc.integer({ min: 1, max: 200 })), (polls) => {
     let [owed, paused] = [0, 0];
     for (const requests of polls) {
-      const pause = pauseAfter(owed + requests, 50);
+      const pause = nextPollPause(owed + requests, 50);
       expect(pause.intervals).toBeLessThanOrEqual(8);
       [owed, paused] = [pause.owed, paused + pause.intervals];
     }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { judgeChecks } from '../../../src/domain/remote/checks';
+import { checksVerdict } from '../../../src/domain/remote/checks';
 import { acceptanceCriteria } from '../../../src/domain/remote/issue';
 import { stateFor } from '../../../src/domain/remote/linear-states';
 import { asPlainMarkdown, withSection } from '../../../src/domain/remote/markdown';
@@ -8,7 +8,7 @@ test('checks are green only when some passed, none failed or is pending, and the
   const tally = fc.record({ pending: fc.nat(2), passed: fc.nat(2), failed: fc.nat(2) });
   const property = fc.property(tally, fc.nat(200), (counts, age) => {
     const green = counts.passed > 0 && counts.pending + counts.failed === 0 && age >= 30;
-    expect(judgeChecks(counts, age, { ci_quiet: 30, ci_start: 120 }) === 'passed').toBe(green);
+    expect(checksVerdict(counts, age, { ci_quiet: 30, ci_start: 120 }) === 'passed').toBe(green);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

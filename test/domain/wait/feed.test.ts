@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { iso } from '../../../src/domain/time';
-import { emptyFeed, entriesAfter, FEED_KEEPS, FeedLog } from '../../../src/domain/wait/feed';
+import { emptyFeed, entriesAfter, FEED_RETENTION, FeedLog } from '../../../src/domain/wait/feed';
 
 const posting = (id: number, at = 0) => ({ id: String(id), at: iso(at), by: 'a test', type: 'tick' });
 
@@ -18,9 +18,9 @@ test('a feed numbers each posting once, without gaps, and gives all after a curs
 
 test('it drops what is too old or too much, and says up to where', () => {
   const log = new FeedLog(emptyFeed());
-  for (let id = 1; id <= FEED_KEEPS.entries + 3; id++) log.append(posting(id, id));
+  for (let id = 1; id <= FEED_RETENTION.entries + 3; id++) log.append(posting(id, id));
   log.trim(0);
   expect(log.page.dropped).toBe(3);
-  log.trim(FEED_KEEPS.ms + 10);
+  log.trim(FEED_RETENTION.ms + 10);
   expect([log.page.dropped, entriesAfter(log.page, 0)[0].seq]).toEqual([10, 11]);
 });

@@ -7,9 +7,9 @@ test('a daemon forgets the pools that have ended, and only those', () => {
   const now = Date.now();
   const settings = { capacity: 1, ageingMs: HOUR };
   const held = { id: 't', owner: 'o', units: 1, rank: 0, serial: 1, standing: { state: 'held', until: now + DAY } };
-  pools.learn('h/ended', { from: 0, seq: now - 2 * DAY, settings, changes: [] });
-  pools.learn('h/lately', { from: 0, seq: now - HOUR, settings, changes: [] });
-  pools.learn('h/held', { from: 0, seq: now - 2 * DAY, settings, changes: [{ put: held }] });
+  pools.applyStep('h/ended', { from: 0, seq: now - 2 * DAY, settings, changes: [] });
+  pools.applyStep('h/lately', { from: 0, seq: now - HOUR, settings, changes: [] });
+  pools.applyStep('h/held', { from: 0, seq: now - 2 * DAY, settings, changes: [{ put: held }] });
   pools.forgetEnded(now);
   expect(pools.ids()).toEqual(['h/lately', 'h/held']);
 });

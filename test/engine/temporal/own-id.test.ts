@@ -1,4 +1,4 @@
-import { IdTaken, withOwnId } from '../../../src/engine/temporal/own-id';
+import { IdTaken, withUniqueId } from '../../../src/engine/temporal/own-id';
 import { View } from '../../../src/engine/view/view';
 import { shortHash } from '../../../src/system/hash';
 import { collidingRequests } from '../../support/collisions';
@@ -7,7 +7,7 @@ const [first, second] = collidingRequests('ids');
 const store = (view: View, value) =>
   view.put({ kind: 'question', id: value.id, seq: 1, value, watches: [], open: true });
 const ask = (view: View, request: string, text = 'new') =>
-  withOwnId(view, { kind: 'question', request, resembles: (known) => known.text === text }, async (id, made) => {
+  withUniqueId(view, { kind: 'question', request, resembles: (known) => known.text === text }, async (id, made) => {
     if (!made) store(view, { id, request, text });
     return id;
   });
@@ -29,7 +29,7 @@ test('a record without a request is a repeat only for a call that asks the same'
 
 test('an id that another host turns out to have taken is given up for the next', async () => {
   const view = new View();
-  const own = await withOwnId(view, { kind: 'question', request: second, resembles: () => false }, async (id) => {
+  const own = await withUniqueId(view, { kind: 'question', request: second, resembles: () => false }, async (id) => {
     if (id !== shortHash(first)) return id;
     store(view, { id, request: first });
     throw new IdTaken();

@@ -86,7 +86,7 @@ const stderrTail = ({ stderr }: SavedRun): string[] =>
 
 export const wasSignalled = ({ exitCode }: SavedRun): boolean => exitCode !== null && exitCode > 128 && exitCode < 160;
 
-export const exitedWith = (run: SavedRun): string =>
+export const describeExit = (run: SavedRun): string =>
   [`The agent exited with code ${run.exitCode}.`, ...stderrTail(run)].join(' ');
 
 /** The stop of a run whose output has no final event. `started` is whether a conversation had begun. */
@@ -99,5 +99,5 @@ export function stopWithoutResult(run: SavedRun, started: boolean): Stop {
   const classified = stopFromMessage([printed, ...stderrLines].join('\n'), run);
   if (classified.stop !== 'failed') return classified;
   if (started || run.exitCode === null) return interrupted;
-  return stopOf('failed', exitedWith(run));
+  return stopOf('failed', describeExit(run));
 }

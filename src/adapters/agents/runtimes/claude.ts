@@ -72,7 +72,7 @@ export const claude: Runtime = {
     };
   },
   report,
-  tidy: removePlaceholders,
+  cleanUp: removePlaceholders,
   showsReply,
   steps,
 };

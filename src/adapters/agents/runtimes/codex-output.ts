@@ -12,7 +12,7 @@ import { reviewInText, summaryOf } from '../output/review';
 import { messageSteps, problemStep, toolStep } from '../output/steps';
 import { FINISHED, overageStop, stopFromMessage, stopWithoutResult } from '../output/stops';
 import type { SavedRun } from '../runtime';
-import { sandboxRefused, sandboxUnavailable } from '../sandbox/unavailable';
+import { sandboxStartupFailure, sandboxUnavailable } from '../sandbox/unavailable';
 
 interface Item {
   type?: string;
@@ -104,7 +104,7 @@ export async function report(run: SavedRun): Promise<RunReport> {
   const windows = run.live && thread ? await windowsOf(thread, run.live.env) : [];
   let stop = FINISHED;
   if (sandboxError && !ranCommand) stop = sandboxUnavailable(sandboxError);
-  else if (!thread && !end) stop = sandboxRefused(run, SANDBOX_AT_START) ?? stopWithoutResult(run, false);
+  else if (!thread && !end) stop = sandboxStartupFailure(run, SANDBOX_AT_START) ?? stopWithoutResult(run, false);
   else if (!end) stop = stopWithoutResult(run, true);
   else if (end.type !== 'turn.completed') stop = stopFromMessage(end.error?.message ?? 'The turn failed.', run);
   if (run.live && stop.stop === 'usage_capped') stop = withExactReset(stop, windows);

@@ -11,7 +11,7 @@ import { parseEvent } from '../output/events';
 import { fromIso } from '../output/reset-time';
 import { reviewOf, summaryOf } from '../output/review';
 import { messageSteps } from '../output/steps';
-import { exitedWith, FINISHED, stopOf, wasSignalled } from '../output/stops';
+import { describeExit, FINISHED, stopOf, wasSignalled } from '../output/stops';
 import type { Runtime, SavedRun } from '../runtime';
 
 const LARGEST_RESULT = 8 * 2 ** 20;
@@ -45,7 +45,7 @@ function stopFrom({ stop, until, window, reason }: Result, run: SavedRun): Stop 
   }
   if (run.exitCode === 0 || (run.exitCode === null && !run.live)) return FINISHED;
   if (run.exitCode === null || wasSignalled(run)) return stopOf('interrupted', 'The agent was killed.');
-  return stopOf('failed', exitedWith(run));
+  return stopOf('failed', describeExit(run));
 }
 
 async function report(run: SavedRun): Promise<RunReport> {

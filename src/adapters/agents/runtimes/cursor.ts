@@ -6,7 +6,7 @@ import { reviewInText, summaryOf } from '../output/review';
 import { messageSteps, toolStep } from '../output/steps';
 import { FINISHED, stopFromMessage, stopWithoutResult } from '../output/stops';
 import type { RunRequest, Runtime, SavedRun } from '../runtime';
-import { sandboxRefused } from '../sandbox/unavailable';
+import { sandboxStartupFailure } from '../sandbox/unavailable';
 
 interface CursorEvent {
   type?: string;
@@ -35,7 +35,7 @@ function roleFlags({ role, profile }: RunRequest): string[] {
 
 function stopFrom(result: CursorEvent | undefined, started: boolean, run: SavedRun): Stop {
   if (!result)
-    return sandboxRefused(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, started);
+    return sandboxStartupFailure(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, started);
   return result.is_error ? stopFromMessage(result.result ?? 'The turn failed.', run) : FINISHED;
 }
 

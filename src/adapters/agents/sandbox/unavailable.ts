@@ -12,7 +12,7 @@ export const sandboxUnavailable = (cause: string): Stop =>
   );
 
 /** The stop of a CLI that failed at startup, if its standard error matches the sandbox error `pattern`. */
-export function sandboxRefused({ stderr }: SavedRun, pattern: RegExp): Stop | undefined {
+export function sandboxStartupFailure({ stderr }: SavedRun, pattern: RegExp): Stop | undefined {
   const cause = pattern.exec(stderr ? readTail(stderr) : '')?.[0];
   return cause ? sandboxUnavailable(cause) : undefined;
 }

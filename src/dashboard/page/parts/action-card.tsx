@@ -7,7 +7,7 @@ import { call } from '../api';
 import { useAttempt, useQuery } from '../hooks';
 import { live } from '../live';
 import { capital, label, lastPart, taskLink } from '../words';
-import { Act, Badge, Countdown, Refusal, Since } from './basics';
+import { ActionButton, Badge, Countdown, Refusal, Since } from './basics';
 
 function Plan({ id }: { id: string }): JSX.Element {
   const { data } = useQuery('task show', { id }, [`task/${id}`]);
@@ -55,9 +55,9 @@ export function ActionCard({ item, bare }: { item: InboxItem; bare?: boolean }):
         />
         {choices.map((choice) =>
           choice === 'close' ? (
-            <Act key={choice} does={() => resolve(choice)} confirm="Close the task?">
+            <ActionButton key={choice} does={() => resolve(choice)} confirm="Close the task?">
               Close
-            </Act>
+            </ActionButton>
           ) : (
             <button
               key={choice}

@@ -93,7 +93,7 @@ interface ActProps extends Parent {
 }
 
 /** A small button that calls an operation, with its refusal beside it. */
-export function Act({ does, confirm, children }: ActProps): JSX.Element {
+export function ActionButton({ does, confirm, children }: ActProps): JSX.Element {
   const { busy, failure, run } = useAttempt();
   const [armed, setArmed] = useState(false);
   const click = ({ detail }: MouseEvent): void => {

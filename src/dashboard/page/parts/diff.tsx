@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { clip } from '../../../domain/text';
 import { type DiffFile, diffFiles } from '../diff-files';
 import { useQuery } from '../hooks';
-import { counted } from '../words';
+import { pluralize } from '../words';
 import { Command, Empty, Refusal } from './basics';
 
 /** How many lines are shown at first, and added by each "Show more". */
@@ -63,7 +63,7 @@ export function Diff({ id }: { id: string }): JSX.Element {
   return (
     <div class="stack">
       <p class="muted">
-        {counted(files.length, 'file')} changed <Sums added={sum('added')} removed={sum('removed')} />
+        {pluralize(files.length, 'file')} changed <Sums added={sum('added')} removed={sum('removed')} />
       </p>
       {files.map((file) => (
         <File key={file.name} file={file} startsOpen={fits(file)} />

@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
 import type { Task, UsageTotals } from '../../../domain/task/task';
 import { live } from '../live';
-import { compact, counted, lastPart, taskLink } from '../words';
+import { compact, lastPart, pluralize, taskLink } from '../words';
 import { Section } from './basics';
 import { HistoryButton } from './history-button';
 
@@ -21,7 +21,7 @@ const Pairs = ({ pairs }: { pairs: [string, ComponentChildren][] }): JSX.Element
 
 function usageText({ runs, input_tokens, output_tokens }: UsageTotals): string {
   const tokens = input_tokens + output_tokens > 0 ? `\n${compact(input_tokens)} in, ${compact(output_tokens)} out` : '';
-  return runs > 0 ? counted(runs, 'run') + tokens : '';
+  return runs > 0 ? pluralize(runs, 'run') + tokens : '';
 }
 
 export function Facts({ task }: { task: Task }): JSX.Element {

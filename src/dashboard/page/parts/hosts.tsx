@@ -3,8 +3,8 @@ import type { HostReport } from '../../../domain/fleet/host';
 import { localTime } from '../../../domain/time';
 import { call } from '../api';
 import { useQuery } from '../hooks';
-import { counted, label, type Tone } from '../words';
-import { Act, Badge, Section, Table } from './basics';
+import { label, pluralize, type Tone } from '../words';
+import { ActionButton, Badge, Section, Table } from './basics';
 
 const TONES: Record<HostReport['state'], Tone> = {
   live: 'done',
@@ -61,11 +61,11 @@ export function Hosts(): JSX.Element | null {
                   {host.locks_expire_at && ` · its locks expire ${localTime(host.locks_expire_at)}`}
                 </span>
               </td>
-              <td>{counted(host.open_tasks, 'task')}</td>
+              <td>{pluralize(host.open_tasks, 'task')}</td>
               <td>
-                <Act does={() => call('host drain', { name: host.name, undo: host.draining })}>
+                <ActionButton does={() => call('host drain', { name: host.name, undo: host.draining })}>
                   {host.draining ? 'Take work again' : 'Drain'}
-                </Act>
+                </ActionButton>
               </td>
             </tr>
           ))}

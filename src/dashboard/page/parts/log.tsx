@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type Failure, toFailure } from '../../../domain/errors';
 import { isFinished, type Task } from '../../../domain/task/task';
-import { AWAY, call, pause } from '../api';
+import { call, DAEMON_UNREACHABLE, pause } from '../api';
 import { Command, Empty, Refusal } from './basics';
 
 const KEPT_LINES = 1500;
@@ -36,7 +36,7 @@ async function followLog(id: string, signal: AbortSignal, show: (shown: LogState
       if (flooded || !page.more) await pause(document.hidden ? RETRY_MS : POLL_MS);
     } catch (error) {
       const failure = toFailure(error);
-      if (failure.code !== AWAY) show({ ...shown, failure });
+      if (failure.code !== DAEMON_UNREACHABLE) show({ ...shown, failure });
       await pause(RETRY_MS);
     }
   }

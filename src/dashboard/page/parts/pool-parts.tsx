@@ -24,7 +24,7 @@ export const poolName = ({ name, scope }: PoolReport): string =>
   scope === live.welcome?.host ? name : `${name} (${scope})`;
 
 /** Shows an owner: a task by its title, a worktree by its folder's name. */
-export function Who({ of }: { of: { owner: string; task?: string; purpose?: string; host?: string } }): JSX.Element {
+export function Owner({ of }: { of: { owner: string; task?: string; purpose?: string; host?: string } }): JSX.Element {
   const task = of.task && live.tasks.get(of.task);
   if (task) return <a href={taskLink(task.id)}>{task.title}</a>;
   return (

@@ -5,8 +5,8 @@ import type { LeaseRow } from '../../../operations/stacks';
 import { call } from '../api';
 import { useQuery } from '../hooks';
 import { label, type Tone } from '../words';
-import { Act, Badge, Empty, Section, Since, Table } from './basics';
-import { Who } from './pool-parts';
+import { ActionButton, Badge, Empty, Section, Since, Table } from './basics';
+import { Owner } from './pool-parts';
 
 const TONES: Record<LeaseStatus, Tone> = {
   queued: 'waiting',
@@ -35,7 +35,7 @@ function Row({ lease }: { lease: LeaseRow }): JSX.Element {
         <Badge tone={TONES[state]}>{label(state)}</Badge>
       </td>
       <td>
-        <strong>{leaseName(lease)}</strong> for <Who of={lease} />
+        <strong>{leaseName(lease)}</strong> for <Owner of={lease} />
         <p class="muted">
           <code>{id}</code> · {details.filter(Boolean).join(' · ')}
         </p>
@@ -44,10 +44,10 @@ function Row({ lease }: { lease: LeaseRow }): JSX.Element {
         <Since time={since} />
       </td>
       <td>
-        {queue_hold?.held && <Act does={() => call('stack resume', { id })}>Resume</Act>}
-        <Act does={() => call('stack cancel', { id })} confirm={confirm}>
+        {queue_hold?.held && <ActionButton does={() => call('stack resume', { id })}>Resume</ActionButton>}
+        <ActionButton does={() => call('stack cancel', { id })} confirm={confirm}>
           {verb}
-        </Act>
+        </ActionButton>
       </td>
     </tr>
   );

@@ -4,9 +4,9 @@ import type { Output } from '../../../operations';
 import { call } from '../api';
 import { useQuery } from '../hooks';
 import { AccountBadge, AccountMeter } from '../parts/account-state';
-import { Act, Empty, Heading, Refusal } from '../parts/basics';
+import { ActionButton, Empty, Heading, Refusal } from '../parts/basics';
 import { Usage } from '../parts/usage';
-import { counted } from '../words';
+import { pluralize } from '../words';
 
 function AccountCard({ account }: { account: Output<'account list'>['accounts'][number] }): JSX.Element {
   const { name, profiles, state, cap, waiting, usage } = account;
@@ -30,9 +30,9 @@ function AccountCard({ account }: { account: Output<'account list'>['accounts'][
       <footer>
         <span class="muted">
           {profiles.length > 0 ? `Used by ${profiles.join(', ')}` : 'No profile here uses it'}
-          {waiting > 0 && ` · ${counted(waiting, 'task')} waiting`}
+          {waiting > 0 && ` · ${pluralize(waiting, 'task')} waiting`}
         </span>
-        {state !== 'open' && <Act does={() => call('account clear', { name })}>Try now</Act>}
+        {state !== 'open' && <ActionButton does={() => call('account clear', { name })}>Try now</ActionButton>}
       </footer>
     </section>
   );

@@ -7,7 +7,7 @@ import { AccountBadge, AccountMeter } from '../parts/account-state';
 import { ActionCard } from '../parts/action-card';
 import { Empty, Heading, Refusal, Section, Since } from '../parts/basics';
 import { HostList } from '../parts/hosts';
-import { poolLoad, poolName, Slots, Who } from '../parts/pool-parts';
+import { Owner, poolLoad, poolName, Slots } from '../parts/pool-parts';
 import { StackTable, useLeases } from '../parts/stacks';
 import { inGroup, TaskList } from '../parts/task-list';
 
@@ -36,7 +36,7 @@ function Machine(): JSX.Element {
               <Slots pool={pool} />
               {pool.holders.slice(0, MAX_HOLDERS).map((holder) => (
                 <p key={holder.ticket} class="holder">
-                  <Who of={holder} /> <Since time={holder.since} />
+                  <Owner of={holder} /> <Since time={holder.since} />
                 </p>
               ))}
             </div>

@@ -4,9 +4,9 @@ import type { Ticket } from '../../../domain/pool/ticket';
 import { localTime } from '../../../domain/time';
 import { call } from '../api';
 import { useQuery } from '../hooks';
-import { Act, Badge, Heading, Refusal, Section, Since, Table } from '../parts/basics';
+import { ActionButton, Badge, Heading, Refusal, Section, Since, Table } from '../parts/basics';
 import { Hosts } from '../parts/hosts';
-import { poolLoad, poolName, Slots, Who } from '../parts/pool-parts';
+import { Owner, poolLoad, poolName, Slots } from '../parts/pool-parts';
 import { Stacks } from '../parts/stacks';
 import { label } from '../words';
 
@@ -30,7 +30,7 @@ function Pool({ pool }: { pool: PoolReport }): JSX.Element {
                 <Badge tone={holder.stale ? 'retrying' : 'working'}>{holder.stale ? 'Gone' : 'Holds'}</Badge>
               </td>
               <td>
-                <Who of={holder} /> <span class="muted">{holder.stale ?? holder.flagged}</span>
+                <Owner of={holder} /> <span class="muted">{holder.stale ?? holder.flagged}</span>
               </td>
               <td class="units">{holder.units}</td>
               <td>
@@ -38,9 +38,9 @@ function Pool({ pool }: { pool: PoolReport }): JSX.Element {
               </td>
               <td>
                 {isLock(holder) && (holder.stale || !holder.pid) && (
-                  <Act does={() => call('lock clear', { name })} confirm="Free the lock?">
+                  <ActionButton does={() => call('lock clear', { name })} confirm="Free the lock?">
                     Clear
-                  </Act>
+                  </ActionButton>
                 )}
               </td>
             </tr>
@@ -53,7 +53,7 @@ function Pool({ pool }: { pool: PoolReport }): JSX.Element {
                 </Badge>
               </td>
               <td>
-                <Who of={place} />
+                <Owner of={place} />
                 <span class="muted">
                   {place.priority !== 'normal' && ` · ${label(place.priority)} priority`}
                   {place.held_until && ` · kept until ${localTime(place.held_until)}`}
@@ -65,12 +65,12 @@ function Pool({ pool }: { pool: PoolReport }): JSX.Element {
               </td>
               <td>
                 {isLock(place) && (
-                  <Act
+                  <ActionButton
                     does={() => call('lock cancel', { name, owner: place.owner })}
                     confirm="All this owner's places?"
                   >
                     Give up
-                  </Act>
+                  </ActionButton>
                 )}
               </td>
             </tr>

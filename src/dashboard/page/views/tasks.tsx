@@ -5,7 +5,7 @@ import type { TaskRow } from '../../../domain/task/task';
 import { live } from '../live';
 import { Empty, Heading } from '../parts/basics';
 import { inGroup, TaskList } from '../parts/task-list';
-import { counted, lastPart, type Tone } from '../words';
+import { lastPart, pluralize, type Tone } from '../words';
 import { NoTasks } from './overview';
 
 const GROUPS: [string, Tone][] = [
@@ -27,7 +27,7 @@ export function Tasks({ searching }: { searching: boolean }): JSX.Element {
   useLayoutEffect(() => void (searching && search.current?.focus()), [searching]);
   const words = query.toLowerCase().split(' ').filter(Boolean);
   const tasks = [...live.tasks.values()].filter((task) => words.every((word) => textOf(task).includes(word)));
-  const total = counted(live.tasks.size, 'task');
+  const total = pluralize(live.tasks.size, 'task');
   return (
     <>
       <Heading title="Tasks" lead={words.length > 0 ? `${tasks.length} of ${total}` : total}>

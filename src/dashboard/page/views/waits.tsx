@@ -2,8 +2,8 @@ import type { JSX } from 'preact';
 import type { WaitRow } from '../../../domain/wait/wait';
 import { call } from '../api';
 import { useQuery } from '../hooks';
-import { Act, Badge, Countdown, Empty, Heading, Refusal, Table } from '../parts/basics';
-import { Who } from '../parts/pool-parts';
+import { ActionButton, Badge, Countdown, Empty, Heading, Refusal, Table } from '../parts/basics';
+import { Owner } from '../parts/pool-parts';
 import { label } from '../words';
 
 function State({ wait: { state, attended } }: { wait: WaitRow }): JSX.Element {
@@ -31,16 +31,16 @@ export function Waits(): JSX.Element {
                   <State wait={wait} />
                 </td>
                 <td>
-                  <Who of={wait} />
+                  <Owner of={wait} />
                   <p class="muted">
                     <code>{wait.conditions.join(wait.mode === 'all' ? ' and ' : ' or ')}</code>
                   </p>
                 </td>
                 <td>{wait.state === 'waiting' && <Countdown time={wait.deadline} />}</td>
                 <td>
-                  <Act does={() => call('wait cancel', { id: wait.id })} confirm="End the wait?">
+                  <ActionButton does={() => call('wait cancel', { id: wait.id })} confirm="End the wait?">
                     Cancel
-                  </Act>
+                  </ActionButton>
                 </td>
               </tr>
             ))}

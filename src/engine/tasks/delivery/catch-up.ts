@@ -1,6 +1,6 @@
 // Brings commits from the remote onto a task's branch: other people's, or the base's.
 
-import { commitOf } from '../../../adapters/git/checkout';
+import { resolveCommit } from '../../../adapters/git/checkout';
 import { git } from '../../../adapters/git/git';
 import { concludeMerge, conflictedFiles, isAncestor, isMerging, tryMerge } from '../../../adapters/git/merge';
 import { fetchBranch } from '../../../adapters/git/remote';
@@ -29,7 +29,7 @@ async function detectMovedBranch(task: Task, delivery: Delivery): Promise<MovedB
   const { id, worktree, branch } = task;
   const env = taskEnv(id);
   const head = await git(worktree, env, 'rev-parse', `refs/heads/${branch}`);
-  const merging = await commitOf(worktree, env, 'MERGE_HEAD');
+  const merging = await resolveCommit(worktree, env, 'MERGE_HEAD');
   if (head === task.head && !merging) return undefined;
   const sides = [await fetchBase(task, delivery), head, ...(merging ? [merging] : [])];
   const conflicts = (await conflictedFiles(worktree, env)).slice(0, 50);

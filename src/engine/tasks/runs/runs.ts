@@ -7,7 +7,7 @@ import { runDir, runsOf } from '../../../home/task-files';
 import { readOrDiscard } from '../../../system/files';
 import { log } from '../../../system/log';
 import { liveWrapperOf, terminateDetached } from '../../../system/processes/detached';
-import { markRunFlushed, noteLiveWriter } from '../workspace/dirty-marker';
+import { markIntactIfWriterAlive, markRunFlushed } from '../workspace/dirty-marker';
 
 /** `run.json`: the run's settings at launch, unaffected by later changes to the task. */
 export interface RunFacts extends RunningStep {
@@ -21,7 +21,7 @@ export const readRunFacts = (dir: string): RunFacts | undefined => readOrDiscard
 /** Stops the task's live runs from `first` on, with all their descendants. */
 export async function stopRuns(id: string, first = ''): Promise<void> {
   const runs = runsOf(id);
-  noteLiveWriter(id);
+  markIntactIfWriterAlive(id);
   for (const run of runs.filter((name) => name >= first)) {
     const dir = runDir(id, run);
     if (run === runs.at(-1) || liveWrapperOf(dir)) await terminateDetached(dir);
@@ -35,7 +35,7 @@ export async function stopRuns(id: string, first = ''): Promise<void> {
 export function cleanUpAfterRun(dir: string): void {
   try {
     const facts = readRunFacts(dir);
-    if (facts?.runtime) runtimes[facts.runtime].tidy?.(facts.cwd);
+    if (facts?.runtime) runtimes[facts.runtime].cleanUp?.(facts.cwd);
   } catch (error) {
     log(`could not tidy up after ${dir}`, error);
   }

@@ -14,7 +14,7 @@ import type { Engine } from '../../engine';
 import { hasSlot, scriptIsWaiting } from '../agent-slot';
 import { taskEnv } from '../environment';
 import { frozenProfiles } from '../frozen-profiles';
-import { markRunFlushed, noteLiveWriter } from '../workspace/dirty-marker';
+import { markIntactIfWriterAlive, markRunFlushed } from '../workspace/dirty-marker';
 import { recordLeftovers } from '../workspace/leftovers';
 import { cleanUpAfterRun, readRunFacts } from './runs';
 
@@ -35,7 +35,7 @@ export async function watchScript(
 ): Promise<ScriptEnding> {
   const dir = runDir(task, run);
   const seenRunning = endingOf(dir) === undefined;
-  noteLiveWriter(task);
+  markIntactIfWriterAlive(task);
   const ending = await watchDetached(dir, {
     limitMs,
     signal,
@@ -89,7 +89,7 @@ export async function watchAgent(
     return { ...report, stop: 'failed', review: undefined, reason };
   }
 
-  noteLiveWriter(task);
+  markIntactIfWriterAlive(task);
   const ending = await watchDetached(dir, { limitMs, signal, onTick });
   await terminateDetached(dir);
   cleanUpAfterRun(dir);

@@ -42,7 +42,7 @@ export function currentWriter(id: string): Writer | undefined {
 }
 
 /** Returns whether the run in the task's marker is alive, and if so adds the task to `knownIntact`. */
-export function noteLiveWriter(id: string): boolean {
+export function markIntactIfWriterAlive(id: string): boolean {
   const run = currentWriter(id)?.run;
   const alive = run !== undefined && liveWrapperOf(runDir(id, run)) !== undefined;
   if (alive) knownIntact.add(id);

@@ -1,7 +1,7 @@
 // Repairs a task's worktree before any step uses it.
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitOf } from '../../../adapters/git/checkout';
+import { resolveCommit } from '../../../adapters/git/checkout';
 import { removeStaleLocks } from '../../../adapters/git/commit-worktree';
 import { repairCopies } from '../../../adapters/git/copy';
 import { dropDamagedObjects, hasDamagedRef, repairBranch, repairIndex } from '../../../adapters/git/repair-history';
@@ -21,7 +21,7 @@ import {
   knownIntact,
   markDirty,
   markFlushed,
-  noteLiveWriter,
+  markIntactIfWriterAlive,
   readDirtyMarker,
 } from './dirty-marker';
 import { repairLeftovers } from './leftovers';
@@ -75,7 +75,7 @@ export async function repairWorkspace(task: TaskFacts, copy: string[] = []): Pro
   const env = requireEnv(taskEnvName(id));
   const workspaceFileWasLost = repairWorkspaceFile(task);
   // A missing repository may be on a disk that is only unmounted.
-  if (noteLiveWriter(id) || !existsSync(join(git_dir, 'objects'))) return;
+  if (markIntactIfWriterAlive(id) || !existsSync(join(git_dir, 'objects'))) return;
   const isFirstCheck = !knownIntact.has(id);
   const loss = isFirstCheck ? possibleLossOf(task, workspaceFileWasLost) : undefined;
   if (copy.length > 0 && readWorkspaceFile(id)?.complete)
@@ -91,7 +91,7 @@ export async function repairWorkspace(task: TaskFacts, copy: string[] = []): Pro
 
 /** Call inside `inTurn(worktree)`, after `repairWorkspace` and before anything writes to the worktree. */
 export async function beginWriting({ id, git_dir, branch, base_commit }: TaskFacts, run?: string): Promise<void> {
-  markDirty(id, { head: (await commitOf(git_dir, taskEnv(id), `refs/heads/${branch}`)) ?? base_commit, run });
+  markDirty(id, { head: (await resolveCommit(git_dir, taskEnv(id), `refs/heads/${branch}`)) ?? base_commit, run });
 }
 
 export async function finishWriting(id: string): Promise<void> {

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { commitOf } from '../../../adapters/git/checkout';
+import { resolveCommit } from '../../../adapters/git/checkout';
 import { type CommitResult, commitWorktree } from '../../../adapters/git/commit-worktree';
 import { copyUntracked } from '../../../adapters/git/copy';
 import { git, tryGit } from '../../../adapters/git/git';
 import { isMerging, tryMerge } from '../../../adapters/git/merge';
 
 import { repairLinks, unregisterIfDamaged } from '../../../adapters/git/repair-links';
-import { addWorktree, hasWorktree, pinCheckout, removeCheckout } from '../../../adapters/git/worktree';
+import { addWorktree, ensureCleanCheckout, hasWorktree, removeCheckout } from '../../../adapters/git/worktree';
 import { lastValidConfig } from '../../../config/home-config';
 import { LaybyError } from '../../../domain/errors';
 import type { Env } from '../../../domain/process';
@@ -81,7 +81,7 @@ export function prepareWorkspace({ task, frozen, startFrom = [] }: StepInput): P
     if (earlier) writeWorkspaceFile(id, { ...earlier, complete: false });
     forgetLeftovers(id);
     // The branch too may be gone, once it was merged.
-    const start = (task.head && (await commitOf(task.git_dir, env, task.head))) ?? task.base_commit;
+    const start = (task.head && (await resolveCommit(task.git_dir, env, task.head))) ?? task.base_commit;
     const beingMerged = !earlier && existsSync(taskFile(id, 'unmerged')) && hasWorktree(worktree);
     if (!beingMerged) await addWorktree(task.git_dir, env, worktree, start, branch);
     const base =
@@ -118,14 +118,14 @@ export const commitWork = (input: StepInput, unfinished: boolean): Promise<Commi
 export async function checkOutForReview(input: StepInput): Promise<void> {
   const { id, git_dir, worktree, head, base_commit } = input.task;
   // A commit that was damaged is made again from its files. The task then sees that its branch has moved.
-  const lost = head && !(await commitOf(git_dir, taskEnv(id), head));
+  const lost = head && !(await resolveCommit(git_dir, taskEnv(id), head));
   const recommitted = lost ? await inTurn(worktree, () => commitAll(input, false)) : undefined;
-  await pinCheckout(git_dir, taskEnv(id), reviewPath(id), recommitted?.head ?? head ?? base_commit);
+  await ensureCleanCheckout(git_dir, taskEnv(id), reviewPath(id), recommitted?.head ?? head ?? base_commit);
 }
 
 export async function branchHead({ task, frozen }: StepInput): Promise<string | undefined> {
   await inTurn(task.worktree, () => repairWorkspace(task, frozen.copy));
-  return commitOf(task.git_dir, taskEnv(task.id), `refs/heads/${task.branch}`);
+  return resolveCommit(task.git_dir, taskEnv(task.id), `refs/heads/${task.branch}`);
 }
 
 async function removeReview({ id, git_dir, worktree, branch }: StepInput['task']): Promise<void> {

@@ -10,7 +10,7 @@ import type { Engine } from '../../engine';
 import { findHost, hostsOf, isSilent, staleMarkers } from '../../fleet/hosts';
 import { type ConditionContext, defineCondition } from './condition';
 import { wholeNumber } from './keys';
-import { isCurrent, markersOn } from './sources';
+import { isCurrent, poolStaleMarkers } from './sources';
 
 interface Args {
   pool: string;
@@ -126,5 +126,5 @@ export const capacity = defineCondition({
     return { position, free: isCurrent(context.engine, args.pool) ? free : undefined };
   },
   markers: (args, { engine }) =>
-    args.anywhere ? staleMarkers(engine, poolsFor(args, engine).map(poolScopeOf)) : markersOn(engine, args.pool),
+    args.anywhere ? staleMarkers(engine, poolsFor(args, engine).map(poolScopeOf)) : poolStaleMarkers(engine, args.pool),
 });

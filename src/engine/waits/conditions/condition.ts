@@ -57,7 +57,7 @@ export interface Condition<Keys extends z.ZodObject = z.ZodObject, Args = unknow
   /** It reads the feed, so if it does not match, the wait's cursor moves to the end of the feed. */
   readsFeed?: boolean;
   /** Its cursor is a time, which advances only past what has been reported. */
-  goesByTime?: boolean;
+  hasTimeCursor?: boolean;
   /** What a poller must read for it while it is not true. */
   follows?(args: Args): PolledTarget;
   /** Facts for the receipt's `pending` while it is not true, such as a position or what was there already. */
@@ -77,7 +77,7 @@ export interface Holding {
   /** Whether what the match acquired has been lost since, so that a late waiter must not get the result. */
   lapsed?(context: ConditionContext): boolean;
   /** Called when a waiter connects, with its process if that can be tracked, and without `waiter` when it leaves. */
-  attend?(context: ConditionContext, waiter?: { process?: ProcessId }): Promise<unknown>;
+  setWaiter?(context: ConditionContext, waiter?: { process?: ProcessId }): Promise<unknown>;
 }
 
 /** Infers a condition's types from its own fields. */

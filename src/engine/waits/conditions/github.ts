@@ -72,7 +72,7 @@ export const prReview = defineCondition({
   meaning: 'it has a review; with --since, one after that cursor',
   keys: z.strictObject({ pr, repo }),
   resolve: followOnGitHub,
-  goesByTime: true,
+  hasTimeCursor: true,
   ...polled<PolledTarget, PullRequestReading>({
     facts: ({ url, state, reviews }) => ({ url, state, reviews }),
     evaluate({ state, reviews: all }, { label }, { wait }) {

@@ -27,7 +27,7 @@ export const linear = defineCondition({
     const source: PollSource = team ? linearSourceOf(team.url) : { service: 'linear', workspace: randomUUID() };
     return { ...polledTarget(context, source, issue, `issue ${issue}`), state };
   },
-  goesByTime: true,
+  hasTimeCursor: true,
   ...polled<PolledTarget & { state: string | undefined }, IssueReading>({
     facts: ({ url, state, category, updated }) => ({ url, state, category, updated_at: updated }),
     evaluate({ state, category, updated }, { state: wanted }, { wait }) {

@@ -13,7 +13,7 @@ import { LONGEST_TIMEOUT_MS } from '../../../domain/wait/wait';
 import { findHost } from '../../fleet/hosts';
 import { type ConditionContext, type ConditionMatch, defineCondition, type Holding } from './condition';
 import { wholeNumber, yesOrNo } from './keys';
-import { isCurrent, markersOn } from './sources';
+import { isCurrent, poolStaleMarkers } from './sources';
 
 interface Args {
   pool: string;
@@ -80,7 +80,7 @@ const claimHolding = (args: Args, { maxAgeMs, held }: NonNullable<Args['claim']>
       await pools.apply(args.pool, { do: 'leave', id, why: 'released' });
   },
   lapsed: (context) => !context.engine.pools.line(args.pool).get(ticketOf(args, context)),
-  async attend(context, waiter) {
+  async setWaiter(context, waiter) {
     const [{ pools }, id] = [context.engine, ticketOf(args, context)];
     if (!waiter) await pools.apply(args.pool, { do: 'hold', id, forMs: LONGEST_TIMEOUT_MS });
     else await pools.apply(args.pool, { do: 'amend', id, set: { waiter: waiter.process } }, { do: 'resume', id });
@@ -118,6 +118,6 @@ export const lock = defineCondition({
   pendingFacts: (args, context) => ({
     queue_position: context.engine.pools.line(args.pool).position(ticketOf(args, context)),
   }),
-  markers: ({ pool }, { engine }) => markersOn(engine, pool),
+  markers: ({ pool }, { engine }) => poolStaleMarkers(engine, pool),
   holding: (args) => args.claim && claimHolding(args, args.claim),
 });

@@ -14,7 +14,7 @@ export function isCurrent(engine: Engine, pool: string): boolean {
 }
 
 /** The staleness markers for a wait on one pool, which depends on the pool's host and its holders' hosts. */
-export function markersOn(engine: Engine, pool: string): ConditionFacts | undefined {
+export function poolStaleMarkers(engine: Engine, pool: string): ConditionFacts | undefined {
   const hosts = [poolScopeOf(pool), ...[...engine.pools.line(pool).holders.values()].map(({ host }) => host)];
   const silent = engine.view.get('host', hosts.find((name) => isSilent(engine, name)) ?? '');
   return silent?.state === 'silent'

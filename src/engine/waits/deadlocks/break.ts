@@ -5,12 +5,12 @@ import { workflowIdOf } from '../../../domain/records';
 import type { RequestSender } from '../../../domain/requests';
 import type { TaskRequests } from '../../../domain/task/state';
 import { iso } from '../../../domain/time';
-import { type Judgement, WAIT } from '../../../domain/wait/wait';
+import { WAIT, type WaitEvaluation } from '../../../domain/wait/wait';
 import { log } from '../../../system/log';
 import type { Engine } from '../../engine';
 import type { Reactor } from '../../reactor';
 import { whileNeeded } from '../../reactor';
-import { type Deadlock, deadlockIn, refusalOfWait } from './index';
+import { type Deadlock, detectDeadlock, refusalOfWait } from './index';
 
 const CHECK_DELAY_MS = 500;
 /** Keep checking for this long after a start: waiters reconnect without changing the view. */
@@ -28,7 +28,7 @@ async function breakDeadlock(engine: Engine, deadlock: Deadlock): Promise<void> 
     await workflows.signalPaced(
       workflowIdOf('wait', victim.wait),
       WAIT.judged,
-      { matched, ending } satisfies Judgement,
+      { matched, ending } satisfies WaitEvaluation,
       stopping,
     );
   } else {
@@ -46,13 +46,13 @@ export const breakDeadlocks: Reactor = (engine) => {
 
   async function confirm(deadlock: Deadlock): Promise<void> {
     await engine.fleet?.catchUp();
-    if (isDeepStrictEqual(deadlockIn(engine), deadlock)) await breakDeadlock(engine, deadlock);
+    if (isDeepStrictEqual(detectDeadlock(engine), deadlock)) await breakDeadlock(engine, deadlock);
   }
 
   whileNeeded(engine, '*', CHECK_DELAY_MS, () => {
     if (busy) return true;
     // Records reach the view one by one, so a cycle counts only if two checks in a row find it.
-    const [before, found] = [suspected, deadlockIn(engine)];
+    const [before, found] = [suspected, detectDeadlock(engine)];
     suspected = found;
     if (found && isDeepStrictEqual(found, before)) {
       [busy, suspected] = [true, undefined];

@@ -10,7 +10,7 @@ export interface Member extends WaitNode {
   /** A clause that names it in an error. */
   text?: string;
   /** The node of the owner or the task that it belongs to. */
-  whose?: string;
+  ownerNode?: string;
   victim?: Victim;
 }
 
@@ -34,15 +34,15 @@ export function extend(graph: Graph, id: string, { on = [], ...more }: Partial<M
 }
 
 /** An owner can be several processes, so it is blocked only if all its known activities are. */
-export function addActivity(graph: Graph, { host, owner }: Party, id: string): void {
-  const whose = nodeId.owner(host, owner);
-  extend(graph, whose, { on: [id], needs: 1, whose });
+export function addOwnerDependency(graph: Graph, { host, owner }: Party, id: string): void {
+  const ownerNode = nodeId.owner(host, owner);
+  extend(graph, ownerNode, { on: [id], needs: 1, ownerNode });
 }
 
 /** Marks everything in `within` as blocked for as long as the call, the node `id`, waits. */
 export function block(graph: Graph, id: string, party: Party, within: string[]): void {
   for (const outer of within) {
-    if (outer === ITS_OWNER) addActivity(graph, party, id);
+    if (outer === ITS_OWNER) addOwnerDependency(graph, party, id);
     else extend(graph, outer, { on: [id] });
   }
 }

@@ -20,11 +20,11 @@ export interface Deadlock {
 function dropSelfWaiters(graph: Graph): void {
   const awaited = new Set([...graph.values()].flatMap(({ on }) => on));
   for (const id of [...graph.keys()].filter((id) => id.startsWith('owner/') && awaited.has(id)))
-    if (cycleThrough(graph, id, ({ whose = id }) => whose === id)) graph.delete(id);
+    if (cycleThrough(graph, id, ({ ownerNode = id }) => ownerNode === id)) graph.delete(id);
 }
 
 /** Finds a deadlock. With `planned`, as if that wait were already stored. */
-export function deadlockIn(engine: Engine, planned?: Wait): Deadlock | undefined {
+export function detectDeadlock(engine: Engine, planned?: Wait): Deadlock | undefined {
   const live = <K extends 'task' | 'wait'>(kind: K) =>
     engine.view.entries(kind).flatMap(({ open, value }) => (open && !isSilent(engine, value.host) ? [value] : []));
   const graph: Graph = new Map();

@@ -8,13 +8,19 @@ import { oneLine } from '../../../domain/text';
 import { ITS_OWNER, nodeId } from '../../../domain/wait/node-ids';
 import type { Engine } from '../../engine';
 import { isSilent } from '../../fleet/hosts';
-import { addActivity, block, extend, type Graph, nameOf, partyOf } from './graph';
+import { addOwnerDependency, block, extend, type Graph, nameOf, partyOf } from './graph';
 
 const labelOf = (ticket: Ticket): string =>
   ticket.purpose ? `${nameOf(ticket)} (${oneLine(ticket.purpose, 30)})` : nameOf(ticket);
 
 /** Adds what a request for `units`, or for one lane, depends on, and returns those nodes. */
-export function addRoom({ pools }: Engine, graph: Graph, pool: string, units: number, lane?: number): string[] {
+export function addCapacityNodes(
+  { pools }: Engine,
+  graph: Graph,
+  pool: string,
+  units: number,
+  lane?: number,
+): string[] {
   const line = pools.line(pool);
   const id = nodeId.units(pool, units);
   if (!graph.has(id)) {
@@ -60,19 +66,19 @@ function addPool(engine: Engine, graph: Graph, pool: string): void {
     if (isSilent(engine, ticket.host)) continue;
     const id = nodeId.holder(ticket.id);
     const text = `"${name}" is held by ${labelOf(ticket)}`;
-    extend(graph, id, { on: blockersOf(engine, ticket), text, whose: partyOf(ticket) });
-    if (ticket.kind === 'run' && !ticket.task) addActivity(graph, ticket, id);
+    extend(graph, id, { on: blockersOf(engine, ticket), text, ownerNode: partyOf(ticket) });
+    if (ticket.kind === 'run' && !ticket.task) addOwnerDependency(graph, ticket, id);
   }
 
   let ahead: string[] = [];
   for (const ticket of line.places.filter((place) => isGrantable(place, line.settings))) {
     const { id, units, lane, since, unattended, within = [] } = ticket;
-    const [place, caller, whose] = [nodeId.place(id), nodeId.caller(id), partyOf(ticket)];
-    graph.set(place, { on: [...addRoom(engine, graph, pool, units, lane), ...ahead], whose });
+    const [place, caller, ownerNode] = [nodeId.place(id), nodeId.caller(id), partyOf(ticket)];
+    graph.set(place, { on: [...addCapacityNodes(engine, graph, pool, units, lane), ...ahead], ownerNode });
     // Nobody passes a place that does not fit, unless it wants one lane only.
     if (lane === undefined) ahead = [place];
     const text = `${labelOf(ticket)} waits for "${name}"`;
-    graph.set(caller, { on: [place], since, text, whose, victim: { pool, ticket: id } });
+    graph.set(caller, { on: [place], since, text, ownerNode, victim: { pool, ticket: id } });
     if (!unattended) block(graph, caller, ticket, within);
   }
 }

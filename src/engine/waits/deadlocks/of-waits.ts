@@ -9,7 +9,7 @@ import { openLeases } from '../../leases/leases';
 import { boundConditions } from '../evaluate';
 import { waiters } from '../waiters';
 import { block, extend, type Graph, nameOf, partyOf } from './graph';
-import { addRoom } from './of-pools';
+import { addCapacityNodes } from './of-pools';
 
 export function addWait(engine: Engine, graph: Graph, wait: Wait): void {
   const { id: waitId, task, all, matched, yields, created_at } = wait;
@@ -20,7 +20,7 @@ export function addWait(engine: Engine, graph: Graph, wait: Wait): void {
   const on = pending.map(({ condition, args, context }) => {
     const [part, awaited] = [`${id}/${context.index}`, condition.awaits?.(args, context)];
     if (awaited && 'node' in awaited) return awaited.node;
-    if (awaited) graph.set(part, { on: addRoom(engine, graph, awaited.pool, awaited.units, awaited.lane) });
+    if (awaited) graph.set(part, { on: addCapacityNodes(engine, graph, awaited.pool, awaited.units, awaited.lane) });
     return part;
   });
   graph.set(id, {
@@ -28,7 +28,7 @@ export function addWait(engine: Engine, graph: Graph, wait: Wait): void {
     needs: all ? on.length : Math.min(1, on.length),
     since: Date.parse(created_at),
     text: `${nameOf(wait)} waits for ${oneLine(describeWait(wait), 80)}`,
-    whose: partyOf(wait),
+    ownerNode: partyOf(wait),
     victim: { wait: waitId },
   });
   if (yields && task) block(graph, id, wait, [nodeId.task(task)]);
@@ -43,15 +43,15 @@ export function addTasks(engine: Engine, graph: Graph, tasks: Task[]): void {
   for (const { id: task, action, waiting, after } of tasks) {
     const id = nodeId.task(task);
     const { reason, detail = '' } = waiting ?? {};
-    if (graph.has(id)) extend(graph, id, { whose: id });
+    if (graph.has(id)) extend(graph, id, { ownerNode: id });
     // A person has been asked already.
     if (action) graph.delete(id);
-    else if (reason === 'stack') extend(graph, id, { on: [nodeId.caller(stackOf.get(task) ?? '')], whose: id });
+    else if (reason === 'stack') extend(graph, id, { on: [nodeId.caller(stackOf.get(task) ?? '')], ownerNode: id });
     else if (reason === 'dependency') {
       const others = after.includes(detail) ? after.slice(after.indexOf(detail)) : [ofIssue.get(detail) ?? ''];
       const text = `the task ${task} comes after ${after.includes(detail) ? others.join(', ') : detail}`;
       // Parking it is the last resort, so it counts as the oldest.
-      extend(graph, id, { on: others.map(nodeId.task), text, whose: id, since: 0, victim: { task } });
+      extend(graph, id, { on: others.map(nodeId.task), text, ownerNode: id, since: 0, victim: { task } });
     }
   }
 }

@@ -21,12 +21,12 @@ export function canAbandon(engine: Engine, lease: Lease): boolean {
 }
 
 /** Frees the lease's slot. Its host tears the stack down when it returns. */
-export function abandon({ workflows }: Engine, { id, host, slot_key }: Lease): Promise<void> {
+export function abandonLease({ workflows }: Engine, { id, host, slot_key }: Lease): Promise<void> {
   return inTurn(`slot ${slot_key}`, async () => {
     if (readSlot(slot_key).lease !== id) return;
     const end = { cause: 'cancelled', reason: `its host ${host} fell silent, and its slot moved on` } as const;
     const cancel: LeaseRequests['cancel'] & RequestSender = { end, request: 'abandoned', by: 'layby' };
     await workflows.signalIfOpen(workflowIdOf('lease', id), 'cancel', cancel);
-    writeJson(slotFile(slot_key), { ...readSlot(slot_key), lease: undefined });
+    writeJson(slotFile(slot_key), { ...readSlot(slot_key), lease: null });
   });
 }

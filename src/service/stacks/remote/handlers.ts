@@ -2,7 +2,7 @@ import { closeSync, constants, ftruncateSync, openSync, writeSync } from 'node:f
 import { bundleFile, dropOldBundles, LARGEST_BUNDLE, unpackBundle } from '../../../adapters/stacks/bundle';
 import { LaybyError } from '../../../domain/errors';
 import { isEnding } from '../../../domain/lease/lease';
-import { reachedAt } from '../../../domain/lease/placement';
+import { withHostAddress } from '../../../domain/lease/placement';
 import { workflowIdOf } from '../../../domain/records';
 import { syncOpenPorts } from '../../../engine/fleet/open-ports';
 import { connectionOf } from '../../../engine/leases/connection';
@@ -50,7 +50,7 @@ export const remoteStackHandlers: Handlers<typeof remoteStackOperations> = {
     await syncOpenPorts(lease);
     // A stack that this host requested itself stays on loopback, whichever host asks.
     const open = lease.ready_at && !isEnding(lease) && (lease.origin ?? lease.host) !== lease.host;
-    const connection = open ? reachedAt(connectionOf(lease), config.fleet.address ?? '127.0.0.1') : undefined;
+    const connection = open ? withHostAddress(connectionOf(lease), config.fleet.address ?? '127.0.0.1') : undefined;
     return { connection, log: readTail(upLog(id)) };
   },
 };

@@ -7,7 +7,7 @@ import type { Engine } from '../../../engine/engine';
 import { isSilent } from '../../../engine/fleet/hosts';
 import { definitionOf } from '../../../engine/leases/connection';
 import { openLeases, signalLease } from '../../../engine/leases/leases';
-import { forgetStack } from '../../../engine/leases/teardown';
+import { removeLeaseFiles } from '../../../engine/leases/teardown';
 import type { Reactor } from '../../../engine/reactor';
 import { every } from '../../../engine/reactor';
 import { loadEnv } from '../../../home/environments';
@@ -83,7 +83,7 @@ export const tendRemoteLeases: Reactor = (engine) => {
     const lease = view.get('lease', id);
     const file = [definitionFile(id), remoteConnectionFile(id)].find(existsSync);
     if (!file || lease?.host === host) return;
-    if (lease ? isEnding(lease) : statSync(file).mtimeMs < Date.now() - DAY) void forgetStack({ id });
+    if (lease ? isEnding(lease) : statSync(file).mtimeMs < Date.now() - DAY) void removeLeaseFiles({ id });
   };
 
   for (const topic of ['lease', 'pool', 'host']) view.on(topic, () => void scheduleCheck());

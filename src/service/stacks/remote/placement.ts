@@ -1,30 +1,32 @@
 // `--host`: choosing a lease's host, and waiting while that host is silent. The waiting is done on the local view.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { listBundle } from '../../../adapters/stacks/bundle';
 import { LaybyError } from '../../../domain/errors';
 import { ANY_HOST, type Host } from '../../../domain/fleet/host';
 import { isEnding, type Lease, type LeaseUser } from '../../../domain/lease/lease';
 import { canServe } from '../../../domain/lease/placement';
 import {
+  eligibleHosts,
   findHost,
-  hostsFor,
   hostsOf,
   isSilent,
   requireUndrained,
   silentHostAdvice,
   staleMarkers,
 } from '../../../engine/fleet/hosts';
-import { type LeaseRequest, leaseInSlot, type Placement, slotKeyOf } from '../../../engine/leases/claim';
+import { type LeaseRequest, leaseIdInSlot, leaseInSlot, type Placement, slotKeyOf } from '../../../engine/leases/claim';
 import { signalLease } from '../../../engine/leases/leases';
-import { readSlot } from '../../../home/lease-files';
 import type { StackReceipt } from '../../../operations/stacks';
 import type { Context } from '../../context';
 import { requireRoomFor } from '../../pools/wait-in-line';
 import type { UpInput } from '../request';
 import { commandFor, takeLease } from '../take';
-import { abandon, canAbandon } from './abandon';
+import { abandonLease, canAbandon } from './abandon';
 import { hostsWithRoom, reasonToStayLocal } from './room';
 import { awaitedSlots } from './stranded';
 import { fetchRemoteConnection, sendStackTo } from './transfer';
+
+const RETRY_MS = 50;
 
 /** Resolves `--host` to a host's name, `any` or undefined. Throws if the stack could never run there. */
 export function placementOf(
@@ -37,7 +39,7 @@ export function placementOf(
   const localOnlyReason = (): string | undefined =>
     inside ? "it is a task's, and so stays with its agents" : reasonToStayLocal(leaseRequest);
   const anywhere = asked?.toLowerCase() === ANY_HOST;
-  if (anywhere && !localOnlyReason() && hostsFor(engine, definition).some(({ name }) => name !== engine.host))
+  if (anywhere && !localOnlyReason() && eligibleHosts(engine, definition).some(({ name }) => name !== engine.host))
     return ANY_HOST;
 
   const [self] = hostsOf(engine) as [Host];
@@ -101,7 +103,7 @@ export async function placeLease(
   const { view } = engine;
   const [key, deadline] = [slotKeyOf(leaseRequest), caller.startedAt + input.timeout];
   const current = (): Lease | undefined => {
-    const entry = view.entry('lease', readSlot(key).lease ?? '');
+    const entry = view.entry('lease', leaseIdInSlot(view, key) ?? '');
     return entry?.open && entry.value.state !== 'reaped' ? entry.value : undefined;
   };
   const abandonableLease = (): Lease | undefined => {
@@ -141,7 +143,7 @@ export async function placeLease(
       const attemptedHost = targetHost();
       try {
         const stranded = abandonableLease();
-        if (stranded) await abandon(engine, stranded);
+        if (stranded) await abandonLease(engine, stranded);
         const earlier = await leaseInSlot(engine, key);
         if (earlier) await cancelIfMisplaced(context, leaseRequest, earlier);
         // Only the lease's own host can detect that the stack died in a reboot.
@@ -154,6 +156,8 @@ export async function placeLease(
         const hostUnreachable = error instanceof LaybyError && error.kind === 'unreachable' && isRemote;
         if (!hostUnreachable || !input.wait || view.get('host', targetHost())?.state === 'forgotten') throw error;
         if (Date.now() >= deadline && !isSilent(engine, targetHost())) throw error;
+        // A refusal can come without any I/O, and a loop of those would starve the daemon.
+        await sleep(RETRY_MS, undefined, { signal });
       }
     }
   } catch (error) {

@@ -1,8 +1,8 @@
 import type { BundleSource } from '../../../adapters/stacks/bundle';
 import { providers } from '../../../adapters/stacks/providers';
-import { CALLS_BACK, roomIn } from '../../../domain/lease/placement';
+import { availableUnits, CALLS_BACK } from '../../../domain/lease/placement';
 import type { Engine } from '../../../engine/engine';
-import { hostsFor, isSilent } from '../../../engine/fleet/hosts';
+import { eligibleHosts, isSilent } from '../../../engine/fleet/hosts';
 import { readText } from '../../../system/files';
 
 export interface RoomRequest {
@@ -24,11 +24,11 @@ export function reasonToStayLocal({ definition, dir }: Pick<BundleSource, 'defin
 /** The hosts that could grant the request now: this host first, then by most free units. */
 export function hostsWithRoom(engine: Engine, need: RoomRequest): string[] {
   const { pools, view } = engine;
-  const rooms = hostsFor(engine, need)
+  const rooms = eligibleHosts(engine, need)
     .filter(({ name, draining }) => !draining && !isSilent(engine, name))
     .map(({ name }) => ({
       name,
-      room: roomIn(pools.line(pools.idOf(need.pool, name)), need, (id) => view.get('lease', id)),
+      room: availableUnits(pools.line(pools.idOf(need.pool, name)), need, (id) => view.get('lease', id)),
     }))
     .filter(({ room }) => room >= need.units);
   const isHere = ({ name }: { name: string }): number => Number(name === engine.host);
