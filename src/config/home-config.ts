@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 import { z } from 'zod';
-import { LOOP_LIMITS } from '../domain/task/budgets';
+import { NEWER_LIMITS } from '../domain/task/budgets';
 import type { Limits } from '../domain/task/limits';
 import { DAY } from '../domain/time';
 import { inHome } from '../system/paths';
@@ -45,8 +45,10 @@ const limits = z.strictObject({
   backoff_longest: duration.prefault('10m'),
   probe: duration.prefault('3m'),
   signing: duration.prefault('30s'),
-  runs: count(10_000).default(LOOP_LIMITS.runs),
-  yields: count(10_000).default(LOOP_LIMITS.yields),
+  runs: count(10_000).default(NEWER_LIMITS.runs),
+  yields: count(10_000).default(NEWER_LIMITS.yields),
+  silence: duration.default(NEWER_LIMITS.silence),
+  check_retries: count(10, 0).default(NEWER_LIMITS.check_retries),
   retries: count(100, 0).default(3),
   repairs: count(100, 0).default(3),
   ci_repairs: count(100, 0).default(3),

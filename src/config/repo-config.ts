@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { RepoSettings } from '../domain/task/state';
 import { count, name, word } from './fields';
 import { stackDefinition } from './stack-definition';
 import { readYamlFile } from './yaml-file';
@@ -36,3 +37,10 @@ export type RepoConfig = z.output<typeof repoConfig>;
 
 /** `layby.yaml` in the checkout at `root`. */
 export const readRepoConfig = (root: string): RepoConfig => readYamlFile(join(root, 'layby.yaml'), repoConfig);
+
+export const repoSettingsOf = ({ copy, setup, check, task }: RepoConfig): RepoSettings => ({
+  copy,
+  setup,
+  check,
+  stack: task.stack,
+});

@@ -5,7 +5,7 @@ import type { PoolCommand } from './pool/ticket';
 import type { Delivery, OpenPull, PullState } from './remote/delivery';
 import { newOpenPull } from './remote/delivery';
 import type { Workspace } from './task/activity-inputs';
-import { freshBudgets, LOOP_LIMITS } from './task/budgets';
+import { freshBudgets, NEWER_LIMITS } from './task/budgets';
 import type { TaskState } from './task/state';
 import type { Wait } from './wait/wait';
 
@@ -69,7 +69,7 @@ function fromVersion0({ force, ...stored }: TaskState & { force?: boolean }): Ta
   return {
     ...freshBudgets(state.limits),
     ...state,
-    limits: { ...LOOP_LIMITS, ...state.limits },
+    limits: { ...NEWER_LIMITS, ...state.limits },
     pendingResume: force ? { at: Date.now() } : undefined,
     delivery: state.delivery && deliveryFromFlags(state.delivery, state.task.head),
   };

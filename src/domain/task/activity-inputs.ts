@@ -3,8 +3,8 @@
 import type { TaskState } from './state';
 import type { Task } from './task';
 
-type TaskFields = 'id' | 'host' | 'title' | 'round' | 'after' | 'created_at';
-type GitFields = 'repo' | 'git_dir' | 'worktree' | 'branch' | 'base_commit' | 'head';
+type TaskFields = 'id' | 'host' | 'title' | 'round' | 'after' | 'created_at' | 'developer';
+type GitFields = 'repo' | 'git_dir' | 'worktree' | 'branch' | 'base' | 'base_commit' | 'head';
 
 export interface StepInput extends Pick<TaskState, 'frozen' | 'startFrom' | 'lease'> {
   task: Pick<Task, TaskFields | GitFields>;
@@ -15,8 +15,24 @@ export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'yi
 }
 
 export function stepInput({ task, frozen, startFrom, lease }: TaskState): StepInput {
-  const { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head } = task;
-  const fields = { id, host, title, round, after, created_at, repo, git_dir, worktree, branch, base_commit, head };
+  const { id, host, title, round, after, created_at, developer } = task;
+  const { repo, git_dir, worktree, branch, base, base_commit, head } = task;
+  const facts = {
+    id,
+    host,
+    title,
+    round,
+    after,
+    created_at,
+    developer,
+    repo,
+    git_dir,
+    worktree,
+    branch,
+    base,
+    base_commit,
+    head,
+  };
   return { task: fields, frozen, startFrom, lease };
 }
 

@@ -1,8 +1,9 @@
+import { MINUTE } from '../time';
 import type { Limits } from './limits';
 import type { TaskState } from './state';
 
 /** Defaults, also for a task that froze its limits before these two existed. */
-export const LOOP_LIMITS = { runs: 100, yields: 20 };
+export const NEWER_LIMITS = { runs: 100, yields: 20, silence: 10 * MINUTE, check_retries: 1 };
 
 type Counter = 'retries' | 'repairs' | 'backoffsInRow' | 'countedRuns' | 'yieldsInRow' | 'branchMoves';
 

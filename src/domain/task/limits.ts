@@ -19,6 +19,10 @@ export interface Limits extends Backoff {
   runs: number;
   /** The most consecutive agent turns that may end in a wait. */
   yields: number;
+  /** How long an agent may go with no output and no command at work. */
+  silence: number;
+  /** Further runs of a failed check before the developer is told. */
+  check_retries: number;
   retries: number;
   repairs: number;
   /** Repairs after a pull request's checks fail, and how long those checks may be pending. */

@@ -54,6 +54,14 @@ export interface Conversation {
   totals?: Tokens;
 }
 
+/** What a task takes from layby.yaml. */
+export interface RepoSettings {
+  copy: string[];
+  setup?: string;
+  check?: string;
+  stack?: string;
+}
+
 export interface TaskState {
   /** See `upgradeTaskState`. */
   version: number;
@@ -64,7 +72,7 @@ export interface TaskState {
   /** Whether a developer has run, in which case a new conversation needs a hand-over note. */
   developed: boolean;
   /** From layby.yaml as it was at `task add`. */
-  frozen: { copy: string[]; setup?: string; check?: string; stack?: string; rounds: number };
+  frozen: RepoSettings & { rounds: number };
   limits: Limits;
   profiles: Record<string, ProfileInfo>;
   /** The text before an `edit` that no `resume` has frozen yet. */

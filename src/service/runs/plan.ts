@@ -8,7 +8,7 @@ import { workflowIdOf } from '../../domain/records';
 import { STATE_QUERY, type TaskState } from '../../domain/task/state';
 import { shellQuote } from '../../domain/text';
 import { frozenProfiles } from '../../engine/tasks/frozen-profiles';
-import { runEnv } from '../../engine/tasks/runs/start';
+import { runEnv } from '../../engine/tasks/runs/run-env';
 import { reviewPath, taskEnvName } from '../../home/task-files';
 import { CLI_PATH, inHome } from '../../system/paths';
 import type { LaunchOptions } from '../../system/processes/detached';

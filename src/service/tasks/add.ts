@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { profilesFor, requireBin, requireProfile } from '../../adapters/agents/profiles';
 import { inspectCheckout, resolveCommit } from '../../adapters/git/checkout';
-import { readRepoConfig } from '../../config/repo-config';
+import { readRepoConfig, repoSettingsOf } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
 import type { IssueLink } from '../../domain/remote/issue';
 import { refuseChildren } from '../../domain/task/lineage';
@@ -124,7 +124,7 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
       stage: input.plan ? 'plan' : 'develop',
       delivery: planned?.delivery,
       blockers,
-      frozen: { copy, setup, check, stack: defaults.stack, rounds: max_rounds },
+      frozen: { ...repoSettingsOf(repoConfig), rounds: max_rounds },
     }),
   );
   return task;

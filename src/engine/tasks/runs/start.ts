@@ -1,4 +1,5 @@
 // Starting what runs in a task's worktree: agents, `setup` and `check`.
+
 import { join } from 'node:path';
 import { withoutKeys } from '../../../adapters/agents/keys';
 import { requireBin } from '../../../adapters/agents/profiles';
@@ -8,40 +9,23 @@ import { removeStaleLocks } from '../../../adapters/git/commit-worktree';
 import { hasWorktree } from '../../../adapters/git/worktree';
 import type { Role, RuntimeName } from '../../../domain/agent/agent';
 import { LaybyError } from '../../../domain/errors';
-import type { Env } from '../../../domain/process';
 import type { Continuity, PromptInput, StepInput } from '../../../domain/task/activity-inputs';
 import { WORKTREE_GONE } from '../../../domain/task/state';
 import type { RunningStep } from '../../../domain/task/task';
 import { MINUTE } from '../../../domain/time';
-import { withCliOnPath } from '../../../home/cli-on-path';
-import { portsDir, reviewPath, runDir, taskEnvName } from '../../../home/task-files';
+import { portsDir, reviewPath, runDir } from '../../../home/task-files';
 import { makeDir, writeJson } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
 import { CLI_PATH, inHome } from '../../../system/paths';
 import { type LaunchOptions, launchDetached, wasLaunched } from '../../../system/processes/detached';
-import { markEnv } from '../../../system/processes/marks';
-import { stackUserEnv } from '../../leases/connection';
-import { taskEnv } from '../environment';
 import { frozenProfile } from '../frozen-profiles';
 import { dropChangedLeftovers, recordExistingFiles } from '../workspace/leftovers';
 import { beginWriting, repairWorkspace } from '../workspace/repair';
 import { checkOutForReview } from '../workspace/workspace';
 import { writePrompt } from './prompt';
+import { runEnv } from './run-env';
 import type { RunFacts } from './runs';
-
-export function runEnv({ task, lease }: StepInput): Env {
-  // Even with no stack, an agent's `docker compose down` or `supabase stop` must not hit the user's project.
-  const project = `layby-${task.id}`;
-  return {
-    ...withCliOnPath(taskEnv(task.id)),
-    ...markEnv(taskEnvName(task.id)),
-    COMPOSE_PROJECT_NAME: project,
-    SUPABASE_PROJECT_ID: project,
-    ...(lease && stackUserEnv(lease)),
-    LAYBY_TASK: task.id,
-    LAYBY_ROUND: String(task.round),
-  };
-}
+import { scriptLaunch, shellArgv } from './scripts';
 
 function prepareWorktree({ worktree, branch }: StepInput['task']): void {
   // It may have been deleted during a long wait for the slot.
@@ -77,10 +61,10 @@ function start(
 }
 
 export const startScript = (state: StepInput, step: RunningStep, script: string, signal: AbortSignal): Promise<void> =>
-  start(state, step, signal, async () => {
+  start(state, step, signal, async (dir) => {
     await dropChangedLeftovers(state.task.id);
     await recordExistingFiles(state.task.id, step.run);
-    return { argv: ['/bin/sh', '-c', script], cwd: state.task.worktree, env: runEnv(state), mergeOutput: true };
+    return scriptLaunch(state, { argv: shellArgv(script), cwd: state.task.worktree, dir });
   });
 
 export interface AgentStep extends RunningStep {
