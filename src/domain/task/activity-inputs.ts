@@ -17,7 +17,7 @@ export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'yi
 export function stepInput({ task, frozen, startFrom, lease }: TaskState): StepInput {
   const { id, host, title, round, after, created_at, developer } = task;
   const { repo, git_dir, worktree, branch, base, base_commit, head } = task;
-  const facts = {
+  const fields = {
     id,
     host,
     title,

@@ -57,14 +57,8 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
 
   const env = inheritable(caller.env);
   const checkout = await inspectCheckout(caller.cwd, env);
-  const {
-    base: requestedBase = checkout.branch,
-    copy,
-    setup,
-    check,
-    stacks,
-    task: defaults,
-  } = readRepoConfig(checkout.root);
+  const repoConfig = readRepoConfig(checkout.root);
+  const { base: requestedBase = checkout.branch, stacks, task: defaults } = repoConfig;
   const { deliver = input.auto_merge ? 'pr' : defaults.deliver, issue = null, blockers } = input;
   // No auto-merge from inside a task: an agent can edit its worktree's layby.yaml.
   const auto_merge = deliver === 'pr' && !inside && (input.auto_merge ?? defaults.auto_merge);
