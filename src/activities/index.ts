@@ -2,6 +2,7 @@ import type { Engine } from '../engine/engine';
 import { accountActivities } from './accounts';
 import { runAttempt } from './attempts';
 import { deliveryActivities } from './delivery';
+import { installActivities } from './installs';
 import { leaseActivities } from './leases';
 import { pollingActivities } from './polling';
 import { poolActivities } from './pools';
@@ -14,6 +15,7 @@ const activityTable = (engine: Engine) => ({
   ...poolActivities(engine),
   ...accountActivities(engine),
   ...taskActivities(engine),
+  ...installActivities(engine),
   ...waitActivities(engine),
   ...recordedRunActivities,
   ...deliveryActivities,

@@ -28,6 +28,7 @@ export const upkeepOperations = {
       dry_run: z.boolean(),
       removed: z.array(z.object({ task_id: z.string(), worktree: z.string(), branch: z.string() })),
       kept: z.array(z.object({ task_id: z.string(), worktree: z.string(), reason: z.string() })),
+      installs: z.number().describe('How many cached results of `install` went'),
     }),
   },
 } satisfies Record<string, Operation>;

@@ -1,11 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Env } from '../../domain/process';
 import { isTruncated } from '../../system/blank-files';
 import { makeDir, readText } from '../../system/files';
+import { removeFolder } from '../../system/folders';
 import { inTurn } from '../../system/in-turn';
-import { exec } from '../../system/processes/exec';
 import { gitSucceeds, outputOf, tryGit } from './git';
 
 /** A linked worktree's own folder inside the repository's git folder. */
@@ -23,13 +22,6 @@ export function hasWorktree(path: string): boolean {
   if (backLink === undefined) return !existsSync(resolve(admin, '../..'));
   // Git reuses the admin folder name of an unregistered worktree, so check that it points back to this one.
   return statSync(resolve(admin, backLink), { throwIfNoEntry: false })?.ino === link.ino;
-}
-
-/** Tools such as Go leave read-only folders, which cannot be emptied without a `chmod`. */
-async function removeFolder(path: string): Promise<void> {
-  if (!existsSync(path)) return;
-  await exec('chmod', ['-R', 'u+rwX', path]);
-  await rm(path, { recursive: true, force: true });
 }
 
 // `-f` twice: a deleted worktree is still registered, and one whose creation was killed is still locked.

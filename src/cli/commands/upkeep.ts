@@ -6,7 +6,7 @@ import { renderUsage } from '../render/usage';
 import { indent, paint } from '../terminal';
 import { waitFor } from '../waiting';
 
-function renderPruned({ dry_run, removed, kept }: Output<'prune'>): string {
+function renderPruned({ dry_run, removed, kept, installs }: Output<'prune'>): string {
   const lines = [
     ...removed.map(
       ({ task_id }) => `${dry_run ? 'Would remove' : 'Removed'} the worktree and run files of ${task_id}.`,
@@ -14,6 +14,7 @@ function renderPruned({ dry_run, removed, kept }: Output<'prune'>): string {
     ...kept.map(
       ({ task_id, worktree, reason }) => `${paint('yellow', 'Kept')} ${task_id}, at ${worktree}\n${indent(reason)}`,
     ),
+    ...(installs > 0 ? [`${dry_run ? 'Would remove' : 'Removed'} ${installs} of the cached installs.`] : []),
     ...(removed.length > 0 ? ['Branches stay, and a pruned task can still be reopened.'] : []),
   ];
   return lines.join('\n') || 'Nothing to prune.';

@@ -28,7 +28,7 @@ export function describeTask({ status, waiting, action, running }: TaskRow): str
   if (action) return `needs you: ${ACTION_LABELS[action.type]}`;
   if (waiting)
     return `waiting for ${WAITS_FOR[waiting.reason]}${waiting.until ? ` until ${localTime(waiting.until)}` : ''}`;
-  if (running?.kind === 'setup') return 'running setup';
+  if (running?.kind === 'install' || running?.kind === 'setup') return `running ${running.kind}`;
   return running?.profile ? `${status} (${running.profile})` : status;
 }
 

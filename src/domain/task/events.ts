@@ -23,7 +23,7 @@ type Details =
   | { type: 'run_started'; role: Role; profile: string; round: number; resumed?: true; fallback_for?: string }
   | { type: 'run_ended'; role: Role; profile: string; stop: StopKind; until?: string }
   | { type: 'yielded'; wait_id?: string; question_id?: string }
-  | { type: `${'setup' | 'check'}_${'passed' | 'failed'}`; round: number }
+  | { type: `${'install' | 'setup' | 'check'}_${'passed' | 'failed'}`; round: number }
   | { type: 'reviewed'; round: number; verdict: Review['verdict']; findings: number }
   | { type: 'issue_not_updated'; progress: IssueProgress }
   | { type: 'conflict' | 'caught_up'; head: string }

@@ -4,7 +4,7 @@ import { notAllowed } from '../requests';
 import { type Choice, isFinished, type Task } from './task';
 
 const isAgentRunning = ({ running }: Task): boolean =>
-  running !== null && running.kind !== 'setup' && running.kind !== 'check';
+  running !== null && !['install', 'setup', 'check'].includes(running.kind);
 
 export const refuseFinished = (task: Task): Failure | undefined =>
   isFinished(task)

@@ -10,6 +10,7 @@ import type { Delivery } from '../remote/delivery';
 import type { IssueLink, IssueProgress } from '../remote/issue';
 import type { RequestVerdict } from '../requests';
 import type { Yield } from '../wait/yield';
+import type { Install, Installed } from './install';
 import type { Limits } from './limits';
 import type { Choice, Task, TaskStatus, TaskText } from './task';
 
@@ -57,6 +58,7 @@ export interface Conversation {
 /** What a task takes from layby.yaml. */
 export interface RepoSettings {
   copy: string[];
+  install?: Install;
   setup?: string;
   check?: string;
   stack?: string;
@@ -86,6 +88,8 @@ export interface TaskState {
   delivery?: Delivery;
   /** The `worktreeGeneration` in which `setup` has run. */
   setupGeneration?: string;
+  /** What the worktree's `install` paths were made from. */
+  installed?: Installed;
   /** The lease of `task.stack`, while the task uses it. */
   lease?: Pick<Lease, 'id' | 'ports' | 'project'>;
   conversations: Partial<Record<Role, Conversation>>;

@@ -67,7 +67,7 @@ export interface UsageTotals extends Tokens {
 export interface RunningStep {
   /** The run's folder in the task's `runs`. */
   run: string;
-  kind: Role | 'setup' | 'check';
+  kind: Role | 'install' | 'setup' | 'check';
   profile?: string;
   since: string;
 }

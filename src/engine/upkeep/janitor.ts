@@ -7,6 +7,7 @@ import { iso, MINUTE } from '../../domain/time';
 import { log } from '../../system/log';
 import type { Engine } from '../engine';
 import type { Reactor } from '../reactor';
+import { tidyInstalls } from '../tasks/install/evict';
 import { LONG_RETENTION } from '../temporal/connection';
 import { isNotFound } from '../temporal/errors';
 import { dropKeptRecords } from '../view/kept-records';
@@ -60,6 +61,7 @@ export const tidyHistories: Reactor = async (engine) => {
     await deleteHistories(engine, tidy_every, keep_ended)
       .then(() => forgetDeleted(engine, keep_ended))
       .then(() => removeOrphans(engine, keep_ended))
+      .then(() => tidyInstalls(engine))
       .then(() => dropKeptRecords(engine))
       .catch((error) => log('could not tidy up; trying again later', error));
     pause = tidy_every;

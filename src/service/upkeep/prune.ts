@@ -7,6 +7,7 @@ import { LaybyError, messageOf } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished, type Task } from '../../domain/task/task';
 import { envIgnoringCopies } from '../../engine/tasks/environment';
+import { pruneInstalls } from '../../engine/tasks/install/evict';
 import { inheritable } from '../../home/environments';
 import { taskFile } from '../../home/task-files';
 import type { Output } from '../../operations';
@@ -58,7 +59,7 @@ async function prune(
 }
 
 export async function pruneTasks(input: PruneInput, context: Context): Promise<Output<'prune'>> {
-  const result: Output<'prune'> = { dry_run: input.dry_run, removed: [], kept: [] };
+  const result: Output<'prune'> = { dry_run: input.dry_run, removed: [], kept: [], installs: 0 };
   // Serialized with `reopen`, which would bring the worktree back into use.
   const attempt = (task: Prunable): Promise<string | undefined> =>
     inTurn(workflowIdOf('task', task.id), () => prune(task, input.dry_run, context)).catch(messageOf);
@@ -73,5 +74,6 @@ export async function pruneTasks(input: PruneInput, context: Context): Promise<O
     if (reason) result.kept.push({ task_id, worktree, reason });
     else result.removed.push({ task_id, worktree, branch });
   }
+  if (input.ids.length === 0) result.installs = await pruneInstalls(input.older_than ?? 0, input.dry_run);
   return result;
 }

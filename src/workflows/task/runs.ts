@@ -28,8 +28,12 @@ export interface ScriptResult {
   failure?: string;
 }
 
-/** Runs the repository's `setup` or `check`. Either takes an agent slot, since either can load the machine as much. */
-export async function runScript(context: TaskContext, kind: 'setup' | 'check', script: string): Promise<ScriptResult> {
+/** Runs the repository's `install`, `setup` or `check`, in an agent slot, since it can load the machine as much. */
+export async function runScript(
+  context: TaskContext,
+  kind: 'install' | 'setup' | 'check',
+  script: string,
+): Promise<ScriptResult> {
   const { state, task } = context;
   // The stack's own commands may need what `setup` installs.
   await acquireSlotAndStack(context, kind === 'check');
@@ -38,7 +42,7 @@ export async function runScript(context: TaskContext, kind: 'setup' | 'check', s
   context.consumeResume();
   state.countedRuns++;
   context.publish();
-  const limitMs = state.limits[kind];
+  const limitMs = state.limits[kind === 'install' ? 'setup' : kind];
   // `setup` may leave a helper running, such as a build daemon; that ends with the task.
   const watching = longActivity(kind).watchScript({ task: task.id, run: step.run, limitMs }, kind === 'setup');
   const { log, lentSlot, ...ending } = await context.unlessInterrupted(watching);

@@ -72,7 +72,8 @@ async function branchMoved(context: TaskContext, during: string): Promise<boolea
 export async function check(context: TaskContext): Promise<Stage> {
   const { state } = context;
   if (state.frozen.check === undefined) return 'review';
-  if (!(await prepareWorktree(context))) return 'check';
+  // An `install` that the developer broke sends the task back.
+  if (!(await prepareWorktree(context))) return state.stage;
   const { ending, failure, log } = await runScript(context, 'check', state.frozen.check);
   if (failure && ending.ended === 'lost') {
     await countFailure(context, failure);

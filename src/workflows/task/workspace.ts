@@ -8,6 +8,7 @@ import { longActivity, shortActivity } from '../common/activities';
 import { waitOutBackoff } from './admission';
 import { askPerson, countFailure } from './ask-person';
 import type { TaskContext } from './context';
+import { installDependencies } from './install';
 import { awaitRemoteCall } from './remote';
 import { requestSlot } from './resources';
 import { runScript } from './runs';
@@ -91,6 +92,7 @@ export async function prepareWorktree(context: TaskContext): Promise<boolean> {
     .finally(() => earlySlotRequest);
   if (!state.started) task.base_commit = base;
   if (state.delivery?.pull.state === 'merged' && !(await catchUp(context, state.delivery))) return false;
+  if (!(await installDependencies(context, worktreeGeneration))) return false;
   const { setup } = state.frozen;
   if (setup === undefined || state.setupGeneration === worktreeGeneration) return true;
 

@@ -120,5 +120,6 @@ export async function repairLeftovers(id: string): Promise<void> {
   if (known) return existsSync(list) && !isTruncated(list) ? undefined : saveLeftovers(id, known);
   if (!hadStamps && !existsSync(list)) return;
   forgetLeftovers(id);
-  for (const run of runsOf(id).filter((name) => /-(setup|check)$/.test(name))) await recordLeftovers(id, run, false);
+  for (const run of runsOf(id).filter((name) => /-(install|setup|check)$/.test(name)))
+    await recordLeftovers(id, run, false);
 }

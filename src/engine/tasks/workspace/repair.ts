@@ -37,7 +37,7 @@ function possibleLossOf({ id, head, base_commit }: TaskFacts, workspaceFileWasLo
   if (marker !== 'damaged' && !marker.writing) return { since: marker.at + 1, writer: 'person' };
   const run = marker === 'damaged' ? runsOf(id).findLast((name) => !name.endsWith('reviewer')) : marker.writing?.run;
   if (marker !== 'damaged' && run && !wasLaunched(runDir(id, run))) return undefined;
-  const isScript = /-(setup|check)$/.test(run ?? '');
+  const isScript = /-(install|setup|check)$/.test(run ?? '');
   // A run is flushed before it has an exit status. Only what it left running can have written after that.
   if (run && exitStatusIn(runDir(id, run)) !== undefined)
     return { since: statSync(exitFileOf(runDir(id, run))).ctimeMs + 1, writer: isScript ? 'person' : 'agent' };

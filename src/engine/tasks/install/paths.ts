@@ -1,0 +1,43 @@
+// The files and folders of a checkout that `install.paths` names.
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Minimatch } from 'minimatch';
+import { gitPaths } from '../../../adapters/git/git';
+import type { Env } from '../../../domain/process';
+import { unlessInaccessible } from '../../../system/files';
+
+// Only the wildcards that git has too, since the same globs make git ignore the paths.
+const AS_GIT = { dot: true, nobrace: true, noext: true, nonegate: true, nocomment: true };
+
+/** The tracked files, and every folder above one. */
+async function trackedPaths(checkout: string, env: Env): Promise<Set<string>> {
+  const tracked = new Set(['.']);
+  for (const file of await gitPaths(checkout, env, 'ls-files', '-z', '--recurse-submodules'))
+    for (let path = file; !tracked.has(path); path = dirname(path)) tracked.add(path);
+  return tracked;
+}
+
+/** The outermost matches that hold nothing tracked. It follows no symbolic link, so all are inside the checkout. */
+export async function findInstalled(checkout: string, env: Env, globs: string[]): Promise<string[]> {
+  const matchers = globs.map((glob) => new Minimatch(glob, AS_GIT));
+  const tracked = await trackedPaths(checkout, env);
+
+  const search = (folder: string, insideMatch: boolean): string[] =>
+    (unlessInaccessible(() => readdirSync(join(checkout, folder), { withFileTypes: true })) ?? []).flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.name === '.git' || (tracked.has(path) && !entry.isDirectory())) return [];
+      const matches = insideMatch || matchers.some((matcher) => matcher.match(path));
+      if (matches && !tracked.has(path)) return [path];
+      const mayHoldMatch = entry.isDirectory() && (matches || matchers.some((matcher) => matcher.match(path, true)));
+      return mayHoldMatch ? search(path, matches) : [];
+    });
+  return search('.', false);
+}
+
+/** The outermost untracked files and folders, ignored ones included, that neither hold nor are among `except`. */
+export async function untrackedPaths(checkout: string, env: Env, except: string[]): Promise<string[]> {
+  const listed = await gitPaths(checkout, env, 'ls-files', '-z', '--others', '--directory');
+  return listed
+    .map((path) => path.replace(/\/$/, ''))
+    .filter((path) => !except.some((kept) => `${kept}/`.startsWith(`${path}/`) || path.startsWith(`${kept}/`)));
+}
