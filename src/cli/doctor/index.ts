@@ -8,6 +8,7 @@ import { type Diagnosis, type DoctorCheck, fail, type Installation } from './dia
 import { disk, homeFile, permissions, repoFile } from './files';
 import { health } from './health';
 import { leakedProcesses, leakedStacks } from './leaks';
+import { neededPrograms } from './needed-programs';
 import { profiles, sandbox } from './profiles';
 import { docker, gh, git, node, temporal } from './programs';
 
@@ -15,6 +16,7 @@ import { docker, gh, git, node, temporal } from './programs';
 const CHECKS: Record<string, DoctorCheck> = {
   node,
   git,
+  programs: neededPrograms,
   temporal,
   'config.yaml': homeFile,
   'layby.yaml': repoFile,

@@ -10,7 +10,7 @@ const isAtLeast = (version: string, minimum: string): boolean =>
   version.localeCompare(minimum, 'en', { numeric: true }) >= 0;
 
 /** A malformed file has a finding of its own. */
-function settingsOf({ repo }: Installation): RepoConfig | undefined {
+export function settingsOf({ repo }: Installation): RepoConfig | undefined {
   try {
     return repo ? readRepoConfig(repo) : undefined;
   } catch {

@@ -1,44 +1,7 @@
 // Detects how a project installs its dependencies and runs its tests, from the files at its root.
-import { parseEvent } from '../../adapters/agents/output/events';
-
-export interface Commands {
-  setup?: string;
-  check?: string;
-}
-
-/** The text of a file at the root, or undefined if there is none. */
-type Read = (name: string) => string | undefined;
-
-function node(read: Read): Commands {
-  const has = (name: string): boolean => read(name) !== undefined;
-  const manifest = parseEvent<{ scripts?: { test?: string }; dependencies?: object; devDependencies?: object }>(
-    read('package.json') ?? '',
-  );
-  if (!manifest) return {};
-  const test = manifest.scripts?.test;
-  const withCheck = (setup: string | undefined, check: string): Commands => ({
-    setup,
-    // `npm init` writes a test script that only fails.
-    check: test && !test.includes('no test specified') ? check : undefined,
-  });
-  if (has('pnpm-lock.yaml')) return withCheck('pnpm install --frozen-lockfile', 'pnpm test');
-  if (has('yarn.lock'))
-    return withCheck(`yarn install ${has('.yarnrc.yml') ? '--immutable' : '--frozen-lockfile'}`, 'yarn test');
-  if (has('bun.lock') || has('bun.lockb')) return withCheck('bun install --frozen-lockfile', 'bun run test');
-  if (has('package-lock.json')) return withCheck('npm ci', 'npm test');
-  const needsPackages = manifest.dependencies || manifest.devDependencies;
-  return withCheck(needsPackages ? 'npm install --no-package-lock' : undefined, 'npm test');
-}
-
-function python(read: Read): Commands {
-  const usesPytest =
-    read('pytest.ini') !== undefined ||
-    ['pyproject.toml', 'requirements.txt'].some((name) => read(name)?.includes('pytest'));
-  const run = (runner: string): string | undefined => (usesPytest ? `${runner} pytest` : undefined);
-  if (read('uv.lock') !== undefined) return { setup: 'uv sync', check: run('uv run') };
-  if (read('poetry.lock') !== undefined) return { setup: 'poetry install', check: run('poetry run') };
-  return { check: run('python3 -m') };
-}
+import { node } from './node';
+import { python } from './python';
+import { type Commands, inSequence, type Project } from './toolchain';
 
 const BY_FILE: Record<string, Commands> = {
   'Cargo.toml': { check: 'cargo test' },
@@ -47,12 +10,28 @@ const BY_FILE: Record<string, Commands> = {
   gradlew: { check: './gradlew test' },
   Gemfile: { setup: 'bundle install' },
   '.rspec': { check: 'bundle exec rspec' },
+  'composer.lock': {
+    install: { run: 'composer install --no-interaction', key: ['composer.lock', 'composer.json'], paths: ['vendor'] },
+    // The class map follows the project's own source.
+    setup: 'composer dump-autoload',
+  },
+  'phpunit.xml': { check: 'vendor/bin/phpunit' },
+  'phpunit.xml.dist': { check: 'vendor/bin/phpunit' },
+  'mix.lock': { install: { run: 'mix deps.get', key: ['mix.lock', 'mix.exs'], paths: ['deps'] } },
+  'mix.exs': { check: 'mix test' },
 };
 
-export function commandsFor(read: Read): Commands {
-  const marked = Object.entries(BY_FILE).flatMap(([name, commands]) => (read(name) === undefined ? [] : [commands]));
-  const found = [node(read), python(read), ...marked];
-  const all = (key: keyof Commands): string | undefined =>
-    found.flatMap((each) => each[key] ?? []).join(' && ') || undefined;
-  return { setup: all('setup'), check: /^test ?:/m.test(read('Makefile') ?? '') ? 'make test' : all('check') };
+export function commandsFor(project: Project): Omit<Commands, 'prefix'> {
+  const marked = Object.entries(BY_FILE).flatMap(([name, commands]) => (project.has(name) ? [commands] : []));
+  const found = [node(project), python(project), ...marked];
+  const all = (key: 'setup' | 'check'): string | undefined => inSequence([...new Set(found.map((each) => each[key]))]);
+  const installs = found.flatMap(({ install }) => install ?? []);
+  const run = inSequence(installs.map((install) => install.run));
+  const [key, paths] = [installs.flatMap((install) => install.key), installs.flatMap((install) => install.paths)];
+  const make = `${found.find(({ prefix }) => prefix)?.prefix ?? ''}make test`;
+  return {
+    install: run ? { run, key, paths } : undefined,
+    setup: all('setup'),
+    check: /^test ?:/m.test(project.read('Makefile') ?? '') ? make : all('check'),
+  };
 }

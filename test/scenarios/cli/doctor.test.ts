@@ -39,6 +39,17 @@ test('names the line of a malformed file, an old git and a missing Temporal, all
   for (const check of ['layby.yaml', 'git', 'temporal']) expect(of(check)).toMatchObject([{ status: 'fail' }]);
 });
 
+test('names the programs that layby.yaml, git and layby itself call and lack', async () => {
+  const check = 'cd web && A=1 no-runner "x; no-word" | cat; ./own; no-linter || true';
+  world.write('repo/layby.yaml', JSON.stringify({ check }));
+  world.git(world.repo, 'config', 'commit.gpgSign', 'true');
+  world.git(world.repo, 'config', 'gpg.program', 'no-signer');
+  const missing = async (env = {}) =>
+    (await doctor([], env)).of('programs').map(({ status, detail }) => `${status} ${detail.split(' ')[0]}`);
+  expect(await missing()).toEqual(['fail no-signer', 'fail no-runner', 'warn no-linter']);
+  expect(await missing({ PATH: join(world.dir, 'bin') })).toContain('fail cp');
+});
+
 test('fails gh and Docker only where layby.yaml needs them', async () => {
   world.write('repo/layby.yaml', 'task: { deliver: pr }\nstacks: { db: { provider: compose, file: compose.yml } }');
   const { of } = await doctor();

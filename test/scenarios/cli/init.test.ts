@@ -7,28 +7,81 @@ afterAll(() => world.close());
 
 const manifest = (test, more = {}) => JSON.stringify({ scripts: { test }, ...more });
 
+const npmInstall = { run: 'npm ci', key: ['package-lock.json', 'package.json'], paths: ['node_modules'] };
+
 test.each([
-  ['npm', { 'package.json': manifest('jest'), 'package-lock.json': '{}' }, { setup: 'npm ci', check: 'npm test' }],
+  ['npm', { 'package.json': manifest('jest'), 'package-lock.json': '{}' }, { install: npmInstall, check: 'npm test' }],
+  [
+    'generating',
+    { 'package.json': '{"scripts":{"prepare":"husky","postinstall":"prisma generate"}}', 'package-lock.json': '{}' },
+    { install: npmInstall, setup: 'npm run postinstall' },
+  ],
   [
     'pnpm',
-    { 'package.json': `\ufeff${manifest('vitest')}\r\n`, 'pnpm-lock.yaml': '' },
-    { setup: 'pnpm install --frozen-lockfile', check: 'pnpm test' },
+    {
+      'package.json': `\ufeff${manifest('vitest')}\r\n`,
+      'pnpm-lock.yaml': '',
+      'pnpm-workspace.yaml': 'packages: [apps/*]',
+      'apps/web/package.json': '{"scripts":{"prepare":"svelte-kit sync"}}',
+    },
+    {
+      install: {
+        run: 'pnpm install --frozen-lockfile',
+        key: ['pnpm-lock.yaml', '**/package.json', 'pnpm-workspace.yaml'],
+        paths: ['**/node_modules'],
+      },
+      setup: 'pnpm --recursive --if-present run prepare',
+      check: 'pnpm test',
+    },
   ],
+  ['pnp', { 'package.json': '{}', 'yarn.lock': '', '.yarnrc.yml': '' }, { setup: 'yarn install --immutable' }],
   [
     'no-lock',
     { 'package.json': manifest('echo "Error: no test specified"', { dependencies: {} }) },
-    { setup: 'npm install --no-package-lock' },
+    { install: { ...npmInstall, run: 'npm install --no-package-lock', key: ['package.json'] } },
   ],
   ['uv', { 'pyproject.toml': 'dev = ["pytest"]', 'uv.lock': '' }, { setup: 'uv sync', check: 'uv run pytest' }],
+  [
+    'pip',
+    {
+      '.gitignore': '.venv/\n',
+      'pyproject.toml': '[project.optional-dependencies]\ndocs = []\ndev = ["pytest"]',
+      'requirements.txt': '',
+      Makefile: 'test:',
+    },
+    {
+      setup: "python3 -m venv .venv && .venv/bin/python -m pip install -r requirements.txt -e '.[dev]' pytest",
+      check: '. .venv/bin/activate && make test',
+    },
+  ],
   ['mixed', { 'Cargo.toml': '', 'go.mod': '' }, { check: 'cargo test && go test ./...' }],
   ['make', { 'go.mod': '', Makefile: 'all:\ntest: all\n' }, { check: 'make test' }],
-  ['broken', { 'package.json': '{"scripts' }, {}],
+  ['broken', { 'package.json': '{"scripts', 'pyproject.toml': '[', 'compose.yaml': 'a: [' }, {}],
   ['bare', {}, {}],
 ])('drafts a valid file for the %s project', async (name, files, commands) => {
   const cwd = world.makeRepo(name, files);
   await world.ok(['init'], { cwd });
-  const { setup, check } = readRepoConfig(cwd);
-  expect({ setup, check }).toEqual(commands);
+  const { install, setup, check } = readRepoConfig(cwd);
+  expect({ install, setup, check }).toEqual(commands);
+});
+
+test('--verify runs the commands where a later task would, and leaves nothing behind', async () => {
+  const install = { run: 'mkdir deps; echo "$PWD" >deps/at; touch generated', key: ['lock'], paths: ['deps'] };
+  const settings = { copy: ['.env'], install, setup: 'test -e .env && test "$(cat deps/at)" = "$PWD"' };
+  const cwd = world.makeRepo('verified', { lock: '', 'layby.yaml': { ...settings, check: 'test "$CI" = true' } });
+  world.write('verified/.env', '');
+  expect((await world.ok(['init', '--verify'], { cwd })).verified.map(({ step }) => step)).toEqual([
+    'install',
+    'setup',
+    'check',
+  ]);
+
+  world.write('verified/layby.yaml', JSON.stringify({ ...settings, check: 'cat generated' }));
+  expect(await world.run(['init', '--verify'], { cwd })).toMatchObject({
+    code: 4,
+    receipt: { code: 'VERIFY_FAILED', step: 'check', error: expect.stringMatching(/exited with 1.*generated/s) },
+  });
+  expect(world.git(cwd, 'worktree', 'list').split('\n')).toHaveLength(1);
 });
 
 test('finds ignored .env files and stacks, from any folder of the repository', async () => {
@@ -37,13 +90,14 @@ test('finds ignored .env files and stacks, from any folder of the repository', a
     'web/index.js': '',
     'compose.yaml': { services: { db: { ports: ['${PGPORT:-5432}:5432'], environment: ['A=${APP_PORT}'] } } },
   });
+  world.write('app/compose.override.yml', 'services: { mail: { ports: !override [{ published: "${SMTP:-25}" }] } }');
   for (const name of ['.env', '.env.production', 'web/.env.local', 'node_modules/x/.env'])
     world.write(join(repo, name), 'KEY=secret');
   await world.ok(['init'], { cwd: join(repo, 'web') });
-  expect(readRepoConfig(repo)).toMatchObject({
-    copy: ['.env', 'web/.env.local'],
-    stacks: { services: { provider: 'compose', file: 'compose.yaml', ports: ['PGPORT'] } },
-  });
+  const { copy, stacks } = readRepoConfig(repo);
+  expect(copy).toEqual(['.env', 'web/.env.local', 'compose.override.yml']);
+  expect(stacks.services).toMatchObject({ provider: 'compose', ports: ['PGPORT', 'SMTP'] });
+  expect(stacks.services.file).toBeUndefined();
 });
 
 test('never overwrites, and --dry-run writes nothing', async () => {

@@ -8,7 +8,10 @@ import type { Provider, Stack } from '../provider';
 
 // Both in Compose's own order of preference.
 export const COMPOSE_FILES = ['compose.yaml', 'compose.yml', 'docker-compose.yml', 'docker-compose.yaml'];
-const OVERRIDES = ['compose', 'docker-compose'].flatMap((name) => [`${name}.override.yml`, `${name}.override.yaml`]);
+export const COMPOSE_OVERRIDES: string[] = ['compose', 'docker-compose'].flatMap((name) => [
+  `${name}.override.yml`,
+  `${name}.override.yaml`,
+]);
 
 interface Container {
   Service: string;
@@ -29,7 +32,7 @@ interface Model {
 function files({ file }: StackDefinition, dir: string): string[] {
   const exists = (name: string): boolean => existsSync(resolve(dir, name));
   const defaultFile = COMPOSE_FILES.find(exists) ?? 'compose.yaml';
-  const override = OVERRIDES.find(exists);
+  const override = COMPOSE_OVERRIDES.find(exists);
   const names = file === undefined ? [defaultFile, ...(override ? [override] : [])] : [file].flat();
   const missing = names.find((name) => !exists(name));
   if (!missing) return names.map((name) => resolve(dir, name));
