@@ -1,5 +1,5 @@
 # A local Supabase for each worktree, in a project made with `supabase init`.
-setup: npm ci
+install: { run: npm ci, key: [package-lock.json, package.json], paths: [node_modules] }
 check: npm test
 task: { stack: supabase }
 stacks:
