@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { workflowIdOf } from '../../../domain/records';
 import { isFinished } from '../../../domain/task/task';
-import { runCount } from '../../../home/task-files';
+import { runsOf } from '../../../home/task-files';
 import { readOrDiscard, writeJson } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
 import type { Engine } from '../../engine';
@@ -10,17 +10,17 @@ import { inCache } from './cache';
 
 interface Claim {
   task: string;
-  /** The number of the run that installs. */
-  run: number;
+  /** How many runs the task has, with the one that installs. */
+  runs: number;
 }
 
 export const CLAIM_SUFFIX = '.claim';
 const claimFile = (key: string): string => inCache(key + CLAIM_SUFFIX);
 
 /** The task with a claim on `key`. It loses that when it ends, asks for a person or goes on to another run. */
-export async function claimant({ view, loader }: Engine, key: string): Promise<string | undefined> {
+async function claimant({ view, loader }: Engine, key: string): Promise<string | undefined> {
   const claim = readOrDiscard<Claim>(claimFile(key));
-  if (!claim || runCount(claim.task) > claim.run) return undefined;
+  if (!claim || runsOf(claim.task).length > claim.runs) return undefined;
   const isAtWork = (): boolean => {
     const task = view.get('task', claim.task);
     return task !== undefined && !isFinished(task) && !task.action;
@@ -34,7 +34,7 @@ export async function claimant({ view, loader }: Engine, key: string): Promise<s
 export const claim = (engine: Engine, key: string, task: string): Promise<boolean> =>
   inTurn(claimFile(key), async () => {
     if (((await claimant(engine, key)) ?? task) !== task) return false;
-    writeJson(claimFile(key), { task, run: runCount(task) + 1 } satisfies Claim);
+    writeJson(claimFile(key), { task, runs: runsOf(task).length + 1 } satisfies Claim);
     return true;
   });
 

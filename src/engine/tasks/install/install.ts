@@ -29,6 +29,10 @@ type TaskFacts = StepInput['task'];
 
 const CLAIM_POLL_MS = 200;
 
+function requireWorktree({ worktree }: TaskFacts): void {
+  if (!hasWorktree(worktree)) throw LaybyError.from(WORKTREE_GONE);
+}
+
 /** Makes git ignore `paths` in the task, like the files of `copy`, whatever the repository's own lists say. */
 async function ignorePaths({ id, worktree }: TaskFacts, { paths }: Install): Promise<void> {
   if (!existsSync(copiesFile(id))) await extendExcludes(worktree, envIgnoringCopies(id), [], copiesFile(id));
@@ -41,7 +45,7 @@ async function ignorePaths({ id, worktree }: TaskFacts, { paths }: Install): Pro
 
 /** The key of the task's worktree as it is now. */
 export async function worktreeInstallKey({ task }: StepInput, install: Install): Promise<string> {
-  if (!hasWorktree(task.worktree)) throw LaybyError.from(WORKTREE_GONE);
+  requireWorktree(task);
   await ignorePaths(task, install);
   return installKey(task, task.worktree, taskEnv(task.id), install);
 }
@@ -72,6 +76,7 @@ export async function provideInstall(
   const { id, worktree } = task;
   const key = await worktreeInstallKey(input, install);
   const shares = !readCached(key) && (await isUntouched(task)) && (await waitOrClaim(engine, key, id, signal));
+  requireWorktree(task);
   const copied = await inTurn(worktree, () =>
     changeWorktree(task, async () => {
       await removeAll(worktree, await findInstalled(worktree, taskEnv(id), install.paths));
@@ -101,6 +106,7 @@ export async function shareInstall(
   signal: AbortSignal,
 ): Promise<void> {
   const { id, worktree, git_dir: gitDir } = task;
+  requireWorktree(task);
   const paths = await findInstalled(worktree, taskEnv(id), install.paths);
   try {
     await storeInstall({ key, gitDir, paths }, worktree, signal);

@@ -1,6 +1,7 @@
 // The files and folders of a checkout that `install.paths` names.
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { Minimatch } from 'minimatch';
 import { gitPaths } from '../../../adapters/git/git';
 import type { Env } from '../../../domain/process';
@@ -22,15 +23,20 @@ export async function findInstalled(checkout: string, env: Env, globs: string[])
   const matchers = globs.map((glob) => new Minimatch(glob, AS_GIT));
   const tracked = await trackedPaths(checkout, env);
 
-  const search = (folder: string, insideMatch: boolean): string[] =>
-    (unlessInaccessible(() => readdirSync(join(checkout, folder), { withFileTypes: true })) ?? []).flatMap((entry) => {
+  async function search(folder: string, insideMatch: boolean): Promise<string[]> {
+    // A large tree must not hold up the daemon.
+    await setImmediate();
+    const found: string[] = [];
+    for (const entry of unlessInaccessible(() => readdirSync(join(checkout, folder), { withFileTypes: true })) ?? []) {
       const path = join(folder, entry.name);
-      if (entry.name === '.git' || (tracked.has(path) && !entry.isDirectory())) return [];
+      if (entry.name === '.git' || (tracked.has(path) && !entry.isDirectory())) continue;
       const matches = insideMatch || matchers.some((matcher) => matcher.match(path));
-      if (matches && !tracked.has(path)) return [path];
-      const mayHoldMatch = entry.isDirectory() && (matches || matchers.some((matcher) => matcher.match(path, true)));
-      return mayHoldMatch ? search(path, matches) : [];
-    });
+      if (matches && !tracked.has(path)) found.push(path);
+      else if (entry.isDirectory() && (matches || matchers.some((matcher) => matcher.match(path, true))))
+        found.push(...(await search(path, matches)));
+    }
+    return found;
+  }
   return search('.', false);
 }
 
