@@ -15,6 +15,8 @@ export const profileSchema = z
     fallback: name.optional(),
     pause_at: z.number(PERCENT).min(1, PERCENT).max(100, PERCENT).optional(),
     sandbox: z.boolean().default(true),
+    /** False: a sandboxed developer's task runs its scripts unconfined. Profiles frozen earlier lack it. */
+    confine_scripts: z.boolean().optional(),
     /** Further folders that a sandboxed developer may write. */
     writable: z.array(z.string().min(1)).default([]),
     /** Inherited API keys that the agent keeps, which layby would otherwise remove. */

@@ -2,6 +2,7 @@
 
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { explainRefusedWrite } from '../adapters/confinement/refused-write';
 import { LaybyError } from '../domain/errors';
 import type { ProcessEnding, ProcessId } from '../domain/process';
 import { launchFile, recordedDir } from '../home/run-files';
@@ -41,6 +42,7 @@ export async function watchRecorded(
   const ending = await watchDetached(dir, { signal });
   // If the runner was lost, its children would keep running unrecorded, and might hold a lock.
   if (ending.ended !== 'exited') await terminateDetached(dir);
+  else if (ending.code !== 0) explainRefusedWrite(dir);
   return ending;
 }
 

@@ -5,28 +5,38 @@ import { shellQuote } from '../domain/text';
 import { readText, unlessDamaged, writeAtomic } from '../system/files';
 import { log } from '../system/log';
 import { makeOwnFolder } from '../system/own-folder';
-import { CLI_PATH, inHome, shortPathFolder } from '../system/paths';
+import { CLI_PATH, inHome, PACKAGE_ROOT, shortPathFolder } from '../system/paths';
+
+/** What a task's `git` hands its commands over to. */
+export const TASK_GIT_COMMAND = 'layby-task-git';
 
 /** A folder with a colon in its path cannot be listed in `PATH`. */
-const folder = (): string => (inHome().includes(delimiter) ? shortPathFolder() : inHome('path'));
+export const commandsFolder = (): string => (inHome().includes(delimiter) ? shortPathFolder() : inHome('path'));
 
-function writeScript(): void {
-  const file = join(makeOwnFolder(folder()), 'layby');
-  const script = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(CLI_PATH)} "$@"\n`;
+/** Makes `file` a shell script with this body. */
+export function writeCommand(file: string, body: string): void {
+  const script = `#!/bin/sh\n${body}\n`;
   if (unlessDamaged(() => readText(file)) !== script) writeAtomic(file, script);
   chmodSync(file, 0o700);
 }
 
+function writeCommands(): void {
+  const folder = makeOwnFolder(commandsFolder());
+  const programs = { layby: CLI_PATH, [TASK_GIT_COMMAND]: join(PACKAGE_ROOT, 'dist/task-git.js') };
+  for (const [name, program] of Object.entries(programs))
+    writeCommand(join(folder, name), `exec ${shellQuote(process.execPath)} ${shellQuote(program)} "$@"`);
+}
+
 /** `env` with `layby` at the end of its `PATH`: agents are told to call it, and a user may run it from a checkout. */
 export function withCliOnPath(env: Env): Env {
-  writeScript();
-  return { ...env, PATH: `${env.PATH ?? '/usr/bin:/bin'}:${folder()}` };
+  writeCommands();
+  return { ...env, PATH: `${env.PATH ?? '/usr/bin:/bin'}:${commandsFolder()}` };
 }
 
 /** Points the `layby` of agents that are already running at this process's Node and build. */
 export function refreshCliOnPath(): void {
   try {
-    if (existsSync(folder())) writeScript();
+    if (existsSync(commandsFolder())) writeCommands();
   } catch (error) {
     log("could not renew the agents' `layby` command", error);
   }

@@ -34,6 +34,25 @@ describe.each(['claude', 'codex'])('a sandboxed %s', (cli) => {
     expect(locks.find(({ name }) => name === 'e2e').holders).toHaveLength(1);
   });
 
+  test("tags unsigned, and has a stash of its own, whatever the user's shell puts on the PATH", async () => {
+    const { world, script } = real;
+    const cwd = world.makeRepo(`stash-${cli}`);
+    world.write('user/.bashrc', 'export PATH=/usr/bin:$PATH');
+    world.write(join(cwd, 'README.md'), "the user's");
+    world.git(cwd, 'stash');
+    world.git(cwd, 'config', 'user.name', 'Test');
+    world.git(cwd, 'config', 'user.email', 'test@example.invalid');
+    world.git(cwd, 'config', 'tag.gpgSign', 'true');
+    script[cli].push(
+      { shell: 'git stash pop; git config some.key own; touch mine; git add mine; git stash; git stash list >listed' },
+      { shell: 'git stash pop; git stash drop; git tag light && git config some.key >>listed' },
+    );
+    const task = await world.reaches(await real.add(cli, cli, { cwd, env: { SHELL: '/bin/bash' } }), 'done');
+    expect(committed(cwd, task)).toEqual(['listed', 'mine']);
+    expect(world.git(cwd, 'show', `${task.branch}:listed`)).toMatch(/^stash@\{0\}: WIP on layby.*\nown$/);
+    expect(world.git(cwd, 'stash', 'list')).toMatch(/^stash@\{0\}: WIP on main.*$/);
+  });
+
   test("cannot read the home's secrets, as developer or as reviewer", async () => {
     const { world, script, reviews } = real;
     world.configure({ profiles: { keyed: { runtime: cli, env: { OWN_KEY: 'profile-secret' } } } });

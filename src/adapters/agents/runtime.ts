@@ -15,6 +15,8 @@ export interface RunRequest {
   resume?: string;
   /** The caller's environment with layby's own variables. The profile's `env` is added after the runtime's changes. */
   env: Env;
+  /** The user's checkout. */
+  repo?: string;
   /** The repository's shared git folder. */
   gitDir: string;
   /** The paths that the agent must not read. */

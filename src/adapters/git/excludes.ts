@@ -13,13 +13,16 @@ export async function extendExcludes(cwd: string, env: Env, paths: string[], fil
   writeAtomic(file, `${[readText(current) ?? '', ...patterns].join('\n')}\n`);
 }
 
-/** `env` with variables that make every git command, including the agent's, ignore the files in `excludes`. */
-export function withExcludesFile(env: Env, excludes: string): Env {
-  const index = Number(env.GIT_CONFIG_COUNT ?? 0);
-  return {
-    ...env,
-    GIT_CONFIG_COUNT: String(index + 1),
-    [`GIT_CONFIG_KEY_${index}`]: 'core.excludesFile',
-    [`GIT_CONFIG_VALUE_${index}`]: excludes,
-  };
+/** `env` with variables that give every git command these settings, over those in any file. */
+export function withGitSettings(env: Env, settings: Record<string, string>): Env {
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const variables = Object.entries(settings).flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...env, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + Object.keys(settings).length) };
 }
+
+/** `env` with variables that make every git command, including the agent's, ignore the files in `excludes`. */
+export const withExcludesFile = (env: Env, excludes: string): Env =>
+  withGitSettings(env, { 'core.excludesFile': excludes });

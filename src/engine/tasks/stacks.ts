@@ -14,6 +14,7 @@ import type { LeaseRequest } from '../leases/claim';
 import { claimLease, type LeaseClaim, leaseInSlot, type StackSlot, slotKeyOf } from '../leases/claim';
 import { signalLease } from '../leases/leases';
 import { healthProblem, unhealthyEnd } from '../leases/provision';
+import { awayFromCheckout } from './checkout-variables';
 import { taskEnv } from './environment';
 
 export interface Stacks {
@@ -61,7 +62,7 @@ export function claimTaskStack(engine: Engine, input: StepInput, request: string
     dir: worktree,
     task: id,
     purpose: `task ${id}`,
-    env: taskEnv(id, requireEnv(taskEnvName(id))),
+    env: awayFromCheckout(taskEnv(id, requireEnv(taskEnvName(id))), input.task, worktree),
     limits: {},
     definition: definitionFor(input),
     // As with its agent slot, a task is queued by its creation time.

@@ -3,6 +3,7 @@ import { worktreeOf } from '../../adapters/git/find-root';
 import { LaybyError } from '../../domain/errors';
 import { DEFAULT_LIMITS, DEFAULT_SLOT } from '../../domain/lease/lease';
 import { definitionDigest, type LeaseRequest } from '../../engine/leases/claim';
+import { awayFromCheckout } from '../../engine/tasks/checkout-variables';
 import { taskEnv } from '../../engine/tasks/environment';
 import { frozenStacks, type Stacks, stacksOf } from '../../engine/tasks/stacks';
 import type { stackOperations } from '../../operations/stacks';
@@ -49,7 +50,7 @@ export function leaseRequestOf(input: UpInput, context: Context): LeaseRequest {
     dir: worktree,
     task: task?.id,
     owner: task?.worktree ?? ownerOf(caller, input.owner),
-    env: task ? taskEnv(task.id) : caller.env,
+    env: task ? awayFromCheckout(taskEnv(task.id), task, worktree) : caller.env,
     limits: Object.fromEntries(Object.entries({ idleTtl, provision, reap }).filter(([, ms]) => ms !== undefined)),
     // Inside a task the place is tied to the task, which outlives its agent's commands.
     joining: { priority, holdMs, waiter: input.wait && !inside ? identifyFor(caller, caller.pid) : undefined },

@@ -45,7 +45,7 @@ export async function runScript(
   const limitMs = state.limits[kind === 'install' ? 'setup' : kind];
   // `setup` may leave a helper running, such as a build daemon; that ends with the task.
   const watching = longActivity(kind).watchScript({ task: task.id, run: step.run, limitMs }, kind === 'setup');
-  const { log, lentSlot, ...ending } = await context.unlessInterrupted(watching);
+  const { log, lentSlot, refusedWrite, ...ending } = await context.unlessInterrupted(watching);
   task.running = null;
   if (lentSlot) context.slot = 'maybe';
 
@@ -58,7 +58,9 @@ export async function runScript(
     timed_out: `ran past its limit of ${formatDuration(limitMs)}`,
     lost: 'was killed',
   };
-  const failure = passed ? undefined : `\`${kind}\` ${endingText[ending.ended]}.`;
+  const failure = passed
+    ? undefined
+    : `\`${kind}\` ${endingText[ending.ended]}.${refusedWrite ? ` ${refusedWrite}` : ''}`;
   context.event({ type: `${kind}_${passed ? 'passed' : 'failed'}`, round: task.round, reason: failure });
   return { ending, log, failure };
 }

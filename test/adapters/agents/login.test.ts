@@ -44,6 +44,6 @@ test.each([
   ['codex', /-m big --extra resume one -$/],
   ['cursor', /--mode ask --model big --resume one --extra$/],
 ])('%s is given the model, the arguments and the conversation', async (runtime, ending) => {
-  const { argv } = await commandOf({ runtime, model: 'big', args: ['--extra'] }, {}, { resume: 'one' });
+  const { argv } = await commandOf({ runtime, model: 'big', args: ['--extra'], sandbox: false }, {}, { resume: 'one' });
   expect(argv.join(' ')).toMatch(ending);
 });

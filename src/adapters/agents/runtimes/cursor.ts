@@ -1,5 +1,8 @@
 // Written from Cursor's documentation of `cursor-agent`; unlike the other CLIs, it has never been run under layby.
+import { join } from 'node:path';
 import type { RunReport, Stop } from '../../../domain/agent/agent';
+import type { Env } from '../../../domain/process';
+import { confine } from '../../confinement/confine';
 import { type LoginVariables, loginEnv } from '../login';
 import { parseEvent, readEvents } from '../output/events';
 import { reviewInText, summaryOf } from '../output/review';
@@ -28,9 +31,24 @@ const LOGIN: LoginVariables = {
 
 const textOf = ({ message }: CursorEvent): string => (message?.content ?? []).map(({ text }) => text ?? '').join('');
 
-function roleFlags({ role, profile }: RunRequest): string[] {
-  if (role !== 'developer') return ['--mode', 'ask'];
-  return ['--force', '--sandbox', profile.sandbox ? 'enabled' : 'disabled'];
+// Cursor documents no sandbox for a run that asks nothing, and one sandbox cannot start inside another on macOS.
+const roleFlags = ({ role }: RunRequest): string[] =>
+  role === 'developer' ? ['--force', '--sandbox', 'disabled'] : ['--mode', 'ask'];
+
+/** The CLI is confined whole, so it must still be able to keep its conversations and renew its login. */
+const stateFolders = (env: Env): string[] => [
+  '~/.cursor',
+  '~/.local/share/cursor-agent',
+  join(env.XDG_CONFIG_HOME || '~/.config', 'cursor'),
+  ...(env[LOGIN.dir] ? [env[LOGIN.dir] as string] : []),
+  ...(process.platform === 'darwin' ? ['~/Library/Keychains'] : []),
+];
+
+function confined(request: RunRequest, argv: string[], env: Env): Promise<string[]> {
+  const { profile, role } = request;
+  const writable = [...profile.writable, ...stateFolders({ ...env, ...profile.env })];
+  const limits = { task: env.LAYBY_TASK ?? '', readsOnly: role !== 'developer', profile: { ...profile, writable } };
+  return confine({ ...request, ...limits }, argv, 'sandbox: false');
 }
 
 function stopFrom(result: CursorEvent | undefined, started: boolean, run: SavedRun): Stop {
@@ -64,17 +82,16 @@ export const cursor: Runtime = {
   login: LOGIN,
   async command(request) {
     const { bin, profile, resume } = request;
-    return {
-      argv: [
-        bin,
-        ...['-p', '--output-format', 'stream-json', '--trust'],
-        ...roleFlags(request),
-        ...(profile.model ? ['--model', profile.model] : []),
-        ...(resume ? ['--resume', resume] : []),
-        ...profile.args,
-      ],
-      env: loginEnv(request, LOGIN),
-    };
+    const env = loginEnv(request, LOGIN);
+    const argv = [
+      bin,
+      ...['-p', '--output-format', 'stream-json', '--trust'],
+      ...roleFlags(request),
+      ...(profile.model ? ['--model', profile.model] : []),
+      ...(resume ? ['--resume', resume] : []),
+      ...profile.args,
+    ];
+    return { argv: profile.sandbox ? await confined(request, argv, env) : argv, env };
   },
   report,
   showsReply: (line) => ['assistant', 'tool_call'].includes(parseEvent<CursorEvent>(line)?.type ?? ''),

@@ -6,20 +6,7 @@ import { adminDirOf } from '../../git/worktree';
 import { userHome } from '../login';
 import type { RunRequest } from '../runtime';
 import { realPathOf } from './real-path';
-import { ensureFolders, writablePaths } from './writable';
-
-// The git folder itself stays writable, because even a commit creates `packed-refs.lock` there.
-const READ_ONLY_GIT_PATHS = [
-  'config',
-  'hooks',
-  'info',
-  'HEAD',
-  'index',
-  'modules',
-  'worktrees',
-  'refs/heads',
-  'packed-refs',
-];
+import { ensureFolders, READ_ONLY_GIT_PATHS, writablePaths } from './writable';
 
 /** Maps each path to an access level. A name such as `:root` is a codex keyword, not a path. */
 const withAccess = (paths: string[], access: string): Record<string, string> =>

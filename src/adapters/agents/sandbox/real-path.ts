@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { unlessMissing } from '../../../system/files';
+import { unlessInaccessible } from '../../../system/files';
 
 /** Sandboxes match real paths, and a home may be behind a symlink, as /tmp is on macOS. The path need not exist. */
 export const realPathOf = (path: string): string =>
-  unlessMissing(() => realpathSync(path)) ?? join(realPathOf(dirname(path)), basename(path));
+  unlessInaccessible(() => realpathSync(path)) ?? join(realPathOf(dirname(path)), basename(path));

@@ -5,8 +5,10 @@ import { withoutKeys } from '../../../adapters/agents/keys';
 import { requireBin } from '../../../adapters/agents/profiles';
 import { runtimes } from '../../../adapters/agents/runtimes';
 import { secretPaths } from '../../../adapters/agents/sandbox/secrets';
+import { isSandboxed } from '../../../adapters/confinement/confine';
 import { removeStaleLocks } from '../../../adapters/git/commit-worktree';
 import { hasWorktree } from '../../../adapters/git/worktree';
+import { withTaskGit } from '../../../adapters/task-git/shim';
 import type { Role, RuntimeName } from '../../../domain/agent/agent';
 import { LaybyError } from '../../../domain/errors';
 import type { Continuity, PromptInput, StepInput } from '../../../domain/task/activity-inputs';
@@ -18,12 +20,13 @@ import { makeDir, writeJson } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
 import { CLI_PATH, inHome } from '../../../system/paths';
 import { type LaunchOptions, launchDetached, wasLaunched } from '../../../system/processes/detached';
+import { taskEnv } from '../environment';
 import { frozenProfile } from '../frozen-profiles';
 import { dropChangedLeftovers, recordExistingFiles } from '../workspace/leftovers';
 import { beginWriting, repairWorkspace } from '../workspace/repair';
 import { checkOutForReview } from '../workspace/workspace';
 import { writePrompt } from './prompt';
-import { runEnv } from './run-env';
+import { interpreterFor, runEnv } from './run-env';
 import type { RunFacts } from './runs';
 import { scriptLaunch, shellArgv } from './scripts';
 
@@ -83,8 +86,10 @@ export function startAgent(
   return start(state, step, signal, async (dir) => {
     const profile = frozenProfile(task, name);
     const laybyEnv = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
-    const base = { ...runEnv(state), ...laybyEnv, LAYBY_RESULT: join(dir, 'result.json') };
     const cwd = role === 'reviewer' ? reviewPath(task.id) : task.worktree;
+    const base = { ...runEnv(state, cwd), ...laybyEnv, LAYBY_RESULT: join(dir, 'result.json') };
+    // The profile's program may be one that the user has installed in their checkout.
+    const userEnv = { ...taskEnv(task.id), ...profile.env };
     const request = {
       role,
       profile,
@@ -92,9 +97,10 @@ export function startAgent(
       dir,
       resume,
       env: base,
+      repo: task.repo,
       gitDir: task.git_dir,
       secrets: secretPaths(),
-      bin: requireBin(name, profile, base, task.repo),
+      bin: requireBin(name, profile, userEnv, task.repo),
       portsDir: portsDir(task.id),
       // Long enough for a queued call to yield before the MCP server returns a resume handle instead.
       mcp: {
@@ -109,6 +115,9 @@ export function startAgent(
       withoutKeys(request).then((safeEnv) => runtimes[profile.runtime].command({ ...request, env: safeEnv })),
       writePrompt(state, role, continuity),
     ]);
-    return { argv, cwd, input, env: { ...env, ...profile.env }, runtime: profile.runtime };
+    const interpreter = argv[0] === request.bin ? interpreterFor(task, request.bin, userEnv) : [];
+    const sandboxed = isSandboxed(profile);
+    const fullEnv = await withTaskGit({ ...env, ...profile.env }, { gitDir: task.git_dir, cwd, sandboxed });
+    return { argv: [...interpreter, ...argv], cwd, input, env: fullEnv, runtime: profile.runtime };
   });
 }

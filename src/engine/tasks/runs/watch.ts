@@ -3,6 +3,7 @@
 import { loginDirEnv, withheldHint } from '../../../adapters/agents/login';
 import { stopOf } from '../../../adapters/agents/output/stops';
 import { runtimes } from '../../../adapters/agents/runtimes';
+import { explainRefusedWrite } from '../../../adapters/confinement/refused-write';
 import type { Role, RunReport } from '../../../domain/agent/agent';
 import type { ProcessEnding } from '../../../domain/process';
 import { formatDuration } from '../../../domain/time';
@@ -25,7 +26,7 @@ export interface WatchedRun {
 }
 
 /** `lentSlot`: the script released its agent slot while waiting in a line, and has not got it back. */
-export type ScriptEnding = ProcessEnding & { log: string; lentSlot?: boolean };
+export type ScriptEnding = ProcessEnding & { log: string; lentSlot?: boolean; refusedWrite?: string };
 
 export async function watchScript(
   engine: Engine,
@@ -47,7 +48,8 @@ export async function watchScript(
     log(`could not list what ${run} of ${task} left`, error),
   );
   await markRunFlushed(task);
-  return { ...ending, log: stdoutOf(dir), lentSlot: scriptIsWaiting(task) || !hasSlot(engine, task) };
+  const refusedWrite = ending.ended === 'exited' && ending.code !== 0 ? explainRefusedWrite(dir) : undefined;
+  return { ...ending, refusedWrite, log: stdoutOf(dir), lentSlot: scriptIsWaiting(task) || !hasSlot(engine, task) };
 }
 
 const SCAN_BYTES = 2 ** 20;
