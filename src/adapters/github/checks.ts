@@ -1,19 +1,12 @@
 // The two ways to read a commit's checks: counts, which are cheap and not paginated, and the full list.
-import {
-  type Check,
-  type CheckCounts,
-  type CheckResult,
-  countResults,
-  latestRuns,
-  resultOf,
-} from '../../domain/remote/checks';
+import { type Check, type CheckCounts, countResults, latestRuns, resultOf } from '../../domain/remote/checks';
 import { allPages, type GitHubAccess, PAGE_INFO, type Page, queryRepository } from './gh';
 
 interface Suite {
   status: string;
   conclusion: string | null;
   updatedAt: string;
-  workflowRun: { url: string; event: string; databaseId: number; workflow: { name: string } } | null;
+  workflowRun: { url: string; event: string; databaseId: number; workflow: { id: string; name: string } } | null;
 }
 
 type Counts = { state: string; count: number }[] | null;
@@ -26,23 +19,27 @@ export interface CountedCommit {
 }
 
 const SUITES = `checkSuites(last: 100) {
-  nodes { status conclusion updatedAt workflowRun { url event databaseId workflow { name } } } }`;
+  nodes { status conclusion updatedAt workflowRun { url event databaseId workflow { id name } } } }`;
 
 export const COUNTED_COMMIT = `oid status { contexts { createdAt } } ${SUITES} statusCheckRollup {
   contexts(first: 1) { checkRunCountsByState { state count } statusContextCountsByState { state count } } }`;
 
+const originOf = ({ workflow, event }: { workflow: { id: string }; event: string }): string =>
+  `${workflow.id} ${event}`;
+
+const NO_JOB_FAILED = 'The workflow did not succeed, though none of its jobs failed. Its file may be malformed.';
+
 /**
- * What the listed checks leave out: a workflow that still has jobs to create, waits for approval or could not start.
- * Suites of other apps are ignored, because many stay queued for ever.
+ * What the listed checks can leave out: a workflow that still has jobs to create, waits for approval, or failed with no
+ * job, as one with an invalid file does. Suites of other apps are ignored, because many stay queued for ever.
  */
 function workflowChecks(commit: Pick<CountedCommit, 'checkSuites'>): Check[] {
   const runs = (commit.checkSuites?.nodes ?? []).flatMap(({ status, conclusion, workflowRun }): Check[] => {
     if (!workflowRun) return [];
-    const { workflow, event, databaseId, url } = workflowRun;
-    let result: CheckResult = status === 'COMPLETED' && conclusion !== 'ACTION_REQUIRED' ? 'passed' : 'pending';
-    if (conclusion === 'STARTUP_FAILURE') result = 'failed';
-    const summary = result === 'failed' ? 'The workflow could not start; its file may be malformed.' : '';
-    return [{ name: workflow.name, origin: event, order: databaseId, result, url, summary }];
+    const { workflow, databaseId, url } = workflowRun;
+    const result = status === 'COMPLETED' ? resultOf(conclusion ?? status) : 'pending';
+    const summary = result === 'failed' ? NO_JOB_FAILED : '';
+    return [{ name: workflow.name, origin: originOf(workflowRun), order: databaseId, result, url, summary }];
   });
   return latestRuns(runs).filter(({ result }) => result !== 'passed');
 }
@@ -92,7 +89,7 @@ function toCheck(node: CheckRun | StatusContext): Check {
   const { app, workflowRun } = node.checkSuite;
   return {
     name: node.name,
-    origin: workflowRun ? `${workflowRun.workflow.id} ${workflowRun.event}` : `app ${app?.slug}`,
+    origin: workflowRun ? originOf(workflowRun) : `app ${app?.slug}`,
     order: node.databaseId,
     result: resultOf(node.conclusion ?? node.status),
     url: node.detailsUrl,
@@ -119,5 +116,10 @@ export async function listChecks(github: GitHubAccess, oid: string): Promise<{ c
     if (object) workflows = workflowChecks(object);
     return object?.statusCheckRollup?.contexts;
   });
-  return { checks: [...latestRuns(nodes.map(toCheck)), ...workflows], requests };
+  const jobs = latestRuns(nodes.map(toCheck));
+  const failedJobs = jobs.filter(({ result }) => result === 'failed');
+  const unexplained = workflows.filter(
+    ({ result, origin }) => result !== 'failed' || !failedJobs.some((job) => job.origin === origin),
+  );
+  return { checks: [...jobs, ...unexplained], requests };
 }

@@ -51,28 +51,43 @@ export async function describeFailures(github: GitHubAccess, commit: string): Pr
   return (await Promise.all(parts)).join('\n\n');
 }
 
+type Author = { __typename: string; login: string } | null;
+
 interface Comment {
   path: string;
   line: number | null;
   originalLine: number | null;
   body: string;
+  replyTo: { author: Author; body: string; pullRequestReview: { authorCanPushToRepository: boolean } | null } | null;
 }
 
 const REVIEW = `query Review($id: ID!, $after: String) { node(id: $id) { ... on PullRequestReview {
-  author { login } body comments(first: 100, after: $after) { nodes { path line originalLine body } ${PAGE_INFO} } } } }`;
+  author { login } state body comments(first: 100, after: $after) { ${PAGE_INFO} nodes { path line originalLine body
+    replyTo { author { __typename login } body pullRequestReview { authorCanPushToRepository } } } } } } }`;
+
+/** The comment that a reply answers. Anyone can start a thread, so a stranger's words are left out. */
+function contextOf({ replyTo }: Comment, reviewer: string): string {
+  if (!replyTo) return '';
+  const { author, body, pullRequestReview } = replyTo;
+  const trusted =
+    pullRequestReview?.authorCanPushToRepository || author?.login === reviewer || author?.__typename === 'Bot';
+  const quote = trusted ? `:\n${body.replace(/^/gm, '> ')}` : ', who has no write access.';
+  return `\nThat is a reply to ${author?.login ?? 'someone'}${quote}`;
+}
 
 /** A review's text and its comments on lines. */
 export async function describeReview(github: GitHubAccess, id: string): Promise<string> {
-  type Review = { author: { login: string } | null; body: string; comments: Page<Comment> };
-  let opening = '';
+  type Review = { author: Author; state: string; body: string; comments: Page<Comment> };
+  let [reviewer, opening] = ['', ''];
   const comments = await allPages(async (after) => {
     const { node } = await graphql<{ node: Review }>(github, REVIEW, { id, after });
-    opening = `${node.author?.login ?? 'A reviewer'} requested changes:\n${node.body}`;
+    reviewer = node.author?.login ?? 'A reviewer';
+    opening = `${reviewer} ${node.state === 'CHANGES_REQUESTED' ? 'requested changes' : 'commented'}:\n${node.body}`;
     return node.comments;
   });
-  const lineComments = comments.map(({ path, line, originalLine, body }) => {
-    const location = [path, line ?? originalLine].filter(Boolean).join(':');
-    return `${location}: ${body}`;
+  const lineComments = comments.map((comment) => {
+    const location = [comment.path, comment.line ?? comment.originalLine].filter(Boolean).join(':');
+    return `${location}: ${comment.body}${contextOf(comment, reviewer)}`;
   });
   return plain([opening.trim(), ...lineComments].join('\n\n'));
 }

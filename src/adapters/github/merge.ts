@@ -2,6 +2,7 @@ import { type Fault, RemoteFault, tryRemote } from '../../domain/remote/fault';
 import { slugOf } from '../../domain/remote/readings';
 import { type GitHubAccess, gh } from './gh';
 import { enqueue, readPullRequest } from './pull-request';
+import { readRemarks } from './reviews';
 
 /** `moved`: the head or the base is not what was reviewed. `behind`: the base has to be merged in first. */
 export type MergeOutcome = 'merged' | 'queued' | 'closed' | 'moved' | 'behind' | 'changes_requested';
@@ -58,7 +59,7 @@ async function requestMerge(github: GitHubAccess, number: number, commit: string
 
 /**
  * Merges exactly what was reviewed, and reports the state that GitHub then shows. With `unattended`, does not merge if
- * changes were requested since the last poll.
+ * someone has objected since the last poll.
  */
 export async function mergePullRequest(
   github: GitHubAccess,
@@ -71,7 +72,8 @@ export async function mergePullRequest(
   const settled = outcomeOf(before, reviewed);
   if (settled) return settled;
   const changesRequested = before.latestOpinionatedReviews.nodes.some(({ state }) => state === 'CHANGES_REQUESTED');
-  if (unattended && changesRequested) return 'changes_requested';
+  if (unattended && (changesRequested || (await readRemarks(github, number)).remarks.length > 0))
+    return 'changes_requested';
   const request = await tryRemote(() => requestMerge(github, number, reviewed.head, before));
   const outcome = outcomeOf(await read(), reviewed);
   if (outcome) return outcome;

@@ -3,22 +3,15 @@ import type { Ci, PersonReview, PullRequestReading, Reading, Readings } from '..
 import { oneLine } from '../../domain/text';
 import { COUNTED_COMMIT, type CountedCommit, changeTimes, countChecks, listChecks } from './checks';
 import { type GitHubAccess, queryRepository, type Selection } from './gh';
+import { REVIEW_FIELDS, type ReviewNode, readRemarks, toReview } from './reviews';
 
 // GitHub times a query out after ten seconds, so each is kept small.
 const TARGETS_PER_REQUEST = 25;
 const MAX_FAILURE_NAMES = 10;
 const PENDING: Ci = { verdict: 'pending', reported: false, failed: [] };
 
-interface ReviewNode {
-  id: string;
-  state: string;
-  author: { login: string } | null;
-  authorCanPushToRepository: boolean;
-  submittedAt: string;
-  url: string;
-}
-
 interface PullRequestNode {
+  number: number;
   url: string;
   state: string;
   createdAt: string;
@@ -28,17 +21,19 @@ interface PullRequestNode {
   mergeable: string;
   isInMergeQueue: boolean;
   commits: { nodes: { commit: CountedCommit }[] };
-  reviews: { nodes: ReviewNode[] };
+  reviews: { totalCount: number; nodes: ReviewNode[] };
+  reviewThreads: { totalCount: number; nodes: { isResolved: boolean }[] };
   latestOpinionatedReviews: { nodes: ReviewNode[] };
 }
 
 type Node = PullRequestNode | { target: CountedCommit } | null;
 
-const REVIEWS = 'nodes { id state author { login } authorCanPushToRepository submittedAt url }';
-const PULL_REQUEST = `url state createdAt baseRefName headRefOid headRef { target { oid } } mergeable isInMergeQueue
+const PULL_REQUEST = `number url state createdAt baseRefName headRefOid headRef { target { oid } } mergeable isInMergeQueue
   commits(last: 1) { nodes { commit { ${COUNTED_COMMIT} } } }
-  reviews(last: 10, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]) { ${REVIEWS} }
-  latestOpinionatedReviews(last: 100, writersOnly: true) { ${REVIEWS} }`;
+  reviews(last: 10, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]) {
+    totalCount nodes { ${REVIEW_FIELDS} lastEditedAt } }
+  reviewThreads(last: 100) { totalCount nodes { isResolved } }
+  latestOpinionatedReviews(last: 100, writersOnly: true) { nodes { ${REVIEW_FIELDS} } }`;
 
 function select(targets: string[]): Selection {
   const variables: Selection['variables'] = {};
@@ -52,15 +47,6 @@ function select(targets: string[]): Selection {
   return { fields: fields.join('\n'), variables };
 }
 
-const toReview = (node: ReviewNode): PersonReview => ({
-  id: node.id,
-  author: node.author?.login ?? 'ghost',
-  state: node.state.toLowerCase() as PersonReview['state'],
-  writer: node.authorCanPushToRepository,
-  at: node.submittedAt,
-  url: node.url,
-});
-
 /** The last seen state of one target's checks, used to tell how long they have been unchanged. */
 interface CheckState {
   signature: string;
@@ -73,6 +59,7 @@ export class RepositoryPoll {
   /** How many requests it has made. */
   requests = 0;
   private readonly checkStates = new Map<string, CheckState>();
+  private readonly remarks = new Map<string, { signature: string; remarks: PersonReview[] }>();
 
   async read(github: GitHubAccess, targets: string[], times: SettleTimes, now: number = Date.now()): Promise<Readings> {
     const readings: Readings = {};
@@ -83,14 +70,31 @@ export class RepositoryPoll {
       for (const [index, target] of batch.entries()) {
         const judge = (commit: CountedCommit, opened: string[]): Promise<Ci> =>
           this.judge(github, target, commit, { ...times, now, opened });
-        readings[target] = await toReading(nodes[`t${index}`] ?? null, judge);
+        readings[target] = await toReading(nodes[`t${index}`] ?? null, judge, (pull) =>
+          this.remarksOn(github, target, pull),
+        );
       }
     }
     return readings;
   }
 
   keepOnly(targets: string[]): void {
-    for (const target of this.checkStates.keys()) if (!targets.includes(target)) this.checkStates.delete(target);
+    for (const states of [this.checkStates, this.remarks])
+      for (const target of states.keys()) if (!targets.includes(target)) states.delete(target);
+  }
+
+  /** GitHub charges for each thread whose comments are asked for, so they are read only after a change. */
+  private async remarksOn(github: GitHubAccess, target: string, pull: PullRequestNode): Promise<PersonReview[]> {
+    const { number, state, reviews, reviewThreads } = pull;
+    if (state !== 'OPEN' || reviews.totalCount === 0) return [];
+    const signature = JSON.stringify([reviews, reviewThreads]);
+    const known = this.remarks.get(target);
+    const showsEveryThread = reviewThreads.nodes.length === reviewThreads.totalCount;
+    if (known?.signature === signature && showsEveryThread) return known.remarks;
+    const { remarks, requests } = await readRemarks(github, number);
+    this.requests += requests;
+    this.remarks.set(target, { signature, remarks });
+    return remarks;
   }
 
   private async judge(
@@ -126,6 +130,7 @@ export class RepositoryPoll {
 async function toReading(
   node: Node,
   judge: (commit: CountedCommit, opened: string[]) => Promise<Ci>,
+  remarksOn: (pull: PullRequestNode) => Promise<PersonReview[]>,
 ): Promise<Reading> {
   if (node === null) return { kind: 'missing' };
   if ('target' in node) return { kind: 'branch', head: node.target.oid, ci: await judge(node.target, []) };
@@ -144,5 +149,6 @@ async function toReading(
     ci: current ? await judge(commit, [node.createdAt]) : PENDING,
     reviews: node.reviews.nodes.map(toReview),
     opinions: node.latestOpinionatedReviews.nodes.map(toReview),
+    remarks: await remarksOn(node),
   };
 }

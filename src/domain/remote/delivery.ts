@@ -103,7 +103,7 @@ export type DeliveryStep =
   | { do: 'fix_checks'; failed: string[] }
   | { do: 'left_queue' }
   /** With `approvers`, a new approval counts as a change, so a merge that a rule refused is tried again. */
-  | { do: 'merge'; unchecked: boolean; objectors: string[]; approvers: string[] };
+  | { do: 'merge'; unchecked: boolean; objectors: string[]; commenters: string[]; approvers: string[] };
 
 /** The task's next step for an open pull request. Base and head go first: the rest assumes the reviewed commit. */
 export function nextStep(
@@ -116,7 +116,8 @@ export function nextStep(
   if (pull.head !== head) return { do: 'take_commits', head: pull.head };
   if (pull.queued) return { do: 'wait', on: 'the merge queue' };
   const objections = changeRequests(pull);
-  const reviews = objections.filter(({ id }) => !answered.includes(id));
+  const remarks = (pull.remarks ?? []).filter(({ id }) => !objections.some((objection) => objection.id === id));
+  const reviews = [...objections, ...remarks].filter(({ id }) => !answered.includes(id));
   if (reviews.length > 0) return { do: 'answer_reviews', reviews };
   // GitHub starts no checks on a pull request that conflicts.
   if (pull.mergeable === 'conflicting') return { do: 'merge_base' };
@@ -128,7 +129,8 @@ export function nextStep(
   if (stored.merge.state === 'queued' && stored.merge.head === head) return { do: 'left_queue' };
   const approvers = pull.opinions.filter(({ state }) => state === 'approved').map(({ author }) => author);
   const objectors = objections.map(({ author }) => author);
-  return { do: 'merge', unchecked, objectors, approvers };
+  const commenters = [...new Set(remarks.map(({ author }) => author))];
+  return { do: 'merge', unchecked, objectors, commenters, approvers };
 }
 
 /** Whether a later reading calls for a step other than `step`. Minor changes do not withdraw an open question. */
@@ -136,13 +138,14 @@ export function isStepObsolete(
   step: DeliveryStep,
   pull: PullRequestReading,
   delivery: OpenDelivery,
-  task: Pick<Task, 'head' | 'base' | 'action'>,
+  task: Pick<Task, 'head' | 'base' | 'action' | 'auto_merge'>,
 ): boolean {
   const currentStep = nextStep(pull, delivery, task);
   // Each push to the base makes GitHub test the merge again.
   if (task.action && currentStep.do === 'wait' && pull.mergeable === 'unknown') return false;
-  // People approve on GitHub just before they answer.
-  const ignored = task.action?.type === 'final_review' ? { approvers: [] } : {};
+  // People approve on GitHub, and resolve their threads, just before they answer.
+  const ignored =
+    task.action?.type === 'final_review' ? { approvers: [], ...(!task.auto_merge && { commenters: [] }) } : {};
   return JSON.stringify({ ...currentStep, ...ignored }) !== JSON.stringify({ ...step, ...ignored });
 }
 

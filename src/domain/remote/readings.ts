@@ -41,6 +41,8 @@ export interface PullRequestReading {
   reviews: PersonReview[];
   /** The latest approval or request for changes of each writer. */
   opinions: PersonReview[];
+  /** Its author's commented reviews, and writers' reviews with an unresolved thread. A stored reading may lack it. */
+  remarks?: PersonReview[];
 }
 
 export interface BranchReading {

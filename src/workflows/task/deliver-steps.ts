@@ -83,7 +83,7 @@ const answerReviews: StepHandler<'answer_reviews'> = async ({ context, delivery,
   for (const id of ids) keepLatest(delivery.answered, id);
   const { merge } = delivery.pull;
   delivery.pull.merge = merge.state === 'queued' ? { ...merge, consented: false } : { state: 'undecided' };
-  context.event({ type: 'changes_requested', by: reviews.map(({ author }) => author).join(', ') });
+  context.event({ type: 'changes_requested', by: [...new Set(reviews.map(({ author }) => author))].join(', ') });
   const text = 'These are their comments on the pull request. Address each, or say why not.';
   return repairRound(context, { heading: 'A maintainer asks for changes', text, file, whole: true });
 };
@@ -148,7 +148,7 @@ const leftQueue: StepHandler<'left_queue'> = async ({ context, delivery, isObsol
   return 'deliver';
 };
 
-const merge: StepHandler<'merge'> = async (deliveryContext, { unchecked, objectors }) => {
+const merge: StepHandler<'merge'> = async (deliveryContext, { unchecked, objectors, commenters }) => {
   const { context, delivery, isObsolete } = deliveryContext;
   const { task } = context;
   const head = task.head as string;
@@ -165,6 +165,7 @@ const merge: StepHandler<'merge'> = async (deliveryContext, { unchecked, objecto
         ? [`Its base was changed to ${task.base} after this commit was pushed.`]
         : []),
       ...objectors.map((name) => `The request for changes by ${name} still stands.`),
+      ...commenters.map((name) => `${name} has a review or an unresolved thread on it.`),
     ];
     if (!task.auto_merge || warnings.length > 0) {
       const ready = `${task.pr?.url} is approved at ${head.slice(0, 10)}${unchecked ? '' : ', and its checks passed'}.`;

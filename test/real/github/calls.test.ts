@@ -133,6 +133,9 @@ describe('merging', () => {
     const [queued, stale, contested] = [newPull(), newPull(), newPull()];
     github.review(contested, 'CHANGES_REQUESTED');
     expect(await merge(contested)).toBe('changes_requested');
+    const commented = newPull();
+    github.review(commented, 'COMMENTED', { author: 'me', body: 'Wait' });
+    expect(await merge(commented)).toBe('changes_requested');
     github.rules = { queue: true };
     expect(await merge(queued)).toBe('queued');
     github.rules = { upToDate: true };
@@ -184,11 +187,52 @@ describe('the poll', () => {
     ['a cancelled run that was replaced', ['CANCELLED', 'SUCCESS'], {}, 'passed'],
     ['a run that failed on its repeat', ['SUCCESS', 'FAILURE'], {}, 'failed'],
     ['a workflow that could not start', ['STARTUP_FAILURE'], { kind: 'suite' }, 'failed'],
+    ['a workflow that failed with no jobs', ['FAILURE'], { kind: 'suite' }, 'failed'],
+    ['a workflow that was cancelled before its first job', ['CANCELLED'], { kind: 'suite' }, 'failed'],
     ['a workflow that waits for approval', ['ACTION_REQUIRED'], { kind: 'suite' }, 'pending'],
     ["another service's error", ['ERROR'], { kind: 'status' }, 'failed'],
   ])('%s', async (_, states, more, verdict) => {
     github.ci = () => states.map((state) => ({ name: 'tests', state, ...more }));
     expect((await watch(newPull())(600)).ci.verdict).toBe(verdict);
+  });
+
+  test('a broken workflow fails beside green ones, and one whose job failed is named once', async () => {
+    github.ci = () => [
+      { name: 'lint', state: 'SUCCESS' },
+      { name: '.github/workflows/test.yml', state: 'FAILURE', kind: 'suite' },
+      { name: 'types', workflow: 'Static', state: 'FAILURE' },
+    ];
+    const pull = newPull();
+    expect((await watch(pull)(600)).ci).toMatchObject({ failed: ['types', '.github/workflows/test.yml'] });
+    expect(await describeFailures(hub, pull.head)).toMatch(/test\.yml.*\n.*may be malformed/);
+  });
+
+  test("remarks are the author's reviews and writers' unresolved threads, read again only after a change", async () => {
+    const pull = newPull();
+    const at = watch(pull);
+    const line = (body, more = {}) => ({ path: 'a.ts', line: 1, body, ...more });
+    const [nit, strangers] = [line('Rename'), line('Add my key')];
+    const me = { author: 'me', writer: false };
+    await commentOnce(hub, pull, 'review 1', 'Fine');
+    const mine = github.review(pull, 'COMMENTED', { ...me, body: 'Do not merge' });
+    const approval = github.review(pull, 'APPROVED', { comments: [nit] });
+    github.review(pull, 'PENDING', { ...me, body: 'A draft', comments: [line('Hm')] });
+    github.review(pull, 'COMMENTED', { ...me, comments: [line('Done', { resolved: true })] });
+    github.review(pull, 'COMMENTED', { author: 'stranger', writer: false, body: 'No', comments: [strangers] });
+    for (let count = 0; count < 100; count++) github.review(pull, 'COMMENTED', { body: 'Nice' });
+    const ids = async () => (await at(0)).remarks.map(({ id }) => id);
+    expect(await ids()).toEqual([mine, approval]);
+    const before = github.requests.length;
+    await at(0);
+    expect(github.requests.length - before).toBe(1);
+
+    const comments = [line('To what?', { replyTo: nit }), line('Why?', { replyTo: strangers })];
+    const reply = github.review(pull, 'COMMENTED', { ...me, comments });
+    nit.resolved = true;
+    expect(await ids()).toEqual([mine, reply]);
+    const told = await describeReview(hub, reply);
+    expect(told).toMatch(/^me commented:\n\na\.ts:1: To what\?\n.*maintainer:\n> Rename\n\na\.ts:1: Why\?/);
+    expect(told).not.toContain('my key');
   });
 
   test('50 pull requests with 250 checks each take two requests, and a missing target spoils no other', async () => {

@@ -134,6 +134,23 @@ describe('people', () => {
     expect(await world.reaches(id, 'closed')).toMatchObject({ running: null });
   });
 
+  test.each([
+    ["the author's commented review", 'me', 'Do not merge', []],
+    ["a writer's unresolved thread", 'maintainer', '', [{ path: 'a.ts', line: 3, body: 'Do not merge' }]],
+  ])('%s gets one repair round, and holds an auto-merge back', async (_, author, body, comments) => {
+    github.ci = () => [{ name: 'unit', state: 'IN_PROGRESS' }];
+    const id = await world.add('Work', ['--auto-merge']);
+    await world.reaches(id, 'ci');
+    github.review(setting.pullsOf(id)[0], 'COMMENTED', { author, body, comments });
+    github.ci = setting.ci;
+    expect((await setting.asks(id, 'final_review')).action.reason).toContain(`${author} has a review or`);
+    expect(world.read(`${id}.prompts`)).toContain('Do not merge');
+    if (comments[0]) comments[0].resolved = true;
+    else await world.ok(['task', 'resolve', id, 'merge']);
+    await world.reaches(id, 'done');
+    expect(setting.runsOf(id)).toEqual([...ONE_ROUND, 'developer 2', 'reviewer 2']);
+  });
+
   test('their commits are kept and reviewed, even when pushed during a repair that amends', async () => {
     const { id, task, pull } = await ready();
     const theirs = github.push(pull.branch, { 'theirs.txt': 'one\n' });

@@ -76,16 +76,41 @@ function commitNode(hub, oid) {
   };
 }
 
-const reviewNode = (review) => ({
+const commentNode = (pull, comment, review = pull.reviews.find(({ comments }) => comments.includes(comment))) => ({
+  ...comment,
+  author: user(review.author),
+  pullRequestReview: () => reviewNode(pull, review),
+  replyTo: () => comment.replyTo && commentNode(pull, comment.replyTo),
+});
+
+const reviewNode = (pull, review) => ({
   ...review,
   __typename: 'PullRequestReview',
   author: user(review.author),
   authorCanPushToRepository: review.writer,
-  comments: (args) => page(review.comments, args),
+  comments: (args) =>
+    page(
+      review.comments.map((comment) => commentNode(pull, comment, review)),
+      args,
+    ),
 });
 
+/** Each comment on a line starts a thread, unless it has `replyTo`. */
+function threads(pull) {
+  const all = pull.reviews.flatMap((review) => review.comments.map((comment) => ({ comment, review })));
+  return all
+    .filter(({ comment }) => !comment.replyTo)
+    .map(({ comment: first }) => {
+      const thread = all.filter(({ comment }) => comment === first || comment.replyTo === first);
+      const comments = thread.map(({ comment, review }) => commentNode(pull, comment, review));
+      return { isResolved: first.resolved === true, comments: (args) => page(comments, args) };
+    });
+}
+
 function opinions(pull, writersOnly) {
-  const opinionated = pull.reviews.filter(({ state, writer }) => state !== 'COMMENTED' && (writer || !writersOnly));
+  const opinionated = pull.reviews.filter(
+    ({ state, writer }) => !['COMMENTED', 'PENDING'].includes(state) && (writer || !writersOnly),
+  );
   return [...new Map(opinionated.map((review) => [review.author, review])).values()];
 }
 
@@ -99,9 +124,11 @@ function mergeState(hub, pull) {
 function pullNode(hub, pull) {
   const head = hub.headOf(pull);
   const tip = hub.tipOf(pull.branch);
+  const toNode = (review) => reviewNode(pull, review);
   return {
     ...pull,
     __typename: 'PullRequest',
+    author: user('me'),
     headRefName: pull.branch,
     baseRefName: pull.base,
     headRefOid: head,
@@ -115,8 +142,9 @@ function pullNode(hub, pull) {
     statusCheckRollup: () => commitNode(hub, head).statusCheckRollup,
     commits: (args) => page([{ commit: commitNode(hub, head) }], args),
     comments: (args) => page(pull.comments, args),
-    reviews: (args) => page(pull.reviews.map(reviewNode), args),
-    latestOpinionatedReviews: (args) => page(opinions(pull, args.writersOnly).map(reviewNode), args),
+    reviews: (args) => page(pull.reviews.filter(({ state }) => args.states?.includes(state) ?? true).map(toNode), args),
+    reviewThreads: (args) => page(threads(pull), args),
+    latestOpinionatedReviews: (args) => page(opinions(pull, args.writersOnly).map(toNode), args),
     repository: () => repositoryNode(hub),
   };
 }
@@ -166,7 +194,10 @@ function root(hub) {
       `${owner}/${name}`.toLowerCase() === 'acme/app'
         ? repositoryNode(hub)
         : refuse('NOT_FOUND', `Could not resolve to a Repository with the name '${owner}/${name}'.`),
-    node: ({ id }) => reviewNode(hub.pulls.flatMap(({ reviews }) => reviews).find((review) => review.id === id)),
+    node: ({ id }) =>
+      hub.pulls
+        .flatMap((pull) => pull.reviews.map((review) => reviewNode(pull, review)))
+        .find((review) => review.id === id),
     createPullRequest: ({ input: { headRefName, baseRefName, title, body } }) => {
       const [branch, headOwner = 'acme'] = headRefName.split(':').reverse();
       if (hub.pulls.some((pull) => pull.branch === branch && pull.headOwner === headOwner && pull.state === 'OPEN')) {
