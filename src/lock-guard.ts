@@ -3,8 +3,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cutOffTickets, cutoff, type FleetCommand, fleetCommands } from './home/fleet-locks';
 import { log } from './system/log';
+import { among, findProcesses } from './system/processes/family';
 import { isAlive } from './system/processes/identity';
-import { markedProcesses, signalProcess } from './system/processes/marks';
+import { marked, signalProcess } from './system/processes/marks';
 
 const TICK_MS = 100;
 /** A reconnected host may be granted a lock just before its first heartbeat is acknowledged. */
@@ -12,10 +13,11 @@ const FIRST_HEARTBEAT_MS = 5000;
 
 async function endCommand(ticket: string, { pool, process: command }: FleetCommand, killAt: number): Promise<void> {
   log(`ending process ${command.pid}: this host is cut off, and its lock ${pool} is about to run out`);
-  const survivors = (): FleetCommand['process'][] =>
-    [command, ...markedProcesses(ticket).filter(({ pid }) => pid !== command.pid)].filter(isAlive);
-  for (const target of survivors()) signalProcess(target, 'SIGTERM');
-  for (let targets = survivors(); targets.length > 0; targets = survivors()) {
+  let targets = findProcesses(marked(ticket), among([command]));
+  for (const target of targets) signalProcess(target, 'SIGTERM');
+  while (targets.length > 0) {
+    while (targets.some(isAlive) && Date.now() < killAt) await sleep(TICK_MS);
+    targets = findProcesses(marked(ticket), among(targets));
     if (Date.now() >= killAt) for (const target of targets) signalProcess(target, 'SIGKILL');
     await sleep(TICK_MS);
   }

@@ -8,11 +8,13 @@ import { liveDaemon } from '../home/daemon-lock';
 import { BUILD, missingBuildPath } from '../system/build';
 import { diskIsFull, makeDir, openLog, readOrDiscard, readTail, readText } from '../system/files';
 import { PACKAGE_ROOT } from '../system/paths';
+import { INDEPENDENT_ENV } from '../system/processes/family';
+import { untagged } from '../system/processes/limit-tag';
 
 // An agent may be the one that restarts the daemon, so the daemon gets only what it needs to find its tools,
 // to download Temporal and to reach the desktop.
 const INHERITED_VARIABLES =
-  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|LAYBY_TEMPORAL_BIN|(HTTPS?|NO)_PROXY|\w*(CA_BUNDLE|CA_CERTS|SSL_CERT_\w+)|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/i;
+  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|LAYBY_TEMPORAL_BIN|LAYBY_TEST_PS|(HTTPS?|NO)_PROXY|\w*(CA_BUNDLE|CA_CERTS|SSL_CERT_\w+)|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/i;
 
 export const daemonEnv = (env: Env, home: string): Env => ({
   ...Object.fromEntries(Object.entries(env).filter(([key]) => INHERITED_VARIABLES.test(key))),
@@ -59,8 +61,9 @@ export class Starter {
       const missing = missingBuildPath(BUILD);
       if (missing) throw new Error(`${missing} has gone; run a layby that is installed.`);
       const output = openLog(join(makeDir(home), 'daemon.log'));
-      this.child = spawn(process.execPath, [...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')], {
-        env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home), ...MALLOC_ENV },
+      const [program = '', ...args] = untagged([process.execPath, ...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')]);
+      this.child = spawn(program, args, {
+        env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home), ...MALLOC_ENV, ...INDEPENDENT_ENV },
         cwd: home,
         detached: true,
         stdio: ['ignore', output, output],

@@ -9,6 +9,8 @@ export const portsDir = (id: string): string => taskFile(id, 'ports');
 export const worktreePath = (id: string): string => inHome('worktrees', id);
 export const reviewPath = (id: string): string => inHome('reviews', id);
 export const taskEnvName = (id: string): string => `task-${id}`;
+/** The Compose and Supabase project of a task that has no stack. */
+export const taskProject = (id: string): string => `layby-${id}`;
 
 /** A task's runs, oldest first. */
 export const runsOf = (id: string): string[] => (unlessMissing(() => readdirSync(taskFile(id, 'runs'))) ?? []).sort();

@@ -5,6 +5,7 @@ import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { APPROVE, DEVELOP } from '../support/agents';
 import { leaseIn } from '../support/stacks';
 import { ROOT, until, World } from '../support/world';
 
@@ -162,4 +163,26 @@ test("a Supabase stack has its own project and ports, and never touches the deve
   expect(world.lines('supabase.calls').at(-1)).toBe(`stop --project-id ${project} --no-backup`);
   expect([ofSupabase(project).length, ofSupabase('own').length]).toEqual([0, 3]);
   expect(readFileSync(join(at.cwd, 'supabase/config.jsonc'), 'utf8')).toBe(config);
+});
+
+test('a Compose project that an agent started goes with its task, or at `prune` if the engine was away', async () => {
+  const link = join(tmpdir(), `layby-task-engine-${process.pid}.sock`);
+  const connect = () => beside(`ln -s "\${DOCKER_HOST#unix://}" "${link}"`);
+  const up = `${DEVELOP}; docker-compose up --detach; [ ! -e "$WORLD/unplug" ] || rm "${link}"`;
+  world.configure({ profiles: { dev: world.agent('dev', up), ok: world.agent('ok', APPROVE) } });
+  const compose = { services: { db: { ...SLEEPER, volumes: ['data:/data'] } }, volumes: { data: {} } };
+  const files = { 'compose.yaml': compose, 'layby.yaml': { task: { developer: 'dev', reviewer: 'ok' } } };
+  const at = { cwd: world.makeRepo('unstacked', files), env: { DOCKER_HOST: `unix://${link}` } };
+  connect();
+  const { id: first } = await world.reaches(await world.add('Work', [], at), 'done');
+  await until(() => ofCompose(`layby-${first}`).length === 0);
+
+  world.write('unplug', '');
+  const { id: second } = await world.reaches(await world.add('Work', [], at), 'done');
+  await until(() => world.read('home/daemon.log').includes(`project of ${second} will be removed later`));
+  expect(ofCompose(`layby-${second}`)).toHaveLength(3);
+  connect();
+  await world.ok(['prune'], at);
+  expect(ofCompose(`layby-${second}`)).toEqual([]);
+  rmSync(link);
 });

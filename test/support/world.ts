@@ -8,8 +8,10 @@ import { parse, stringify } from 'yaml';
 import { call } from '../../src/client/call';
 import type { ProcessId } from '../../src/domain/process';
 import type { Input, OperationName } from '../../src/operations';
+import { findProcesses } from '../../src/system/processes/family';
 import { identify, isAlive } from '../../src/system/processes/identity';
-import { processesWith, signalProcess } from '../../src/system/processes/marks';
+import { signalProcess } from '../../src/system/processes/marks';
+import { HAS_PROC } from '../../src/system/processes/ps';
 
 export const ROOT = process.cwd();
 export const CLI = join(ROOT, 'dist/layby.js');
@@ -46,6 +48,9 @@ export class World {
     LAYBY_HOME: this.home,
     /** Where scripted agents leave their traces. */
     WORLD: this.dir,
+    /** No engine listens here, so a finished task's clean-up never reaches the machine's own. */
+    DOCKER_HOST: `unix://${this.dir}/no-docker.sock`,
+    ...(process.env.LAYBY_TEST_PS && { LAYBY_TEST_PS: process.env.LAYBY_TEST_PS }),
     ...(process.env.LAYBY_TEST_TEMPORAL && { LAYBY_TEMPORAL_BIN: process.env.LAYBY_TEST_TEMPORAL }),
   };
   readonly repo: string;
@@ -183,7 +188,9 @@ export class World {
 
   /** Every process of this world: the daemon, its server, commands, agents, recorded runs and stacks. */
   processes() {
-    return processesWith((env) => env.includes(`HOME=${this.dir}/`));
+    // macOS shows no environment for a shell, whose command line then names the world.
+    const sign = HAS_PROC ? `HOME=${this.dir}/` : `${this.dir}/`;
+    return findProcesses((all) => all.filter(({ env }) => env().includes(sign)));
   }
 
   /** Kills those, and says how many there were. Their groups go too, for children that cleared their environment. */

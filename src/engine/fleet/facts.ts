@@ -4,7 +4,8 @@ import { capacityOf, lastValidConfig } from '../../config/home-config';
 import type { HostInfo } from '../../domain/fleet/host';
 import { BUILD } from '../../system/build';
 import { inHome } from '../../system/paths';
-import { HAS_PROC, readProc } from '../../system/processes/identity';
+import { readProc } from '../../system/processes/identity';
+import { HAS_PROC } from '../../system/processes/ps';
 
 const machineId = (): string =>
   HAS_PROC ? `${readProc('sys/kernel/random/boot_id').trim()} ${readlinkSync('/proc/self/ns/net')}` : hostname();

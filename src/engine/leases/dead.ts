@@ -1,13 +1,13 @@
 // A lease stays `active` across a reboot, but its stack is gone.
 import { uptime } from 'node:os';
+import { ofStack } from '../../adapters/stacks/processes';
 import { providers } from '../../adapters/stacks/providers';
 import type { Lease } from '../../domain/lease/lease';
-import { leaseLabel } from '../../home/lease-files';
 import { runDir } from '../../home/task-files';
 import { inTurn } from '../../system/in-turn';
 import { liveWrapperOf } from '../../system/processes/detached';
+import { findProcesses } from '../../system/processes/family';
 import { isAlive } from '../../system/processes/identity';
-import { markedProcesses } from '../../system/processes/marks';
 import type { Engine } from '../engine';
 import { stackOf } from './connection';
 import { signalLease } from './leases';
@@ -28,7 +28,7 @@ function isInUse({ pools, view, host }: Engine, { users, task }: Lease): boolean
 /** Whether an unhealthy stack cannot recover: the machine has rebooted since, or no part of it is running. */
 async function hasDied(lease: Lease): Promise<boolean> {
   if (Date.parse(lease.since) < Date.now() - uptime() * 1000) return true;
-  if (markedProcesses(leaseLabel(lease.id)).length > 0) return false;
+  if (findProcesses(ofStack(lease.id)).length > 0) return false;
   try {
     return (await providers[lease.provider].status(stackOf(lease))).running.length === 0;
   } catch {

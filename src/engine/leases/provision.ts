@@ -13,6 +13,7 @@ import { makeDir, readOrDiscard, writeJson } from '../../system/files';
 import { inTurn } from '../../system/in-turn';
 import { launchDetached, wasLaunched, watchDetached } from '../../system/processes/detached';
 import { exec } from '../../system/processes/exec';
+import { withStopwatch } from '../../system/stopwatch';
 import { stackOf } from './connection';
 
 const LONGEST_CHECK_MS = 30_000;
@@ -63,20 +64,18 @@ export async function readyFailure(
 }
 
 /** Waits until both the provider and `ready` report the stack usable. On timeout, returns what was missing. */
-async function waitUntilReady(stack: Stack, limitMs: number): Promise<string | undefined> {
+async function waitUntilReady(stack: Stack, leftMs: () => number): Promise<string | undefined> {
   const { id, provider } = stack.lease;
-  // This clock stands still while the machine sleeps.
-  const deadline = performance.now() + limitMs;
   // A container that is exiting shows as running with no health status, so the check must pass twice.
   let confirmed = !providers[provider].label;
   for (let pause = 20; ; pause = Math.min(pause * 1.5, 1000)) {
     const { running, starting, broken } = await providers[provider].status(stack);
     if (broken) throw new Error(broken);
-    const output = starting ? undefined : await readyFailure(stack, deadline - performance.now());
+    const output = starting ? undefined : await readyFailure(stack, leftMs());
     const ready = !starting && output === undefined;
     if (ready && confirmed) return void writeJson(runningPartsFile(id), running);
     confirmed ||= ready;
-    if (!ready && performance.now() >= deadline) {
+    if (!ready && leftMs() <= 0) {
       appendFileSync(upLog(id), output ?? '');
       return starting ?? '`ready` did not pass';
     }
@@ -86,29 +85,31 @@ async function waitUntilReady(stack: Stack, limitMs: number): Promise<string | u
 
 /** Starts the stack, or attaches to a start in progress, and waits until it is ready. Returns the fault, if any. */
 export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal): Promise<LeaseEnd | undefined> =>
-  runAttempt(lease, 'provision_failed', superseded, async (stack) => {
-    const provider = providers[lease.provider];
-    const [dir, began] = [leaseFile(lease.id, 'up'), performance.now()];
-    const timedOut = (what: string): LeaseEnd => ({
-      cause: 'provision_timeout',
-      reason: `${what} within ${formatDuration(limitMs)}`,
-    });
-    if (!wasLaunched(dir)) {
-      if (stack.cwd !== lease.dir) return { cause: 'worktree_gone', reason: `${lease.dir} is gone` };
-      if (provider.label) await requireDocker(stack, provider.label);
-      const argv = await provider.up(stack);
-      stack.signal?.throwIfAborted();
-      await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
-    }
-    const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
-    if (ending.ended === 'timed_out') return timedOut('`up` did not finish');
-    if (ending.ended === 'lost') throw new Error('`up` was killed');
-    if (ending.code !== 0) throw new Error(`\`up\` exited with ${ending.code}`);
+  runAttempt(lease, 'provision_failed', superseded, (stack) =>
+    withStopwatch(async (elapsedMs) => {
+      const provider = providers[lease.provider];
+      const dir = leaseFile(lease.id, 'up');
+      const timedOut = (what: string): LeaseEnd => ({
+        cause: 'provision_timeout',
+        reason: `${what} within ${formatDuration(limitMs)}`,
+      });
+      if (!wasLaunched(dir)) {
+        if (stack.cwd !== lease.dir) return { cause: 'worktree_gone', reason: `${lease.dir} is gone` };
+        if (provider.label) await requireDocker(stack, provider.label);
+        const argv = await provider.up(stack);
+        stack.signal?.throwIfAborted();
+        await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
+      }
+      const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
+      if (ending.ended === 'timed_out') return timedOut('`up` did not finish');
+      if (ending.ended === 'lost') throw new Error('`up` was killed');
+      if (ending.code !== 0) throw new Error(`\`up\` exited with ${ending.code}`);
 
-    if (provider.connection) writeJson(providerEnvFile(lease.id), await provider.connection(stack));
-    const missing = await waitUntilReady(stackOf(lease, stack.signal), limitMs - (performance.now() - began));
-    return missing === undefined ? undefined : timedOut(missing);
-  });
+      if (provider.connection) writeJson(providerEnvFile(lease.id), await provider.connection(stack));
+      const missing = await waitUntilReady(stackOf(lease, stack.signal), () => limitMs - elapsedMs());
+      return missing === undefined ? undefined : timedOut(missing);
+    }),
+  );
 
 /** Why a stack that has been up is not healthy now, if it is not. */
 export async function healthProblem(lease: Lease, signal?: AbortSignal): Promise<string | undefined> {

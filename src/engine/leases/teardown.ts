@@ -3,7 +3,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { removeBuiltImages, removeLabelled } from '../../adapters/stacks/docker';
+import { removeBuiltImages, removeLabelled, removeStrayProject } from '../../adapters/stacks/docker';
+import { ofStack } from '../../adapters/stacks/processes';
 import type { Stack } from '../../adapters/stacks/provider';
 import { providers } from '../../adapters/stacks/providers';
 import type { StackDefinition } from '../../config/stack-definition';
@@ -29,12 +30,14 @@ import { isPortInUse } from '../../system/ports';
 import {
   launchDetached,
   liveWrapperOf,
+  startedFrom,
   stdoutOf,
   terminateDetached,
   wasLaunched,
   watchDetached,
 } from '../../system/processes/detached';
-import { endMarkedProcesses, markedProcesses } from '../../system/processes/marks';
+import { among, findProcesses } from '../../system/processes/family';
+import { endSelected } from '../../system/processes/marks';
 import { stackOf } from './connection';
 import { readyFailure, stopProvisioning } from './provision';
 
@@ -94,18 +97,27 @@ async function removeAll(lease: Lease, signal: AbortSignal, attempt: number, lim
   const up = leaseFile(lease.id, 'up');
   if (!wasLaunched(up)) return [];
   if (liveWrapperOf(up)) await terminateDetached(up);
-  const failure = damage ?? (await runDown(stack, leaseFile(lease.id, `down-${attempt + 1}`), limitMs));
-  await endMarkedProcesses(leaseLabel(lease.id));
+  // `down` may end the one process that tied the others to the stack.
+  const before = findProcesses(ofStack(lease.id));
+  const down = leaseFile(lease.id, `down-${attempt + 1}`);
+  const failure = damage ?? (await runDown(stack, down, limitMs));
+  const processes = [ofStack(lease.id), startedFrom(down), among(before)];
+  await endSelected(...processes);
 
   const engineFailure = (error: unknown): string[] => [`the engine could not be asked: ${messageOf(error)}`];
   const leftovers = [
     ...(label ? await removeLabelled(stack, label).catch(engineFailure) : []),
-    ...markedProcesses(leaseLabel(lease.id)).map(({ pid }) => `the process ${pid} still runs`),
+    ...findProcesses(...processes).map(({ pid }) => `the process ${pid} still runs`),
     ...(await portsStillInUse(lease)),
   ];
   // An image holds no unit and no port, so it is no part of the proof.
   if (label)
     await removeBuiltImages(stack).catch((error) => log(`could not remove the images of ${lease.project}`, error));
+  // A task's agents have this project's name in place of the task's own, and may have run Compose themselves.
+  if (!label && lease.task)
+    await removeStrayProject(lease.project, stack.env).catch((error) =>
+      log(`could not look for ${lease.project} in Docker`, error),
+    );
   return failure && (leftovers.length > 0 || (await proofDependsOnDown(stack, limitMs)))
     ? [...leftovers, failure]
     : leftovers;

@@ -1,20 +1,17 @@
 // Measures a stack's memory and CPU use.
 
 import { containerLoads } from '../../adapters/stacks/docker';
+import { ofStack } from '../../adapters/stacks/processes';
 import { providers } from '../../adapters/stacks/providers';
 import type { Lease, Load, StackUsage } from '../../domain/lease/lease';
-import { leaseLabel } from '../../home/lease-files';
+import { findProcesses } from '../../system/processes/family';
 import { processTable } from '../../system/processes/load';
-import { markedProcesses } from '../../system/processes/marks';
 import { stackOf } from './connection';
 
-/** The marked processes and their descendants, since a server's workers often overwrite their environment. */
 async function processLoads(id: string): Promise<Load[]> {
-  const pids = new Set(markedProcesses(leaseLabel(id)).map(({ pid }) => pid));
+  const pids = new Set(findProcesses(ofStack(id)).map(({ pid }) => pid));
   if (pids.size === 0) return [];
-  const rows = await processTable();
-  for (const ancestor of pids) for (const { pid, parent } of rows) if (parent === ancestor) pids.add(pid);
-  return rows.filter(({ pid }) => pids.has(pid));
+  return (await processTable()).filter(({ pid }) => pids.has(pid));
 }
 
 /** Undefined if there is nothing that layby can measure. */

@@ -7,7 +7,11 @@ import { iso, MINUTE } from '../../domain/time';
 import { log } from '../../system/log';
 import type { Engine } from '../engine';
 import type { Reactor } from '../reactor';
+
 import { tidyInstalls } from '../tasks/install/evict';
+
+import { removePendingProjects } from '../tasks/left-running';
+
 import { LONG_RETENTION } from '../temporal/connection';
 import { isNotFound } from '../temporal/errors';
 import { dropKeptRecords } from '../view/kept-records';
@@ -60,6 +64,7 @@ export const tidyHistories: Reactor = async (engine) => {
     engine.pools.forgetEnded(Date.now());
     await deleteHistories(engine, tidy_every, keep_ended)
       .then(() => forgetDeleted(engine, keep_ended))
+      .then(removePendingProjects)
       .then(() => removeOrphans(engine, keep_ended))
       .then(() => tidyInstalls(engine))
       .then(() => dropKeptRecords(engine))

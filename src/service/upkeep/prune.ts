@@ -7,7 +7,11 @@ import { LaybyError, messageOf } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished, type Task } from '../../domain/task/task';
 import { envIgnoringCopies } from '../../engine/tasks/environment';
+
 import { pruneInstalls } from '../../engine/tasks/install/evict';
+
+import { removePendingProjects } from '../../engine/tasks/left-running';
+
 import { inheritable } from '../../home/environments';
 import { taskFile } from '../../home/task-files';
 import type { Output } from '../../operations';
@@ -63,6 +67,7 @@ export async function pruneTasks(input: PruneInput, context: Context): Promise<O
   // Serialized with `reopen`, which would bring the worktree back into use.
   const attempt = (task: Prunable): Promise<string | undefined> =>
     inTurn(workflowIdOf('task', task.id), () => prune(task, input.dry_run, context)).catch(messageOf);
+  if (!input.dry_run) await removePendingProjects();
   const expired = input.ids.length > 0 ? [] : await expiredWorktrees(context, input.older_than);
   const tasks = [...selectTasks(input, context), ...expired];
   const reasons = await pLimit(CONCURRENCY).map(tasks, (task) => {

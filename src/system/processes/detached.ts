@@ -7,9 +7,15 @@ import { messageOf } from '../../domain/errors';
 import type { Env, ProcessEnding, ProcessId } from '../../domain/process';
 import { makeDir, readText, syncToDisk, unlessDamaged, unlessMissing } from '../files';
 import { flushCommand } from '../flush';
+import { shortHash } from '../hash';
+import { MAX_TICK_MS } from '../stopwatch';
 import { exitFileOf, exitStatusIn } from './exit-status';
+import { fromPsRows, type ListedProcess, type Selector, withFamily } from './family';
+import { membersOf, notedGroups, noteGroups } from './groups';
 import { commandLine, identify } from './identity';
-import { endMarkedProcesses, markEnv, signalProcess } from './marks';
+import { tagCommand, tagged } from './limit-tag';
+import { endSelected, markEnv, marked } from './marks';
+import { HAS_PROC, recentPsRows } from './ps';
 
 export interface LaunchOptions {
   argv: string[];
@@ -45,9 +51,8 @@ exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
 [ -z "$flush" ] || command -p sync "$d/exit" "$d"`;
 
 const TICK_MS = 200;
-// A longer gap between ticks means that the machine was asleep.
-const MAX_TICK_MS = 2000;
 const SAVE_EVERY_MS = 5000;
+const NOTE_GROUPS_EVERY_MS = 1000;
 
 /** Exits of this daemon's own children, which need no polling. */
 const children = new Map<string, Promise<unknown>>();
@@ -58,13 +63,23 @@ export const wasLaunched = (dir: string): boolean => children.has(dir) || exists
 
 const numberIn = (file: string): number => Number(unlessDamaged(() => readText(file))) || 0;
 
+/** Names the folder on the wrapper's command line, in characters that `ps` does not escape. */
+const wrapperName = (dir: string): string => `layby-wrapper-${shortHash(dir, 16)}`;
+
 /** Starts the process for `dir`, unless one was ever started there. */
 export async function launchDetached(dir: string, options: LaunchOptions): Promise<void> {
   const { argv, cwd, env, input = '', mergeOutput, writesIn } = options;
   if (wasLaunched(dir)) return;
   writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
   const flush = writesIn ? flushCommand([dir, ...writesIn]) : '';
-  const args = ['-c', WRAPPER, dir, mergeOutput ? 'stdout' : 'stderr', flush, ...argv];
+  const args = [
+    '-c',
+    `: ${wrapperName(dir)}; ${tagCommand(dir)}\n${WRAPPER}`,
+    dir,
+    mergeOutput ? 'stdout' : 'stderr',
+    flush,
+    ...argv,
+  ];
   const child = spawn('/bin/sh', args, {
     cwd,
     env: { ...env, ...markEnv(dir) },
@@ -80,10 +95,12 @@ export async function launchDetached(dir: string, options: LaunchOptions): Promi
   if (!started) throw new Error(`${argv[0]} could not be started in ${cwd}: ${messageOf(await exited)}`);
 }
 
-/** The wrapper, if it still runs. Its command line holds the folder, which a recycled pid's does not. */
+/** The wrapper, if it still runs. Its command line names the folder, which a recycled pid's does not. */
 export function liveWrapperOf(dir: string): ProcessId | undefined {
   const pid = numberIn(join(dir, 'pid'));
-  return pid > 0 && commandLine(pid).includes(dir) ? identify(pid) : undefined;
+  const line = pid > 0 ? commandLine(pid) : '';
+  // The first release's wrappers have only the path.
+  return line.includes(wrapperName(dir)) || line.includes(dir) ? identify(pid) : undefined;
 }
 
 /** How the process ended, or undefined while it runs. */
@@ -108,13 +125,25 @@ export function lifetimeOf(dir: string): { began: number; ended: number } {
   };
 }
 
-/** Ends the process and everything that it started. False if any process survives. */
-export async function terminateDetached(dir: string): Promise<boolean> {
-  const wrapper = liveWrapperOf(dir);
-  // The group holds children that cleared their environment; the mark finds those that left the group.
-  if (wrapper) signalProcess(wrapper, 'SIGTERM', true);
-  return endMarkedProcesses(dir);
+/** The members of the wrapper's own group, and of the groups that its descendants were seen in. */
+function inGroupsOf(dir: string, all: ListedProcess[]): ListedProcess[] {
+  const leader = numberIn(join(dir, 'pid'));
+  if (leader <= 1) return [];
+  const { began, ended } = lifetimeOf(dir);
+  const pidInUse = all.some(({ pid }) => pid === leader);
+  return [
+    ...(pidInUse && liveWrapperOf(dir) ? all.filter(({ leaders }) => leaders.includes(leader)) : []),
+    ...membersOf([...(pidInUse ? [] : [{ leader, at: ended }]), ...notedGroups(dir)], began, all),
+  ];
 }
+
+/** Selects what was started from these folders and still runs, whether or not their own processes do. */
+export const startedFrom =
+  (...dirs: string[]): Selector =>
+  (all) => [...marked(...dirs)(all), ...tagged(...dirs)(all), ...dirs.flatMap((dir) => inGroupsOf(dir, all))];
+
+/** Ends the process and everything that it started. False if any process survives. */
+export const terminateDetached = (dir: string): Promise<boolean> => endSelected(startedFrom(dir));
 
 /** Syncs the output before the ending is reported, so that it can still be read after a power cut. */
 function syncOutput(dir: string): void {
@@ -130,6 +159,7 @@ export async function watchDetached(
   const awakeFile = join(dir, 'awake');
   let awake = numberIn(awakeFile);
   let saved = awake;
+  let noted = 0;
   let wake = (): void => {};
   void children.get(dir)?.then(() => wake());
 
@@ -146,6 +176,12 @@ export async function watchDetached(
     if (awake - saved >= SAVE_EVERY_MS) {
       unlessDamaged(() => writeFileSync(awakeFile, String(awake)));
       saved = awake;
+    }
+    // Without /proc there are no tags, and a group that a descendant has made is known only by having been seen.
+    if (!HAS_PROC && Math.abs(last - noted) >= NOTE_GROUPS_EVERY_MS) {
+      const all = fromPsRows(recentPsRows());
+      noteGroups(dir, withFamily(inGroupsOf(dir, all), all));
+      noted = last;
     }
     if (limitMs !== undefined && awake >= limitMs) {
       writeFileSync(join(dir, 'timed-out'), '');

@@ -1,10 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import type { ProcessId } from '../../domain/process';
 import { errorCode } from '../files';
 import { pidSpaceOf } from './pid-space';
-
-export const HAS_PROC: boolean = process.platform === 'linux';
+import { HAS_PROC, psRow } from './ps';
 
 /** A file under /proc, or '' when the process is gone or belongs to someone else. */
 export function readProc(path: string): string {
@@ -16,11 +14,15 @@ export function readProc(path: string): string {
   }
 }
 
+export const MS_PER_TICK = 10;
+
 export const procPids = (): number[] => readdirSync('/proc').map(Number).filter(Number.isInteger);
 
 export interface ProcStat {
   state: string;
   parent: number;
+  group: number;
+  session: number;
   cpuTicks: number;
   startTicks: string;
 }
@@ -31,26 +33,31 @@ export function procStat(pid: number): ProcStat | undefined {
   if (!text) return undefined;
   // The command name, in brackets, may hold spaces and brackets of its own.
   const [state = '', parent, ...rest] = text.slice(text.lastIndexOf(')') + 2).split(' ');
-  return { state, parent: Number(parent), cpuTicks: Number(rest[9]) + Number(rest[10]), startTicks: rest[17] ?? '' };
+  return {
+    state,
+    parent: Number(parent),
+    group: Number(rest[0]),
+    session: Number(rest[1]),
+    cpuTicks: Number(rest[9]) + Number(rest[10]),
+    startTicks: rest[17] ?? '',
+  };
 }
-
-/** `ps`, for systems without /proc. The zone and language are fixed so that a start time always reads the same. */
-export const ps = (...args: string[]): string =>
-  spawnSync('/bin/ps', args, { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 2 ** 28 }).stdout.trim();
 
 let bootId: string | undefined;
 
-/** A running process as its pid and start time; undefined if it has ended, reaped or not. */
-export function identify(pid: number): ProcessId | undefined {
-  if (!HAS_PROC) {
-    const [state, ...started] = ps('-o', 'stat=,lstart=', '-p', String(pid)).split(/\s+/);
-    return state && !state.startsWith('Z') ? { pid, start: started.join(' ') } : undefined;
-  }
-  const stat = procStat(pid);
+/** `identify` for a process whose /proc entry has been read. */
+export function identifyStat(pid: number, stat: ProcStat | undefined): ProcessId | undefined {
   if (!stat || stat.state === 'Z' || stat.state === 'X') return undefined;
   // Start times count from boot, so they repeat after a reboot.
   bootId ??= readProc('sys/kernel/random/boot_id').slice(0, 8);
   return { pid, start: `${bootId}.${stat.startTicks}` };
+}
+
+/** A running process as its pid and start time; undefined if it has ended, reaped or not. */
+export function identify(pid: number): ProcessId | undefined {
+  if (HAS_PROC) return identifyStat(pid, procStat(pid));
+  const row = psRow(pid);
+  return row && !row.state.startsWith('Z') ? { pid, start: row.start } : undefined;
 }
 
 /** `identify` for a pid in the caller's pid namespace, which differs if the caller is in a sandbox. */
@@ -66,4 +73,4 @@ export function identifyFor({ pidSpace }: { pidSpace?: string }, pid: number): P
 export const isAlive = ({ pid, start }: ProcessId): boolean => identify(pid)?.start === start;
 
 export const commandLine = (pid: number): string =>
-  HAS_PROC ? readProc(`${pid}/cmdline`) : ps('-ww', '-o', 'command=', '-p', String(pid));
+  HAS_PROC ? readProc(`${pid}/cmdline`) : (psRow(pid)?.command ?? '');

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Load } from '../../domain/lease/lease';
 import type { ProcStat } from './identity';
-import { HAS_PROC, procPids, procStat, ps, readProc } from './identity';
+import { MS_PER_TICK, procPids, procStat, readProc } from './identity';
+import { HAS_PROC, ps } from './ps';
 
 const SAMPLE_MS = 200;
-const MS_PER_TICK = 10;
 
 export interface ProcessLoad extends Load {
   pid: number;

@@ -1,4 +1,5 @@
-import { HAS_PROC, ps, readProc } from './identity';
+import { readProc } from './identity';
+import { HAS_PROC, ps } from './ps';
 
 /** A process's memory in megabytes; 0 if it has ended. A leak ends up in swap, so on Linux that counts too. */
 export function megabytesOf(pid: number): number {

@@ -1,6 +1,6 @@
-import { leaseLabel } from '../../../home/lease-files';
 import { acceptsConnections } from '../../../system/ports';
-import { markedProcesses } from '../../../system/processes/marks';
+import { findProcesses } from '../../../system/processes/family';
+import { ofStack } from '../processes';
 import type { Provider } from '../provider';
 
 const shell = (script: string): string[] => ['/bin/sh', '-c', script];
@@ -15,7 +15,7 @@ export const command: Provider = {
   async status({ lease, definition }) {
     // If there is a `ready` command, it alone decides.
     if (definition.ready) return { running: [] };
-    const running = markedProcesses(leaseLabel(lease.id)).length > 0 ? ['its processes'] : [];
+    const running = findProcesses(ofStack(lease.id)).length > 0 ? ['its processes'] : [];
     for (const [name, port] of Object.entries(lease.ports))
       if (await acceptsConnections(port)) running.push(`the port ${name}`);
     return { running };

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import which from 'which';
 import type { StackDefinition } from '../../../config/stack-definition';
 import { LaybyError } from '../../../domain/errors';
-import { stackCommandOutput } from '../docker';
+import { COMPOSE_LABEL, stackCommandOutput } from '../docker';
 import type { Provider, Stack } from '../provider';
 
 // Both in Compose's own order of preference.
@@ -70,7 +70,7 @@ function refuseFixedNames({ services = {}, volumes, networks }: Model, project: 
 
 export const compose: Provider = {
   ports: [],
-  label: 'com.docker.compose.project',
+  label: COMPOSE_LABEL,
   files,
 
   async up(stack) {

@@ -4,7 +4,7 @@ import { withGitSettings } from '../../../adapters/git/excludes';
 import type { Env } from '../../../domain/process';
 import type { StepInput } from '../../../domain/task/activity-inputs';
 import { withCliOnPath } from '../../../home/cli-on-path';
-import { taskEnvName } from '../../../home/task-files';
+import { taskEnvName, taskProject } from '../../../home/task-files';
 import { readRange } from '../../../system/files';
 import { markEnv } from '../../../system/processes/marks';
 import { stackUserEnv } from '../../leases/connection';
@@ -17,7 +17,7 @@ const UNSIGNED = { 'commit.gpgSign': 'false', 'tag.gpgSign': 'false', 'tag.force
 /** The environment of an agent or a script that works in `cwd`. */
 export function runEnv({ task, lease }: StepInput, cwd: string = task.worktree): Env {
   // Even with no stack, an agent's `docker compose down` or `supabase stop` must not hit the user's project.
-  const project = `layby-${task.id}`;
+  const project = taskProject(task.id);
   return {
     ...withCliOnPath(withGitSettings(awayFromCheckout(taskEnv(task.id), task, cwd), UNSIGNED)),
     ...markEnv(taskEnvName(task.id)),

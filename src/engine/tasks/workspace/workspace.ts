@@ -20,9 +20,9 @@ import { copiesFile, reviewPath, taskEnvName, taskFile } from '../../../home/tas
 import { unlessMissing, writeAtomic } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
 import { log } from '../../../system/log';
-import { endMarkedProcesses } from '../../../system/processes/marks';
 import { taskEnv } from '../environment';
 import { profilesFile } from '../frozen-profiles';
+import { endLeftRunning } from '../left-running';
 import { knownIntact } from './dirty-marker';
 import { dropChangedLeftovers, forgetLeftovers } from './leftovers';
 import { finishWriting, repairWorkspace } from './repair';
@@ -139,7 +139,7 @@ async function removeReview({ id, git_dir, worktree, branch }: StepInput['task']
 export async function cleanUpTask({ task }: StepInput): Promise<void> {
   const { id } = task;
   knownIntact.delete(id);
-  await endMarkedProcesses(taskEnvName(id));
+  await endLeftRunning(id);
   const removing = removeReview(task).catch((error) => log(`could not remove ${reviewPath(id)}`, error));
   removeEnv(taskEnvName(id));
   rmSync(profilesFile(id), { recursive: true, force: true });
