@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { LaybyError, messageOf } from '../../domain/errors';
 import type { Env } from '../../domain/process';
-import type { RepoSettings } from '../../domain/task/state';
 import { errorCode } from '../../system/files';
 import { action, type Reply } from '../action';
+import type { TrialSettings } from '../init/verify';
 import { indent, next, print } from '../terminal';
 import { waitFor } from '../waiting';
 
@@ -24,7 +24,7 @@ function create(path: string, text: string): void {
   }
 }
 
-async function verified(root: string, settings: RepoSettings, fields: object): Promise<Reply> {
+async function verified(root: string, settings: TrialSettings, fields: object): Promise<Reply> {
   const { verify } = await import('../init/verify');
   const onStep = (text: string): void => print(text, 2);
   const steps = await waitFor(({ signal }) =>
@@ -54,7 +54,12 @@ export function register(program: Command): void {
       const path = join(root, 'layby.yaml');
       if (verify && !dryRun && existsSync(path)) {
         const { readRepoConfig, repoSettingsOf } = await import('../../config/repo-config');
-        return verified(root, repoSettingsOf(readRepoConfig(root)), { path, written: false });
+        const config = readRepoConfig(root);
+        return verified(
+          root,
+          { ...repoSettingsOf(config), developer: config.task.developer },
+          { path, written: false },
+        );
       }
 
       const found = await inspect(root, process.env as Env);

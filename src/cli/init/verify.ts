@@ -2,6 +2,7 @@
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { explainRefusedWrite } from '../../adapters/confinement/refused-write';
 import { inspectCheckout } from '../../adapters/git/checkout';
 import { copyUntracked } from '../../adapters/git/copy';
 import { addWorktree, removeCheckout } from '../../adapters/git/worktree';
@@ -19,6 +20,7 @@ import { inheritable } from '../../home/environments';
 import { makeDir, readTail } from '../../system/files';
 import { removeFolder } from '../../system/folders';
 import { launchDetached, stdoutOf, terminateDetached, watchDetached } from '../../system/processes/detached';
+import { type Caller, trialLaunch } from './trial-launch';
 
 const STEPS = ['install', 'setup', 'check'] as const;
 type Step = (typeof STEPS)[number];
@@ -28,11 +30,10 @@ export interface PassedStep {
   ms: number;
 }
 
-interface Trial {
-  root: string;
-  gitDir: string;
+export type TrialSettings = RepoSettings & Pick<Caller, 'developer'>;
+
+interface Trial extends Caller {
   head: string;
-  env: Env;
   settings: RepoSettings;
   /** Holds the worktrees and the logs. */
   folder: string;
@@ -61,10 +62,7 @@ async function runStep(trial: Trial, step: Step, script: string, cwd: string): P
   const limitMs = lastValidConfig().limits[step === 'check' ? 'check' : 'setup'];
   signal.throwIfAborted();
   trial.onStep(`Running ${step}: ${script}`);
-  // As in a task, a script's `docker compose down` must not hit the user's project.
-  const project = `layby-verify-${process.pid}`;
-  const env = { ...trial.env, CI: 'true', COMPOSE_PROJECT_NAME: project, SUPABASE_PROJECT_ID: project };
-  await launchDetached(dir, { argv: shellArgv(script), cwd, env, mergeOutput: true });
+  await launchDetached(dir, await trialLaunch(trial, { argv: shellArgv(script), cwd, dir }));
   const ending = await watchDetached(dir, { limitMs, signal });
   if (ending.ended === 'exited' && ending.code === 0) return { step, ms: Date.now() - began };
   const how = {
@@ -72,6 +70,7 @@ async function runStep(trial: Trial, step: Step, script: string, cwd: string): P
     timed_out: `ran past its limit of ${formatDuration(limitMs)}`,
     lost: 'was killed',
   };
+  explainRefusedWrite(dir);
   throw failed(step, `In a fresh worktree, \`${step}\` ${how[ending.ended]}.`, readTail(stdoutOf(dir)));
 }
 
@@ -94,13 +93,13 @@ async function installAndMove(trial: Trial, install: Install): Promise<PassedSte
 export async function verify(
   root: string,
   callerEnv: Env,
-  settings: RepoSettings,
+  { developer, ...settings }: TrialSettings,
   watcher: Pick<Trial, 'signal' | 'onStep'>,
 ): Promise<PassedStep[]> {
   const env = inheritable(callerEnv);
   const { gitDir, head } = await inspectCheckout(root, env);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'layby-verify-')));
-  const trial: Trial = { root, gitDir, head, env, settings, folder, ...watcher };
+  const trial: Trial = { root, gitDir, head, env, developer, settings, folder, ...watcher };
   const [, worktree] = worktreesOf(trial);
   try {
     await checkOut(trial, worktree);
