@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { APPROVE } from '../support/agents';
-import { until, World } from '../support/world';
+import { isRunning, until, World } from '../support/world';
 import { onLinux } from './support/linux';
 
 const world = new World();
@@ -40,18 +40,30 @@ cd "$LAYBY_HOME"; cat payload.key config.yaml env/* tasks/*/profiles.json >>"$WO
   );
 });
 
-onLinux('a script sets up hooks, stashes, commits unsigned, and leaves a helper that ends with the task', async () => {
-  const setup = `set -e
+onLinux(
+  'a script sets up hooks, stashes, commits, tags unsigned, and leaves a helper that ends with the task',
+  async () => {
+    const setup = `set -e
 hook="$(git rev-parse --git-common-dir)/hooks/pre-commit"; echo 'echo >>"$WORLD/hooked"' >"$hook"; chmod +x "$hook"
 git config some.key value; echo x >>README.md; git stash; git stash pop; git commit -am Setup; git tag v1
 sleep 600 & echo $! >"$WORLD/helper"`;
-  world.git(world.dir, 'config', '--global', 'tag.gpgSign', 'true');
-  const { id, repo } = await add('ordinary', { setup, check: 'kill -0 "$(cat "$WORLD/helper")"' });
-  expect((await settled(id)).action).toBeNull();
-  expect(world.read('hooked')).not.toBe('');
-  expect(existsSync(join(repo, '.git/hooks/pre-commit'))).toBe(false);
-  expect(world.read(join(repo, '.git/config'))).not.toContain('some');
-  await until(() => !existsSync(`/proc/${world.read('helper').trim()}/cwd`));
+    world.git(world.dir, 'config', '--global', 'tag.gpgSign', 'true');
+    const { id, repo } = await add('ordinary', { setup, check: 'kill -0 "$(cat "$WORLD/helper")"' });
+    expect((await settled(id)).action).toBeNull();
+    expect(world.read('hooked')).not.toBe('');
+    expect(existsSync(join(repo, '.git/hooks/pre-commit'))).toBe(false);
+    expect(world.read(join(repo, '.git/config'))).not.toContain('some');
+    await until(() => !isRunning(Number(world.read('helper'))));
+  },
+);
+
+test('parking ends the whole tree of a confined script', async () => {
+  const setup = 'env -i sleep 600 & echo $! >>"$WORLD/tree"; echo $$ >>"$WORLD/tree"; exec sleep 600';
+  const { id } = await add('parked', { setup });
+  await until(() => world.lines('tree').length === 2);
+  await world.ok(['task', 'park', id, '--now']);
+  await until(() => !world.lines('tree').map(Number).some(isRunning));
+  expect((await world.task(id)).status).toBe('needs_human');
 });
 
 test.each([

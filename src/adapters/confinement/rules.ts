@@ -40,6 +40,8 @@ const allow = (access: Rule['access'], paths: string[]): Rule[] =>
 function checkoutRules({ cwd, gitDir }: Confinement): Rule[] {
   if (!hasWorktree(cwd)) return allow('write', [cwd]);
   const adminDir = adminDirOf(cwd);
+  // Only a folder that exists can be kept read-only.
+  ensureFolders([join(gitDir, 'hooks')]);
   const links = [join(cwd, '.git'), ...['commondir', 'gitdir', 'config.worktree'].map((name) => join(adminDir, name))];
   return [
     ...allow('write', [cwd, gitDir, adminDir, ...ensureFolders([join(gitDir, 'refs/heads/layby')])]),

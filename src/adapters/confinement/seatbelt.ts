@@ -11,6 +11,8 @@ const OPERATIONS: Record<Rule['access'], (filter: string) => string> = {
 export function seatbeltArgs(rules: Rule[]): string[] {
   const profile = [
     '(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev"))',
+    // A set-user-id program cannot start in a sandbox, and test runners use this one to find their children.
+    '(allow process-exec (with no-sandbox) (literal "/bin/ps"))',
     ...rules.map(({ access }, index) => OPERATIONS[access](`(subpath (param "PATH_${index}"))`)),
   ];
   return ['-p', profile.join('\n'), ...rules.flatMap(({ path }, index) => ['-D', `PATH_${index}=${path}`])];
