@@ -1,6 +1,7 @@
 // Carries out the git commands that a task's `git` hands over; see adapters/task-git/shim.ts.
-import { realpathSync } from 'node:fs';
+
 import { relative, sep } from 'node:path';
+import { realPathOf } from './adapters/agents/sandbox/real-path';
 import { RealGit, Refusal } from './adapters/task-git/real-git';
 import { config, submodule } from './adapters/task-git/settings';
 import { namingOwnStash, stash } from './adapters/task-git/stash';
@@ -19,8 +20,11 @@ const git = asCalled.with({ GIT_EXEC_PATH: execPath });
 function inOwnCheckout(): boolean {
   const root = git.tryRead('rev-parse', '--show-toplevel');
   if (!root || git.folder('--git-dir') === git.folder('--git-common-dir')) return false;
-  const [folder, id] = relative(realpathSync(home), root).split(sep);
-  return folder !== '..' && (folder !== 'worktrees' || id === (process.env.LAYBY_TASK ?? id));
+  const { LAYBY_CHECKOUT, LAYBY_TASK } = process.env;
+  if (LAYBY_CHECKOUT && realPathOf(LAYBY_CHECKOUT) === root) return true;
+  // Tools such as tox clear the variables.
+  const [folder, id] = relative(realPathOf(home), root).split(sep);
+  return folder !== '..' && (folder !== 'worktrees' || id === (LAYBY_TASK ?? id));
 }
 
 async function main(): Promise<number> {

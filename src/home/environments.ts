@@ -6,7 +6,7 @@ import { inHome } from '../system/paths';
 
 // These identify the task, run or lease that a process is in. If inherited, they would tie new work to the caller's.
 const RUN_CONTEXT =
-  /^LAYBY_(MARK_.*|INDEPENDENT|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CARRY_PORTS)$/;
+  /^LAYBY_(MARK_.*|INDEPENDENT|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CHECKOUT|CARRY_PORTS)$/;
 // Set by git for its hooks; they would point every git call at the user's checkout.
 const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
 export const SERVICE_KEY: RegExp = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;

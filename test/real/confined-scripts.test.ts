@@ -57,6 +57,13 @@ sleep 600 & echo $! >"$WORLD/helper"`;
   },
 );
 
+test("`init --verify` lets a script change git's settings, as a task does", async () => {
+  const settings = { setup: 'git config some.key value', check: 'git config some.key', task: { developer: 'dev' } };
+  const cwd = world.makeRepo('verified', { 'layby.yaml': settings });
+  await world.ok(['init', '--verify'], { cwd });
+  expect(world.read(join(cwd, '.git/config'))).not.toContain('some');
+});
+
 test('parking ends the whole tree of a confined script', async () => {
   const setup = 'env -i sleep 600 & echo $! >>"$WORLD/tree"; echo $$ >>"$WORLD/tree"; exec sleep 600';
   const { id } = await add('parked', { setup });

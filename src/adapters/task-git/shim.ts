@@ -93,5 +93,5 @@ export async function withTaskGit(env: Env, { gitDir, cwd, sandboxed }: TaskGitR
   const execPath = git && (await exec(git, ['--exec-path'], { env, cwd: '/' })).stdout.trim();
   if (!git || !execPath || !existsSync(execPath)) return env;
   const bin = writeShim({ gitDir, execPath, ownSettings: sandboxed }, git);
-  return { ...(sandboxed ? withOwnSettings(env, cwd) : env), PATH: `${bin}${delimiter}${path}` };
+  return { ...(sandboxed ? withOwnSettings(env, cwd) : env), LAYBY_CHECKOUT: cwd, PATH: `${bin}${delimiter}${path}` };
 }

@@ -3,10 +3,12 @@ import { profilesFor } from '../../adapters/agents/profiles';
 import { secretPaths } from '../../adapters/agents/sandbox/secrets';
 import { confine, confinesScripts } from '../../adapters/confinement/confine';
 import { markConfined } from '../../adapters/confinement/refused-write';
+import { withTaskGit } from '../../adapters/task-git/shim';
 import { lastValidConfig } from '../../config/home-config';
 import type { Env } from '../../domain/process';
 import { awayFromCheckout } from '../../engine/tasks/checkout-variables';
 import type { ScriptRequest } from '../../engine/tasks/runs/scripts';
+import { withCliOnPath } from '../../home/cli-on-path';
 import type { LaunchOptions } from '../../system/processes/detached';
 
 export interface Caller {
@@ -33,5 +35,6 @@ export async function trialLaunch(caller: Caller, { argv, cwd, dir }: ScriptRequ
   if (!profile || !confinesScripts(profile)) return launch;
   markConfined(dir);
   const confinement = { task: project, cwd, repo, gitDir, env, profile, secrets: secretPaths() };
-  return { ...launch, argv: await confine(confinement, argv, 'confine_scripts: false') };
+  const confinedEnv = await withTaskGit(withCliOnPath(env), { gitDir, cwd, sandboxed: true });
+  return { ...launch, env: confinedEnv, argv: await confine(confinement, argv, 'confine_scripts: false') };
 }
