@@ -29,7 +29,9 @@ export default async function worktree(report: Report): Promise<void> {
     flush();
     const before = clock();
     const id = await world.add('Bench', ['--developer', 'dev', '--reviewer', 'ok'], { cwd, env: NPM_ENV });
-    const { status, action } = await world.task(await world.settle(id));
+    // The command, since the library's call gives up sooner than a slow install ends.
+    await world.run(['task', 'wait', id]);
+    const { status, action } = await world.task(id);
     if (status !== 'done') throw new Error(`The task did not finish: ${action?.reason}`);
     const ms = world.timeOf(id, 'start') - before;
     await world.ok(['prune', id]);
@@ -41,7 +43,7 @@ export default async function worktree(report: Report): Promise<void> {
     await world.settle(await world.begin('dev'));
 
     world.write(join(cwd, 'layby.yaml'), stringify({ setup: INSTALL.run }));
-    report({ what: "task add to the agent's start, setup: npm ci", value: await sample(3, timeToAgent), unit: 'ms' });
+    report({ what: "task add to the agent's start, setup: npm ci", value: await timeToAgent(), unit: 'ms' });
 
     world.write(join(cwd, 'layby.yaml'), stringify({ install: INSTALL }));
     report({ what: "task add to the agent's start, the first install", value: await timeToAgent(), unit: 'ms' });
