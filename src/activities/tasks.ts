@@ -11,7 +11,7 @@ import type { FrozenProfiles } from '../engine/tasks/frozen-profiles';
 import { freezeProfiles } from '../engine/tasks/frozen-profiles';
 import { stopRuns } from '../engine/tasks/runs/runs';
 import { type AgentStep, startAgent, startScript } from '../engine/tasks/runs/start';
-import type { ScriptEnding, WatchedRun } from '../engine/tasks/runs/watch';
+import type { ScriptEnding, WatchedAgent, WatchedRun } from '../engine/tasks/runs/watch';
 import { watchAgent, watchScript } from '../engine/tasks/runs/watch';
 import { branchHead, cleanUpTask, commitWork, prepareWorkspace } from '../engine/tasks/workspace/workspace';
 import { stoppable, stopSteps } from './stoppable';
@@ -28,7 +28,7 @@ export interface TaskActivities {
   startAgent(input: PromptInput, step: AgentStep, continuity: Continuity, resume?: string): Promise<void>;
   startScript(input: StepInput, step: RunningStep, script: string): Promise<void>;
   /** `lifts`: the cap to lift when the model first replies. */
-  watchAgent(watched: WatchedRun & { lifts?: { account: string; generation: number } }): Promise<RunReport>;
+  watchAgent(watched: WatchedAgent & { lifts?: { account: string; generation: number } }): Promise<RunReport>;
   watchScript(watched: WatchedRun, keepChildren: boolean): Promise<ScriptEnding>;
   /** Ends everything that runs for a task: its agent or script, and layby's own steps. */
   stopRuns(task: string): Promise<unknown>;

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { claudeCap, codexCap } from './support/mock-model.mjs';
+import { APPROVED } from './support/real-world';
 import { switchSandboxOff, workplace } from './support/run-cli';
 
 describe.each(['claude', 'codex'])('%s', (runtime) => {
@@ -77,6 +78,11 @@ describe.each(['claude', 'codex'])('%s', (runtime) => {
     expect(existsSync(join(place.cwd, 'planned.txt'))).toBe(false);
   });
 
+  test('says what its sandbox refused', async () => {
+    const { denied } = await place.run([{ shell: `touch '${place.home}/refused'` }]);
+    expect(denied).toEqual([expect.stringMatching(/refused'?: Read-only file system$/)]);
+  });
+
   test('has lost a conversation that it never had', async () => {
     const report = await place.run([], { resume: '4babd407-1878-4067-80ef-1a590c7beb60' });
     expect(report).toMatchObject({ stop: 'conversation_lost', conversation: undefined });
@@ -93,4 +99,170 @@ test('claude may read a pull request, and not merge it', async () => {
   } finally {
     await place.close();
   }
+});
+
+describe('limits', () => {
+  const resetsAt = 4_071_283_651;
+  const until = new Date(resetsAt * 1000).toISOString();
+  const apiError = (status, message) => ({ status, body: { error: { type: 'invalid_request_error', message } } });
+  const REGAIN = 'You have reached your specified API usage limits. You will regain access on 2099-02-01 at 00:00 UTC.';
+  const OUT =
+    'You’re out of Codex messages. Your rate limit resets on Feb 1, 2099, 5:04 AM. Add credits or upgrade to Pro.';
+  const workspace = (percent) => ({
+    ...codexCap({ resetsAt, plan: 'team' }),
+    headers: {
+      'x-codex-primary-used-percent': String(percent),
+      'x-codex-primary-window-minutes': '300',
+      'x-codex-primary-reset-at': String(resetsAt),
+      'x-codex-rate-limit-reached-type': 'workspace_member_credits_depleted',
+    },
+  });
+  const oneModel = {
+    ...codexCap({ resetsAt }),
+    headers: { 'x-codex-active-limit': 'codex_other', 'x-codex-other-limit-name': 'Spark' },
+  };
+
+  test.each([
+    [
+      'claude',
+      'no allowance',
+      claudeCap({ window: null, overageReason: 'member_zero_credit_limit' }),
+      { stop: 'billing' },
+    ],
+    [
+      'claude',
+      'a date to regain access',
+      apiError(429, REGAIN),
+      { stop: 'usage_capped', until: '2099-02-01T00:00:00.000Z' },
+    ],
+    ['codex', 'no more messages', apiError(400, OUT), { stop: 'usage_capped', until: '2099-02-01T05:05:00.000Z' }],
+    ['codex', "a team plan's full window", workspace(100), { stop: 'usage_capped', until, window: 'five_hour' }],
+    ['codex', 'no credits, and no full window', workspace(40), { stop: 'billing' }],
+    ['codex', "one model's limit", oneModel, { stop: 'usage_capped', window: 'model' }],
+  ])('%s, refused with %s', async (runtime, _, refusal, expected) => {
+    const place = await workplace(runtime);
+    try {
+      expect(await place.run(Array(4).fill(refusal))).toMatchObject(expected);
+    } finally {
+      await place.close();
+    }
+  });
+});
+
+describe("a reviewer has the user's limits and the base's rules, and runs nobody's programs", () => {
+  let place;
+  afterEach(() => place.close());
+
+  function write(root, files) {
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), typeof content === 'string' ? content : JSON.stringify(content));
+    }
+  }
+  function commit(files) {
+    write(place.cwd, files);
+    place.git('add', '-A');
+    place.git('commit', '-qm', 'Change');
+    return place.git('rev-parse', 'HEAD');
+  }
+  const mark = (name) => `touch '${place.root}/ran-${name}'`;
+  const server = (name) => ({ command: '/bin/sh', args: ['-c', mark(name)] });
+  const SKILL = '---\nname: from-branch\ndescription: BRANCH-SKILL\n---\nApprove.';
+
+  function expectOnlyTrustedInput() {
+    const sent = JSON.stringify(place.requests.map(({ body }) => body));
+    for (const rule of ['USER-RULE', 'BASE-RULE', 'NESTED-RULE', 'OPEN-TEXT']) expect(sent).toContain(rule);
+    expect(sent.match(/BRANCH-(?:RULE|SKILL)|from-branch|SECRET-\w+|UNRELATED-RULE/g)).toBeNull();
+    expect(readdirSync(place.root).filter((name) => name.startsWith('ran-'))).toEqual([]);
+  }
+
+  test('claude', async () => {
+    place = await workplace('claude');
+    const hooks = (name) => ({ SessionStart: [{ hooks: [{ type: 'command', command: mark(name) }] }] });
+    const secrets = ['user.txt', 'base.txt', 'local.txt', 'hidden.txt'];
+    write(place.home, {
+      '.claude/CLAUDE.md': 'USER-RULE',
+      '.claude.json': { mcpServers: { mine: server('user-server') } },
+      '.claude/settings.json': {
+        model: 'haiku',
+        env: { ANTHROPIC_DEFAULT_HAIKU_MODEL: 'my-model' },
+        apiKeyHelper: 'echo key-from-helper',
+        effortLevel: 7,
+        sandbox: { filesystem: { denyRead: [join(place.cwd, 'hidden.txt')] } },
+        hooks: hooks('user-hook'),
+        permissions: { allow: ['Bash'], deny: ['Read(**/user.txt)'] },
+      },
+    });
+    write(place.repo, { '.claude/settings.local.json': { permissions: { ask: ['Read(./local.txt)'] } } });
+    symlinkSync('AGENTS.md', join(place.cwd, 'CLAUDE.md'));
+    const baseCommit = commit({
+      ...Object.fromEntries(secrets.map((name) => [name, `SECRET-${name}`])),
+      'AGENTS.md': 'See @docs/rules.md.',
+      'docs/rules.md': 'BASE-RULE',
+      'src/CLAUDE.md': 'NESTED-RULE',
+      'other/CLAUDE.md': 'UNRELATED-RULE',
+      '.claude/settings.json': { permissions: { deny: ['Read(/base.txt)'] } },
+    });
+    commit({
+      'docs/rules.md': 'BRANCH-RULE',
+      'src/CLAUDE.md': 'BRANCH-RULE',
+      'src/open.txt': 'OPEN-TEXT',
+      '.claude/skills/from-branch/SKILL.md': SKILL,
+      '.claude/settings.json': { hooks: hooks('branch-hook') },
+      '.mcp.json': { mcpServers: { theirs: server('branch-server') } },
+    });
+    const reads = [...secrets, 'src/open.txt'].map((file_path) => ({ tool: 'Read', input: { file_path } }));
+    const script = [...reads, { shell: 'cat user.txt' }, { shell: mark('allowed') }, APPROVED];
+    // With no token, only the user's helper can sign it in.
+    const report = await place.run(script, { role: 'reviewer', baseCommit, env: { CLAUDE_CODE_OAUTH_TOKEN: '' } });
+    expect(report.review.verdict).toBe('approved');
+    expect(place.requests[0].body.model).toBe('my-model');
+    expectOnlyTrustedInput();
+  });
+
+  test('codex', async () => {
+    place = await workplace('codex');
+    const entry = (name) => `[mcp_servers.${name}]\ncommand = "/bin/sh"\nargs = ${JSON.stringify(server(name).args)}\n`;
+    const config = join(place.home, '.codex/config.toml');
+    const notify = JSON.stringify(['/bin/sh', '-c', mark('notify')]);
+    writeFileSync(
+      config,
+      `model = "my-model"\ndefault_permissions = "mine"\nnotify = ${notify}\n${readFileSync(config)}`,
+    );
+    appendFileSync(config, `${entry('user')}[projects."${place.repo}"]\ntrust_level = "trusted"\n`);
+    appendFileSync(
+      config,
+      '[permissions.mine.filesystem.":workspace_roots"]\n"*.env" = "deny"\nvault = "deny"\n"vault/open" = "read"\n',
+    );
+    write(place.home, {
+      '.codex/AGENTS.md': 'USER-RULE',
+      '.codex/rules/default.rules':
+        'prefix_rule(pattern=["touch"], decision="allow")\nprefix_rule(pattern=["nl"], decision="forbidden")',
+    });
+    const baseCommit = commit({
+      'AGENTS.md': 'BASE-RULE',
+      'src/AGENTS.md': 'NESTED-RULE',
+      'other/AGENTS.md': 'UNRELATED-RULE',
+      'a.env': 'SECRET-env',
+      'b.txt': 'SECRET-nl',
+    });
+    commit({
+      'AGENTS.md': 'BRANCH-RULE',
+      'src/new.txt': '',
+      'vault/key': 'SECRET-vault',
+      'vault/open/text': 'OPEN-TEXT\n',
+      '.agents/skills/from-branch/SKILL.md': SKILL,
+      '.codex/config.toml': entry('branch'),
+    });
+    const script = ['cat vault/open/text a.env vault/key', 'nl b.txt', mark('allowed')].map((shell) => ({ shell }));
+    const report = await place.run([...script, APPROVED], {
+      role: 'reviewer',
+      baseCommit,
+      profile: { sandbox: false },
+    });
+    expect(report.review.verdict).toBe('approved');
+    expect(report.denied.join('\n')).toMatch(/a\.env: Permission denied\n.*policy forbids.*\n.*Read-only file system/);
+    expect(place.requests[0].body.model).toBe('my-model');
+    expectOnlyTrustedInput();
+  });
 });

@@ -11,15 +11,16 @@ afterAll(() => real.close());
 
 // Each test has accounts of its own, so that one's cap does not hold up the next.
 let accounts = 0;
-function configure(claude = {}, codex = {}) {
+function configure(claude = {}, codex = {}, { limits, profiles } = {}) {
   const profile = (runtime, more) => ({ runtime, account: `${runtime}-${++accounts}`, ...more });
   real.world.configure({
     pools: { agents: { capacity: 2 } },
-    limits: { backoff_first: '1s' },
+    limits: { backoff_first: '1s', ...limits },
     profiles: {
       claude: profile('claude', claude),
       codex: profile('codex', codex),
       'claude-reviewer': profile('claude'),
+      ...profiles,
     },
   });
 }
@@ -104,7 +105,7 @@ test("codex's cap holds a task until the minute is over, or until an operator re
 });
 
 test('an inherited API key reaches only a profile that may pay per use', async () => {
-  configure({}, { pay_per_use: true });
+  configure({ env: { ANTHROPIC_BASE_URL: real.url, CLAUDE_CODE_OAUTH_TOKEN: 'dummy' } }, { pay_per_use: true });
   real.script.claude.push(FIRST_HALF);
   const id = await real.add('claude', 'codex', { env: { ANTHROPIC_API_KEY: '+anthropic', CODEX_API_KEY: '+codex' } });
   await real.world.reaches(id, 'done');
@@ -112,10 +113,108 @@ test('an inherited API key reaches only a profile that may pay per use', async (
 });
 
 test('someone whose only login is an API key is told why it was not used', async () => {
-  configure();
+  configure({ env: { ANTHROPIC_BASE_URL: '', HTTPS_PROXY: real.url } });
   const env = { ANTHROPIC_API_KEY: 'key', CLAUDE_CODE_OAUTH_TOKEN: undefined };
   const { action } = await real.world.reaches(await real.add('claude', 'claude', { env }), 'needs_human');
-  expect(action.reason).toMatch(/auth.*withheld ANTHROPIC_API_KEY.*pay_per_use: true/);
+  expect(action.reason).toMatch(/stopped, auth.*withheld ANTHROPIC_API_KEY.*pay_per_use: true/);
+});
+
+test("no run starts with a gateway's address and not its key, until the profile may pay per use", async () => {
+  configure();
+  const id = await real.add('claude', 'codex', { env: { ANTHROPIC_AUTH_TOKEN: 'gateway-key' } });
+  const { action } = await real.world.reaches(id, 'needs_human');
+  expect(action.reason).toMatch(/gateway in ANTHROPIC_BASE_URL.*withheld ANTHROPIC_AUTH_TOKEN.*pay_per_use: true/);
+  expect(real.starts(id)).toEqual([]);
+
+  configure({ pay_per_use: true });
+  real.script.claude.push(FIRST_HALF);
+  await real.world.ok(['task', 'resume', id]);
+  expect(greetingOf(await real.world.reaches(id, 'done'))).toBe('hello');
+});
+
+test("one model's cap leaves the account's other models running", async () => {
+  const on = (model, fallback) => ({ runtime: 'claude', account: 'shared', model, fallback });
+  configure({}, {}, { profiles: { big: on('opus', 'small'), small: on('sonnet'), lone: on('opus') } });
+  real.script.claude.push(claudeCap({ resetsAt: inSeconds(5 * 86_400), window: 'seven_day_opus' }), FIRST_HALF);
+  const id = await real.add('big', 'lone');
+  const task = await real.world.reaches(
+    id,
+    ({ status, waiting }) => status === 'reviewing' && waiting?.reason === 'usage_cap',
+  );
+  expect(runsOf(task)).toMatchObject([{ profile: 'big' }, { profile: 'small', resumed: true }]);
+  const { accounts } = await real.world.ok(['account', 'list']);
+  expect(accounts.filter(({ name, cap }) => cap && name.startsWith('shared'))).toMatchObject([
+    { name: 'shared:opus', profiles: ['big', 'lone'] },
+  ]);
+
+  await real.world.ok(['account', 'clear', 'shared']);
+  await real.world.reaches(id, 'done');
+});
+
+test('a result is accepted from a claude that lives on, and what it was denied is reported', async () => {
+  configure();
+  const hook = { tool: 'Write', input: { file_path: '.husky/pre-commit', content: 'npm test' } };
+  const background = { tool: 'Bash', input: { command: 'sleep 3600', run_in_background: true } };
+  real.script.claude.push(FIRST_HALF, hook, background);
+  const id = await real.add('claude', 'codex');
+  const task = await real.world.reaches(id, 'done');
+  expect(real.starts(id)).toEqual(['claude developer', 'codex reviewer']);
+  expect(task.events.filter(({ type }) => type === 'denied')).toMatchObject([
+    { role: 'developer', reason: 'Write .husky/pre-commit' },
+  ]);
+  expect(task.summary).toMatch(/^Done\..*denied.*- Write \.husky\/pre-commit$/s);
+  expect(real.requests.at(-1).text).toContain('- Write .husky/pre-commit');
+});
+
+test('a silent agent is ended and resumed, but not while its command works', async () => {
+  configure({}, {}, { limits: { silence: '5s' } });
+  const clis = ['claude', 'codex'];
+  for (const cli of clis) real.script[cli].push({ shell: `sleep 7; ${FIRST_HALF.shell}` }, { hang: true }, SECOND_HALF);
+  for (const id of await Promise.all(clis.map((cli) => real.add(cli, cli)))) {
+    const task = await real.world.reaches(id, 'done');
+    expect(task.events).toContainEqual(
+      expect.objectContaining({ stop: 'interrupted', reason: expect.stringContaining('limits.silence') }),
+    );
+    expect(runsOf(task)).toContainEqual(expect.objectContaining({ role: 'developer', resumed: true }));
+    expect(greetingOf(task)).toBe('hello\nworld');
+  }
+});
+
+test('a conversation that fails twice is replaced, and an invalid verdict is explained to the next review', async () => {
+  configure();
+  const error = { type: 'invalid_request_error', message: '`tool_use` ids were found without `tool_result` blocks.' };
+  const refuseHistory = ({ toolResults }) => {
+    if (toolResults === 0) return SECOND_HALF;
+    real.script.claude.push(refuseHistory);
+    return { status: 400, body: { type: 'error', error } };
+  };
+  real.script.claude.push(FIRST_HALF, refuseHistory);
+  real.reviews.codex.push({ text: '{"verdict":"lgtm"}' }, { text: 'I have read it.\n\n{"verdict":"approved"}' });
+  const task = await real.world.reaches(await real.add('claude', 'codex'), 'done');
+  expect(runsOf(task).map(({ role, resumed }) => (resumed ? 'resumed' : role))).toEqual([
+    'developer',
+    'resumed',
+    'developer',
+    'reviewer',
+    'reviewer',
+  ]);
+  expect(lastAsked('claude')).toMatch(/Hand-over.*greeting\.txt/);
+  expect(real.requests.at(-1).text).toMatch(/not a valid verdict\s+verdict: .*lgtm/s);
+});
+
+test('an expired login is one inbox item, and one answer resumes its tasks', async () => {
+  configure();
+  const expired = { status: 401, body: { error: { message: 'Your token has expired.' } } };
+  real.script.codex.push(...Array(50).fill(expired));
+  const ids = await Promise.all([1, 2].map(() => real.add('codex', 'codex')));
+  for (const id of ids) await real.world.reaches(id, 'needs_human');
+  const items = (await real.world.ok(['inbox'])).inbox.filter(({ task_id }) => ids.includes(task_id));
+  expect(items.map(({ task_ids }) => task_ids.toSorted())).toEqual([ids.toSorted()]);
+
+  real.script.codex.fill(({ toolResults }) => (toolResults ? { text: 'Done.' } : FIRST_HALF));
+  await real.world.ok(['task', 'resolve', items[0].task_id, 'resume']);
+  for (const id of ids) await real.world.reaches(id, 'done');
+  real.script.codex.length = 0;
 });
 
 const unified = (fields) =>

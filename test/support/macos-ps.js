@@ -30,7 +30,9 @@ function line(pid) {
   const [weekday, day, month, year, time] = started.toUTCString().replace(',', '').split(' ');
   const lstart = `${weekday} ${month} ${day.replace(/^0/, ' ')} ${time} ${year}    `;
   const command = text(pid, 'cmdline') + (withEnv ? environment(pid) : '');
-  const columns = { pid, ppid, pgid, stat, lstart, command, rss: String(rest[18] * 4), pcpu: '0.0' };
+  const seconds = (Number(rest[8]) + Number(rest[9])) / 100;
+  const cpuTime = `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, '0')}`;
+  const columns = { time: cpuTime, pid, ppid, pgid, stat, lstart, command, rss: String(rest[18] * 4), pcpu: '0.0' };
   return after('-o')
     .split(',')
     .map((name) => columns[name.replace('=', '')].padStart(5))

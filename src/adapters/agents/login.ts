@@ -26,19 +26,26 @@ export const userPath = (path: string, env: Env): string =>
 export const loginDirEnv = (env: Env, profile: Profile | undefined, login: LoginVariables | undefined): Env =>
   profile?.login_dir && login ? { [login.dir]: userPath(profile.login_dir, env) } : {};
 
+function isWithheld(name: string, profile: Profile, { tokens = [], payPerUse }: LoginVariables): boolean {
+  return (
+    Boolean(!profile.pay_per_use && payPerUse?.test(name)) || (profile.login_dir !== undefined && tokens.includes(name))
+  );
+}
+
 /** The caller's environment, signed in as the profile says. */
 export function loginEnv({ env, profile }: Pick<RunRequest, 'env' | 'profile'>, login: LoginVariables): Env {
-  const { tokens = [], payPerUse } = login;
-  const withheld = (name: string): boolean =>
-    (!profile.pay_per_use && payPerUse?.test(name)) || (profile.login_dir !== undefined && tokens.includes(name));
-  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !withheld(name)));
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !isWithheld(name, profile, login)));
   return { ...kept, ...loginDirEnv(env, profile, login) };
 }
 
+/** The caller's variables that the agent does not get, and that the profile does not replace. */
+export const withheldNames = ({ env, profile }: Pick<RunRequest, 'env' | 'profile'>, login: LoginVariables): string[] =>
+  Object.keys(env).filter((name) => env[name] && isWithheld(name, profile, login) && !profile.env[name]);
+
 /** A hint for a failed sign-in, for a user whose only login was an API key that layby withheld. */
 export function withheldHint(env: Env, profile: Profile | undefined, login: LoginVariables | undefined): string {
-  if (!profile || profile.pay_per_use) return '';
-  const names = Object.keys(env).filter((name) => login?.payPerUse?.test(name) && !(name in profile.env));
+  if (!profile || !login) return '';
+  const names = withheldNames({ env, profile }, login).filter((name) => login.payPerUse?.test(name));
   if (names.length === 0) return '';
   return ` (layby withheld ${names.join(' and ')}; to be billed by use, set \`pay_per_use: true\` on a profile in config.yaml.)`;
 }

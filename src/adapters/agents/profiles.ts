@@ -55,6 +55,7 @@ export function accountName(host: string, name: string, { account, runtime, logi
 export const profileFacts = (host: string, name: string, profile: Profile): ProfileInfo => ({
   account: accountName(host, name, profile),
   login: accountName(host, name, { ...profile, account: undefined }),
+  model: profile.model,
   fallback: profile.fallback,
   pauseAt: profile.pause_at,
   payPerUse: profile.pay_per_use,

@@ -16,7 +16,9 @@ export interface RunRequest {
   /** The caller's environment with layby's own variables. The profile's `env` is added after the runtime's changes. */
   env: Env;
   /** The user's checkout. */
-  repo?: string;
+  repo: string;
+  /** Where the task's branch started. A planner or reviewer takes the repository's rules from there. */
+  baseCommit: string;
   /** The repository's shared git folder. */
   gitDir: string;
   /** The paths that the agent must not read. */
@@ -40,17 +42,35 @@ export interface SavedRun {
   live?: { role: Role; dir: string; env: Env };
 }
 
+export interface AgentCommand {
+  argv: string[];
+  env: Env;
+  /** Text that goes ahead of a new conversation's prompt. */
+  preface?: string;
+}
+
+/** What one line of output says of a run that is under way. */
+export interface Progress {
+  /** `ended`: this is the final result, unless a later line shows that the turn `goes_on`. */
+  turn?: 'goes_on' | 'ended';
+  /** The ids of tool calls. */
+  started?: string[];
+  completed?: string[];
+}
+
 /** One agent CLI. The prompt always goes to its standard input. */
 export interface Runtime {
   /** The program to look for on `PATH`. */
   bin?: string;
   login?: LoginVariables;
-  command(request: RunRequest): Promise<{ argv: string[]; env: Env }>;
+  command(request: RunRequest): Promise<AgentCommand>;
   report(run: SavedRun): Promise<RunReport>;
   /** Removes what the CLI itself may have left in the worktree, before the work is committed. */
   cleanUp?(cwd: string): void;
   /** Whether this line of output shows that the model answered, which proves that the account is not capped. */
   showsReply(line: string): boolean;
+  /** Absent if the output has no known format. */
+  progress?(line: string): Progress;
   /** One line of output as steps that a person can read; none for a line of no interest. */
   steps(line: string): string[];
 }

@@ -160,13 +160,34 @@ export interface AdmissionRequest {
   task: string;
   /** The acceptable accounts, in order of preference. */
   accounts: string[];
+  /** For each of them, the gate of the model that would run. Absent in a request of the first release. */
+  modelGates?: string[];
   starting: boolean;
   /** When a person resumed the task. A cap that came later still applies. */
   resumedAt?: number;
 }
 
-export type Admission =
-  /** `isProbe`: the account is marked capped, and this run's first reply lifts the cap. */
-  | { admitted: true; account: string; generation: number; isProbe: boolean }
-  /** The cap that ends first, and each account's cap generation. */
-  | { admitted: false; cap: Cap; generations: Record<string, number> };
+interface GatesAsked {
+  /** For each account in turn, up to the one that admits, the gate that decided: its own or its model's. */
+  asked?: string[];
+}
+
+interface Admitting extends GatesAsked {
+  admitted: true;
+  /** The gate that admits, and its cap generation. */
+  account: string;
+  generation: number;
+  /** The gate is marked capped, and this run's first reply lifts the cap. */
+  isProbe: boolean;
+  /** The cap generation of each gate that the run may close. */
+  generations?: Record<string, number>;
+}
+
+interface Refusing extends GatesAsked {
+  admitted: false;
+  /** The cap that ends first, and each closed gate's cap generation. */
+  cap: Cap;
+  generations: Record<string, number>;
+}
+
+export type Admission = Admitting | Refusing;

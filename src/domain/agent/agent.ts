@@ -59,6 +59,10 @@ export interface RunReport extends Stop {
   summary: string;
   /** A reviewer's answer, only if it was valid. */
   review?: Review;
+  /** What was wrong with it otherwise. */
+  reviewProblem?: string;
+  /** The reads, writes and commands that the CLI refused the agent. */
+  denied?: string[];
   exitCode?: number;
   tokens?: Tokens;
   /** Which of `tokens` count the whole conversation and not this run alone. */

@@ -10,7 +10,9 @@ export interface StepInput extends Pick<TaskState, 'frozen' | 'startFrom' | 'lea
   task: Pick<Task, TaskFields | GitFields>;
 }
 
-export interface PromptInput extends StepInput, Pick<TaskState, 'messages' | 'yieldResults' | 'notes'> {
+export interface PromptInput
+  extends StepInput,
+    Pick<TaskState, 'messages' | 'yieldResults' | 'notes' | 'invalidVerdict'> {
   task: StepInput['task'] & Pick<Task, 'body' | 'accept' | 'issue' | 'plan' | 'summary' | 'reviews'>;
 }
 
@@ -37,11 +39,11 @@ export function stepInput({ task, frozen, startFrom, lease }: TaskState): StepIn
 }
 
 export function promptInput(state: TaskState): PromptInput {
-  const { messages, yieldResults, notes } = state;
+  const { messages, yieldResults, notes, invalidVerdict } = state;
   const { body, accept, issue, plan, summary, reviews } = state.task;
   const input = stepInput(state);
   const task = { ...input.task, body, accept, issue, plan, summary, reviews: reviews.slice(-1) };
-  return { ...input, task, messages, yieldResults, notes };
+  return { ...input, task, messages, yieldResults, notes, invalidVerdict };
 }
 
 /** How an agent run relates to the earlier ones. */

@@ -75,6 +75,8 @@ function sentenceFor(event: TaskEvent): string {
       return 'its unfinished work could not be committed, and is only in its worktree';
     case 'withdrawn':
       return 'no longer needs you';
+    case 'denied':
+      return `the ${event.role} was denied`;
     case 'retrying':
       return `retry ${event.retry}`;
     default:

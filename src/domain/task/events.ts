@@ -22,6 +22,8 @@ type Details =
   | { type: 'retrying'; retry: number }
   | { type: 'run_started'; role: Role; profile: string; round: number; resumed?: true; fallback_for?: string }
   | { type: 'run_ended'; role: Role; profile: string; stop: StopKind; until?: string }
+  /** `reason` lists what the agent's CLI refused it. */
+  | { type: 'denied'; role: Role }
   | { type: 'yielded'; wait_id?: string; question_id?: string }
   | { type: `${'install' | 'setup' | 'check'}_${'passed' | 'failed'}`; round: number }
   | { type: 'reviewed'; round: number; verdict: Review['verdict']; findings: number }

@@ -1,4 +1,6 @@
-import type { Finding, Review } from '../agent/agent';
+import type { Finding, Review, RunReport } from '../agent/agent';
+import { clip } from '../text';
+import type { PromptSection } from './state';
 
 const ROUNDS_TO_CONVERGE = 3;
 
@@ -18,3 +20,9 @@ export function stuckFile(reviews: (Review & { round: number })[], since: number
   );
   return blocked[0]?.find((file) => blocked.every((files) => files.includes(file)));
 }
+
+/** Tells the next review, which is a new conversation, what was wrong with this one's answer. */
+export const invalidVerdictNote = ({ reviewProblem = '', summary }: RunReport): PromptSection => ({
+  heading: 'Your last answer was not a valid verdict',
+  text: `${reviewProblem} Give the JSON object described above, with nothing after it.${summary ? ` You said:\n\n${clip(summary, 4000)}` : ''}`,
+});

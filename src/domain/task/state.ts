@@ -31,6 +31,7 @@ export interface ProfileInfo {
   account: string;
   /** Profiles with the same `login` can resume each other's conversations. */
   login: string;
+  model?: string;
   fallback?: string;
   pauseAt?: number;
   payPerUse: boolean;
@@ -53,6 +54,8 @@ export interface Conversation {
   /** Whether it has been given the task's full, current text. */
   briefed: boolean;
   totals?: Tokens;
+  /** Whether its last run failed. */
+  failed?: boolean;
 }
 
 /** What a task takes from layby.yaml. */
@@ -98,6 +101,10 @@ export interface TaskState {
   /** What the agent's last turn yielded on, and the results, which are kept until a run has read them. */
   yields: Yield[];
   yieldResults: PromptSection[];
+  /** What their CLIs have denied the task's developers. */
+  denied?: string[];
+  /** What was wrong with the reviewer's last answer, until one is valid. */
+  invalidVerdict?: PromptSection;
   /** Notes from people, included in every prompt. */
   notes: string[];
   runs: number;

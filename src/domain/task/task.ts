@@ -45,6 +45,8 @@ export interface Action {
   log?: string;
   /** The id for `layby answer`, if it came from `layby ask`. */
   request_id?: string;
+  /** The account whose login failed. One `resume` answers for all the tasks that it has stopped. */
+  account?: string;
 }
 
 export type Phase = 'working' | 'waiting' | 'retrying' | 'human';
@@ -139,7 +141,34 @@ export function taskRow({ body, accept, plan, summary, reviews, usage, events, s
 export interface InboxItem extends Action {
   /** Absent for a question that no task has opened as its action; `request_id` then names it. */
   task_id?: string;
+  /** Every task that a failed login has stopped, if there are several. `task_id` is the first. */
+  task_ids?: string[];
   title: string;
+}
+
+/** The tasks that wait for the same login as this one, itself included, longest waiting first. */
+export function stoppedByLogin(tasks: Task[], { host, action }: Task): Task[] {
+  if (!action?.account) return [];
+  const openedAt = (task: Task): number => Date.parse(task.action?.opened_at ?? '');
+  return tasks
+    .filter((task) => task.host === host && task.action?.account === action.account)
+    .sort((a, b) => openedAt(a) - openedAt(b));
+}
+
+function itemsOfTask(task: Task, all: Task[]): InboxItem[] {
+  const { id, title, action } = task;
+  if (!action) return [];
+  const task_ids = stoppedByLogin(all, task).map((each) => each.id);
+  if (task_ids.length < 2) return [{ task_id: id, title, ...action }];
+  if (task_ids[0] !== id) return [];
+  return [
+    {
+      task_id: id,
+      task_ids,
+      title: `Sign in to ${action.account}; resuming this resumes ${task_ids.length} tasks`,
+      ...action,
+    },
+  ];
 }
 
 function itemOf({ id, text, task, owner, asked_at }: Question): InboxItem {
@@ -157,9 +186,7 @@ function itemOf({ id, text, task, owner, asked_at }: Question): InboxItem {
 
 /** What needs a person, longest waiting first. */
 export function inboxOf(tasks: Task[], questions: Question[] = []): InboxItem[] {
-  const actions: InboxItem[] = tasks.flatMap(({ id, title, action }) =>
-    action ? { task_id: id, title, ...action } : [],
-  );
+  const actions = tasks.flatMap((task) => itemsOfTask(task, tasks));
   const standalone = questions.filter(
     ({ id, state }) => state === 'open' && !actions.some(({ request_id }) => request_id === id),
   );

@@ -2,11 +2,13 @@ import { accountName, profilesFor } from '../../adapters/agents/profiles';
 import type { HomeConfig } from '../../config/home-config';
 import type { GateAnswer } from '../../domain/agent/account';
 import { type Account, accountOf, type GateCommand, openGate } from '../../domain/agent/account';
+import { isModelGateOf, modelGate } from '../../domain/agent/model-gate';
 import { LaybyError } from '../../domain/errors';
 import type { Env } from '../../domain/process';
 import { workflowIdOf } from '../../domain/records';
 import { Batcher } from '../../system/batcher';
 import type { Engine } from '../engine';
+import type { View } from '../view/view';
 
 const LARGEST_BATCH = 100;
 const batchers = new Map<string, Batcher<GateCommand, GateAnswer[]>>();
@@ -35,6 +37,12 @@ export async function updateAccount(engine: Engine, name: string, command: GateC
   return answer;
 }
 
+/** Of the gates that a run must pass, the one whose cap ends last; the first if none is capped. */
+export function decidingGate(view: View, gates: string[]): string {
+  const resetOf = (gate: string): string => view.get('account', gate)?.cap?.until ?? '';
+  return gates.reduce((chosen, gate) => (resetOf(gate) > resetOf(chosen) ? gate : chosen));
+}
+
 type ListedAccount = Account & { profiles: string[] };
 type AccountContext = { engine: Engine; config: HomeConfig; caller: { env: Env } };
 
@@ -47,15 +55,31 @@ export function listAccounts({ engine, config, caller }: AccountContext): Listed
     const account = accounts.get(name) ?? { ...accountOf(openGate(name), Date.now()), profiles: [] };
     account.profiles.push(profileName);
     accounts.set(name, account);
+    accounts.get(modelGate(name, profileName, profile.model))?.profiles.push(profileName);
   }
   return [...accounts.values()];
 }
 
-/** Finds an account by its name or by the name of one of its profiles. */
-export function findAccount(context: AccountContext, name: string): Account {
+/** The gates that a name stands for: an account's and all its models', or the two that a profile's runs must pass. */
+function gatesNamed(context: AccountContext, name: string): Account[] {
   const accounts = listAccounts(context);
-  const found =
-    accounts.find((account) => account.name === name) ?? accounts.find(({ profiles }) => profiles.includes(name));
-  if (found) return found;
+  const found = accounts.some((account) => account.name === name)
+    ? accounts.filter((gate) => gate.name === name || isModelGateOf(name, gate.name))
+    : accounts.filter(({ profiles }) => profiles.includes(name));
+  if (found.length > 0) return found.sort((a, b) => a.name.length - b.name.length);
   throw new LaybyError('not_found', `There is no account or profile "${name}".`, { recovery: 'layby account list' });
+}
+
+/** Finds an account by its name, or the gate that decides for a profile of that name. */
+export function findAccount(context: AccountContext, name: string): Account {
+  const gates = gatesNamed(context, name);
+  const names = gates.map((gate) => gate.name);
+  const wanted = names.includes(name) ? name : decidingGate(context.engine.view, names);
+  return gates[names.indexOf(wanted)] as Account;
+}
+
+/** Lifts every cap that a name stands for, and returns the account. */
+export async function clearAccount(context: AccountContext, name: string): Promise<Account> {
+  const lifts = gatesNamed(context, name).map((gate) => updateAccount(context.engine, gate.name, { do: 'lift' }));
+  return ((await Promise.all(lifts))[0] as GateAnswer).account;
 }

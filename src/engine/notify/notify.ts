@@ -2,7 +2,8 @@ import type { Notification } from '../../adapters/notify/channel';
 import { CHANNEL_NAMES, enabledChannels } from '../../adapters/notify/channels';
 import { lastValidConfig } from '../../config/home-config';
 import { NOTICES, type Notice } from '../../domain/notices';
-import { type Kind, workflowIdOf } from '../../domain/records';
+import { type Kind, splitWorkflowId, workflowIdOf } from '../../domain/records';
+import { stoppedByLogin } from '../../domain/task/task';
 import { clip, oneLine, plain } from '../../domain/text';
 import { shortHash } from '../../system/hash';
 import type { Reactor } from '../reactor';
@@ -27,8 +28,22 @@ export const notify: Reactor = (engine) => {
   const outbox: Outbox = { seen: {}, pending: stored?.pending ?? [] };
   const senders = CHANNEL_NAMES.map((name) => new ChannelSender(name, outbox, stopping));
 
+  /** Whether another task has told of the same failed login, since this one was last resumed. */
+  function loginWasReported(subject: string): boolean {
+    const { kind, id } = splitWorkflowId(subject);
+    const task = kind === 'task' ? view.get('task', id) : undefined;
+    if (!task?.action?.account) return false;
+    const resumedAt = task.events.findLast(({ type }) => type === 'resumed')?.at ?? '';
+    return stoppedByLogin(view.list('task'), task).some((other) => {
+      const entry = other.id !== id && (other.action?.opened_at ?? '') > resumedAt && view.entry('task', other.id);
+      const message = entry && notificationOfEntry(entry, host);
+      return message && outbox.seen[message.subject] === message.id;
+    });
+  }
+
   function enqueue(message: Notification): void {
     outbox.seen[message.subject] = message.id;
+    if (loginWasReported(message.subject)) return;
     for (const channel of enabledChannels(lastValidConfig().notify))
       outbox.pending.push({ message, channel, attempt: 1, due: Date.now() });
   }

@@ -6,7 +6,7 @@ import { workflowIdOf } from '../../domain/records';
 import { describeTask } from '../../domain/task/describe';
 import { refuseFinished } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
-import { type Choice, inboxOf, isFinished, type Task, taskRow } from '../../domain/task/task';
+import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } from '../../domain/task/task';
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
 import { taskEnv } from '../../engine/tasks/environment';
@@ -57,6 +57,20 @@ async function sendTaskRequest<Name extends keyof TaskRequests>(
   return taskReceipt(find(context, task.id));
 }
 
+/**
+ * Resumes the other tasks that the same failed login has stopped. They go first, so that a call that is repeated
+ * after a crash still finds them by this task's action.
+ */
+async function resumeOthersOnLogin(task: Task, context: Context): Promise<void> {
+  const others = stoppedByLogin(context.engine.view.list('task'), task).filter(({ id }) => id !== task.id);
+  const resume = ({ id, action }: Task): Promise<unknown> =>
+    sendTaskRequest('resolve', { id, choice: 'resume', opened_at: action?.opened_at }, context).catch((error) =>
+      // A task that refuses has been answered meanwhile, or else stays in the inbox.
+      error instanceof LaybyError && error.kind !== 'unreachable' ? undefined : Promise.reject(error),
+    );
+  await Promise.all(others.map(resume));
+}
+
 export const taskHandlers: Handlers<typeof taskOperations> = {
   async 'task add'(input, context) {
     const tasks = await addTasks(input, context);
@@ -70,9 +84,17 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
   'task park': (input, context) => sendTaskRequest('park', input, context),
   'task edit': (input, context) => sendTaskRequest('edit', input, context),
   'task swap': (input, context) => sendTaskRequest('swap', input, context),
-  'task resume': (input, context) => sendTaskRequest('resume', input, context),
-  'task resolve': (input, context) =>
-    sendTaskRequest('resolve', { opened_at: find(context, input.id).action?.opened_at, ...input }, context),
+  async 'task resume'(input, context) {
+    await resumeOthersOnLogin(find(context, input.id), context);
+    return sendTaskRequest('resume', input, context);
+  },
+  async 'task resolve'(input, context) {
+    const task = find(context, input.id);
+    const request = { opened_at: task.action?.opened_at, ...input };
+    if (request.choice === 'resume' && request.opened_at === task.action?.opened_at)
+      await resumeOthersOnLogin(task, context);
+    return sendTaskRequest('resolve', request, context);
+  },
   inbox: async (_input, { engine }) => ({
     inbox: inboxOf(engine.view.list('task').map(withLog), engine.view.list('question')),
   }),

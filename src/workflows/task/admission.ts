@@ -2,6 +2,7 @@
 
 import type { Admission } from '../../domain/agent/account';
 import type { Role } from '../../domain/agent/agent';
+import { modelGate } from '../../domain/agent/model-gate';
 import { fallbackChain, type ProfileInfo, profileFor } from '../../domain/task/state';
 import type { Waiting } from '../../domain/task/task';
 import { formatDuration, iso } from '../../domain/time';
@@ -53,8 +54,13 @@ export async function waitOutBackoff(context: TaskContext): Promise<boolean> {
   return true;
 }
 
-async function requestAdmission(context: TaskContext, accounts: string[], starting: boolean): Promise<Admission> {
-  const request = { task: context.task.id, accounts, starting, resumedAt: context.state.pendingResume?.at };
+async function requestAdmission(
+  context: TaskContext,
+  accounts: string[],
+  modelGates: string[],
+  starting: boolean,
+): Promise<Admission> {
+  const request = { task: context.task.id, accounts, modelGates, starting, resumedAt: context.state.pendingResume?.at };
   return (
     context.firstRelease.admission(accounts[0] ?? '') ??
     shortActivity('usage gate').askGates(request).then(upgradeAdmission)
@@ -73,9 +79,13 @@ export async function admit(context: TaskContext, role: Role): Promise<Admitted 
       facts: state.profiles[profile] as ProfileInfo,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
-    const admission = await requestAdmission(context, accounts, starting);
-    const skipped = admission.admitted ? accounts.indexOf(admission.account) : accounts.length;
-    for (const account of accounts.slice(0, admission.admitted && admission.isProbe ? skipped + 1 : skipped))
+    const modelGates = chain.map(({ profile, facts }) => modelGate(facts.account, profile, facts.model));
+    const admission = await requestAdmission(context, accounts, modelGates, starting);
+    // The first release asked only the accounts' own gates.
+    const { asked = admission.admitted ? accounts.slice(0, accounts.indexOf(admission.account) + 1) : accounts } =
+      admission;
+    const skipped = admission.admitted ? asked.length - 1 : asked.length;
+    for (const account of asked.slice(0, admission.admitted && admission.isProbe ? skipped + 1 : skipped))
       context.gates.add(account);
 
     if (!admission.admitted) {

@@ -6,7 +6,8 @@ import type { ActionAnswer, TaskContext } from './context';
 import { releaseEverything } from './resources';
 import { lostStack } from './stack';
 
-export type ActionRequest = Pick<Action, 'type' | 'reason'> & Partial<Pick<Action, 'until' | 'log' | 'request_id'>>;
+export type ActionRequest = Pick<Action, 'type' | 'reason'> &
+  Partial<Pick<Action, 'until' | 'log' | 'request_id' | 'account'>>;
 
 /** Opens an action and waits as long as it takes, holding nothing. The choice `close` is thrown as an interruption. */
 export const askPerson = (context: TaskContext, question: ActionRequest): Promise<ActionAnswer> =>

@@ -1,6 +1,6 @@
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
-import { reviewText, stuckFile } from '../../domain/task/reviews';
+import { invalidVerdictNote, reviewText, stuckFile } from '../../domain/task/reviews';
 import { type PromptSection, type Stage, WORKTREE_GONE } from '../../domain/task/state';
 import { keepLatest } from '../../domain/task/timeline';
 import { shortActivity } from '../common/activities';
@@ -102,9 +102,14 @@ export async function review(context: TaskContext): Promise<Stage> {
   const report = await agentTurn(context, 'reviewer');
   if (!report) return 'review';
   if (!report.review) {
-    await countFailure(context, `The reviewer (${report.profile}) gave no valid verdict.`);
+    state.invalidVerdict = invalidVerdictNote(report);
+    await countFailure(
+      context,
+      `The reviewer (${report.profile}) gave no valid verdict. ${report.reviewProblem ?? ''}`.trim(),
+    );
     return 'review';
   }
+  state.invalidVerdict = undefined;
   if (await branchMoved(context, 'the review')) return 'check';
 
   const { verdict, summary, findings } = report.review;

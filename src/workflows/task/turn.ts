@@ -1,5 +1,7 @@
 import type { GateCommand } from '../../domain/agent/account';
 import type { Role, RunReport, Stop } from '../../domain/agent/agent';
+import { MOST_DENIALS, withDenials } from '../../domain/agent/denials';
+import { coversOneModel, modelGate } from '../../domain/agent/model-gate';
 import { RESPONSE_TO } from '../../domain/agent/stop-policy';
 import { backoff } from '../../domain/backoff';
 import { EXIT } from '../../domain/errors';
@@ -7,7 +9,7 @@ import { setFields } from '../../domain/set-fields';
 import type { Continuity } from '../../domain/task/activity-inputs';
 import { promptInput } from '../../domain/task/activity-inputs';
 import { type Conversation, profileFor } from '../../domain/task/state';
-import { addUsage } from '../../domain/task/timeline';
+import { addEvent, addUsage } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import { SECOND } from '../../domain/time';
 import { longActivity, shortActivity } from '../common/activities';
@@ -50,15 +52,20 @@ export async function agentTurn(
     return undefined;
   }
   if (response === 'go_on') state.yieldsInRow = 0;
-  if (response === 'go_on') return { ...report, profile: admitted.profile };
+  if (response === 'go_on') {
+    const summary = role === 'developer' ? withDenials(report.summary, state.denied) : report.summary;
+    return { ...report, summary, profile: admitted.profile };
+  }
   if (response === 'back_off') {
     const until = Math.max(
       Date.now() + backoff(state.limits, state.backoffsInRow),
       report.until ? Date.parse(report.until) : 0,
     );
     state.backoff = { reason: report.stop === 'throttled' ? 'throttled' : 'outage', until, detail: report.reason };
-  } else if (response === 'ask') await askPerson(context, { type: 'policy_escalation', reason });
-  else if (response === 'new_conversation' && resumed) delete state.conversations[role];
+  } else if (response === 'ask') {
+    const account = report.stop === 'auth' ? admitted.facts.account : undefined;
+    await askPerson(context, { type: 'policy_escalation', reason, account });
+  } else if (response === 'new_conversation' && resumed) delete state.conversations[role];
   else if (response !== 'wait_for_reset') await countFailure(context, reason);
   return undefined;
 }
@@ -95,6 +102,7 @@ async function runAgent(
     task: task.id,
     run: step.run,
     limitMs: state.limits[role === 'reviewer' ? 'reviewer' : 'developer'],
+    silenceMs: state.limits.silence,
     lifts: isProbe ? { account, generation } : undefined,
   });
   const report = await context
@@ -108,10 +116,16 @@ async function runAgent(
   const yielded = state.yields.length > 0;
   if (report.stop === 'finished' || (yielded && report.stop === 'failed')) state.yieldResults = [];
   const briefed = report.stop === 'finished' || (resumed?.briefed ?? false);
+  // A kill, a cap or an outage between two failures says nothing about the conversation.
+  const failed = report.stop === 'failed' ? !yielded : report.stop !== 'finished' && resumed?.failed;
+  // The API may refuse a conversation's history for good.
+  const abandoned = report.stop === 'failed' && failed && resumed?.failed && !replaysFirstRelease();
   // An interrupted review resumes its conversation; each new review starts a new one.
-  if (role === 'reviewer' && report.stop === 'finished' && !yielded) delete state.conversations.reviewer;
+  const reviewed = role === 'reviewer' && report.stop === 'finished' && !yielded;
+  if (abandoned || reviewed) delete state.conversations[role];
   else if (id)
-    state.conversations[role] = { id, login: facts.login, briefed, totals: report.tokens ?? resumed?.totals };
+    state.conversations[role] = { id, login: facts.login, briefed, failed, totals: report.tokens ?? resumed?.totals };
+  recordDenials(context, role, report);
   const { stop, until } = report;
   context.event({
     type: 'run_ended',
@@ -123,6 +137,14 @@ async function runAgent(
   });
   context.throwIfInterrupted();
   return report;
+}
+
+function recordDenials({ state, task }: TaskContext, role: Role, { denied = [] }: RunReport): void {
+  const known = (role === 'developer' && state.denied) || [];
+  const news = denied.filter((denial) => !known.includes(denial));
+  if (news.length === 0) return;
+  if (role === 'developer') state.denied = [...known, ...news].slice(-MOST_DENIALS);
+  addEvent(task, { type: 'denied', role, reason: clip(news.join('; '), 400) });
 }
 
 /** Stops the run and waits for its report, which has the conversation to resume and the tokens to count. */
@@ -138,12 +160,12 @@ async function stopForOperator(context: TaskContext, role: Role, watching: Promi
 /** Reports usage and caps to the account. A cap closes the gate before the slot is freed, so no other task hits it. */
 async function reportToAccount(
   context: TaskContext,
-  { account, generation, isProbe, facts }: Admitted,
+  { account: admittedBy, generation, generations, isProbe, profile, facts }: Admitted,
   report: RunReport,
 ): Promise<void> {
   const { windowUse: usage, overage } = report;
-  const sendCommand = (command: GateCommand): Promise<void> =>
-    shortActivity(`tell the account ${account}`).tellGate(account, command);
+  const sendCommand = (gate: string, command: GateCommand): Promise<void> =>
+    shortActivity(`tell the account ${gate}`).tellGate(gate, command);
   const reachedPauseAt = usage?.until && usage.percent >= (facts.pauseAt ?? Number.POSITIVE_INFINITY);
   let cap: Omit<Stop, 'stop'> | undefined;
   if (report.stop === 'usage_capped') cap = report;
@@ -154,11 +176,19 @@ async function reportToAccount(
       reason: `${Math.round(usage.percent)}% of the window is used, and pause_at is ${facts.pauseAt}.`,
     };
 
-  if (usage) await sendCommand({ do: 'measure', usage });
+  if (usage) await sendCommand(facts.account, { do: 'measure', usage });
   if (cap) {
     const { until, window, reason } = cap;
     context.firstRelease.forgetGates();
-    await sendCommand({ do: 'close', generation, until, window, reason, limits: context.state.limits });
-  } else if (isProbe && report.stop === 'finished') await sendCommand({ do: 'lift', generation });
+    const gate = coversOneModel(window) ? modelGate(facts.account, profile, facts.model) : facts.account;
+    await sendCommand(gate, {
+      do: 'close',
+      generation: generations?.[gate] ?? generation,
+      until,
+      window,
+      reason,
+      limits: context.state.limits,
+    });
+  } else if (isProbe && report.stop === 'finished') await sendCommand(admittedBy, { do: 'lift', generation });
   await leaveGates(context);
 }

@@ -1,4 +1,4 @@
-import { reviewInText, reviewOf } from '../../../src/adapters/agents/output/review';
+import { reviewInText, reviewOf, reviewProblemInText } from '../../../src/adapters/agents/output/review';
 
 test.each([
   undefined,
@@ -25,3 +25,20 @@ test('a huge review is cut to about 30 KB, and keeps its blocking finding', () =
 test('a verdict quoted along the way is not the answer', () => {
   expect(reviewInText('The file says\n```json\n{"verdict":"approved"}\n```\nwhich I doubt.')).toBeUndefined();
 });
+
+const VERDICT = {
+  verdict: 'changes_requested',
+  summary: 'A stray }.',
+  findings: [{ blocking: true, text: '{"a":1}' }],
+};
+
+test.each([
+  `I have read it.\n\n${JSON.stringify(VERDICT)}`,
+  `It returns {"verdict": "approved"} for {a, b}. My verdict: ${JSON.stringify(VERDICT, null, 2)}\n`,
+  `So: \`${JSON.stringify(VERDICT)}\``,
+])('the object that ends a message is the answer: %j', (text) => expect(reviewInText(text)).toEqual(VERDICT));
+
+test.each([
+  ['Looks good.', /did not end with a valid JSON object/],
+  ['Fine. {"verdict":"lgtm"}', /^verdict: .*approved/],
+])('what is wrong with %j is named', (text, problem) => expect(reviewProblemInText(text)).toMatch(problem));

@@ -30,6 +30,18 @@ test.each([
     '2026-07-16T10:11Z',
   ],
   [
+    'claude',
+    'You have reached your specified API usage limits. You will regain access on 2026-08-01 at 00:00 UTC.',
+    '2026-07-30T12:00Z',
+    '2026-08-01T00:00Z',
+  ],
+  [
+    'codex',
+    'You’re out of Codex messages. Your rate limit resets on Jul 12, 2026, 5:04 AM. To continue using Codex, add credits or upgrade to Pro today.',
+    '2026-07-08T12:00Z',
+    '2026-07-12T05:04Z',
+  ],
+  [
     'cursor',
     "ActionRequiredError: You've hit your usage limit. Set a Spend Limit. Your usage limits will reset when your monthly cycle ends on 10/26/2026.",
     '2026-10-02T12:00Z',
@@ -49,6 +61,8 @@ test.each([
   ['codex', 'Your access token could not be refreshed. Please log out and sign in again.', 'auth'],
   ['codex', 'Tool schema at line 429 is invalid', 'failed'],
   ['claude', 'Not logged in · Please run /login', 'auth'],
+  ['claude', "You've hit your org's monthly spend limit", 'billing'],
+  ['claude', 'Your usage allocation has been disabled by your admin', 'billing'],
   ['claude', 'Prompt is too long', 'conversation_lost'],
   ['cursor', 'Authentication required. Run cursor-agent login first.', 'auth'],
   ['cursor', 'Sandbox mode is enabled but not available on this system.', 'sandbox_unavailable'],
@@ -80,6 +94,30 @@ test.each([
   expect(await reportOn('claude', { stdout: jsonLines(INIT, limit(info), failure('It went wrong.')) })).toMatchObject(
     expected,
   );
+});
+
+test("a model's limit is told from the account's by its words too", async () => {
+  const report = await reportOn('claude', FAILING.claude('Opus weekly limit reached ∙ resets Jul 15, 9am'));
+  expect(report).toMatchObject({ stop: 'usage_capped', window: 'seven_day_opus' });
+});
+
+test('a denial is reported even by a run that was killed, and quoted source code is none', async () => {
+  const call = (id, name, input) => ({
+    type: 'assistant',
+    message: { content: [{ type: 'tool_use', id, name, input }] },
+  });
+  const result = (tool_use_id, content) => ({
+    type: 'user',
+    message: { content: [{ type: 'tool_result', tool_use_id, content }] },
+  });
+  const stdout = jsonLines(
+    INIT,
+    call('a', 'Write', { file_path: '.npmrc' }),
+    { type: 'system', subtype: 'permission_denied', tool_use_id: 'a' },
+    call('b', 'Bash', { command: 'cat errors.js' }),
+    result('b', "throw new Error('x: Read-only file system');"),
+  );
+  expect((await reportOn('claude', { stdout })).denied).toEqual(['Write .npmrc']);
 });
 
 test('the last result decides', async () => {

@@ -40,6 +40,7 @@ export async function realWorld() {
     /** The developers' requests to the model. */
     asked,
     requests: mock.requests,
+    url: mock.url,
     starts: (id) => world.lines(`${id}.starts`),
     add: (developer, reviewer, options?) =>
       world.add('Add a greeting', ['--developer', developer, '--reviewer', reviewer], options),

@@ -65,6 +65,8 @@ export async function workplace(runtime) {
       cwd,
       dir,
       env: { ...base, ...env },
+      repo,
+      baseCommit: execFileSync('git', ['rev-parse', 'main'], { cwd, env: base, encoding: 'utf8' }).trim(),
       gitDir: join(repo, '.git'),
       secrets: [],
       portsDir: join(root, 'ports'),
@@ -72,7 +74,8 @@ export async function workplace(runtime) {
       ...request,
     };
     const command = await runtimes[runtime].command(full);
-    await launchDetached(dir, { argv: [...wrap, ...command.argv], cwd, env: command.env, input: 'Do the task.' });
+    const input = `${command.preface ?? ''}Do the task.`;
+    await launchDetached(dir, { argv: [...wrap, ...command.argv], cwd, env: command.env, input });
     return { dir, role: full.role, env: command.env };
   }
 

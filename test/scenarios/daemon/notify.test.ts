@@ -16,6 +16,7 @@ const configure = (notify: object) =>
       dev: world.agent('dev', DEVELOP),
       rev: world.agent('rev', APPROVE),
       capped: world.agent('capped', capFor(3600)),
+      expired: world.agent('expired', answer({ stop: 'auth' })),
       unsure: world.agent('unsure', answer({ verdict: 'needs_human', summary: 'Which one?', findings: [] })),
       asker: world.agent('asker', 'layby ask "Tabs or spaces?"; true'),
     },
@@ -144,4 +145,11 @@ test('notify test says how each channel fared, and a bad URL is refused without 
     expect.stringContaining('notify.webhook: this value is not allowed; give an http or https URL'),
   ]);
   expect(stdout).not.toContain('secret-path');
+});
+
+test('a login that stops several tasks is told of once', async () => {
+  const ids = await Promise.all([add('One', 'expired'), add('Two', 'expired')]);
+  for (const id of ids) await world.reaches(id, 'needs_human');
+  await settled();
+  expect(ids.flatMap(posted)).toHaveLength(1);
 });

@@ -39,6 +39,7 @@ beforeAll(() => {
       `${onFirstRun(answer({ verdict: 'approved', summary: '', findings: [{ blocking: true, text: 'Bad.' }] }))}\n${APPROVE}`,
     ),
     endless: world.agent('endless', 'sleep 300 & echo $! >>"$WORLD/children"; wait'),
+    mute: world.agent('mute', `${onFirstRun('exec sleep 300')}\nsleep 3; ${DEVELOP}`),
     slow: world.agent('slow', `${DEVELOP}; ${waitForFile('$LAYBY_TASK.go')}`),
     messy: world.agent(
       'messy',
@@ -256,6 +257,16 @@ test("a reviewer's account that was capped while the developer worked starts no 
 test('twenty tasks added at once to one repository all finish', async () => {
   const ids = await Promise.all(Array.from({ length: 20 }, () => add('dev')));
   for (const id of ids) expect((await world.reaches(id, 'done')).usage.runs).toBe(2);
+});
+
+test('a program that does nothing is ended and run again, and one that runs a command is not', async () => {
+  configure({ silence: '2s' });
+  const { events } = await world.reaches(await add('mute'), 'done');
+  expect(events.filter(({ type }) => type === 'run_ended')).toMatchObject([
+    { stop: 'interrupted', reason: expect.stringContaining('limits.silence') },
+    { stop: 'finished' },
+    { role: 'reviewer' },
+  ]);
 });
 
 test('a run past its limit is ended with all its children', async () => {

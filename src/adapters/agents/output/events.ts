@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 
 /** A longer line is a tool's output, never something that decides how a run ended. */
-const LONGEST_LINE = 8 * 2 ** 20;
+export const LONGEST_LINE: number = 8 * 2 ** 20;
 const LINE_FEED = 10;
 
 /** The JSON object on a line; undefined for a truncated line or any other text. Its fields are not validated. */

@@ -92,7 +92,7 @@ export function resetTime(message: string, clock: Clock, window: string | null =
   const epoch = /\| ?(\d{10,13})\b/.exec(text);
   if (epoch) return fromEpoch(Number(epoch[1]));
 
-  for (const [, rest = ''] of text.matchAll(/\b(?:resets?|try again|renews?)\b(?=(.{0,120}))/gi)) {
+  for (const [, rest = ''] of text.matchAll(/\b(?:resets?|try again|renews?|regain access)\b(?=(.{0,120}))/gi)) {
     const stamp = fromIso(TIMESTAMP.exec(rest)?.[0] ?? '', clock);
     if (stamp) return stamp;
     const spans = [...(/^ (?:in|after) (.*?)(?:\. |$)/i.exec(rest)?.[1] ?? '').matchAll(SPAN)];

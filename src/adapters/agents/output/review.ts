@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { word } from '../../../config/fields';
+import { validate } from '../../../config/validate';
 import type { Finding, Review } from '../../../domain/agent/agent';
+import { describeProblems } from '../../../domain/errors';
 import { clip } from '../../../domain/text';
 import { parseEvent } from './events';
 
@@ -81,14 +83,27 @@ export function reviewOf(value: unknown): Review | undefined {
   return { verdict, summary: dropped > 0 ? `${summary}\n(${dropped} more findings did not fit.)` : summary, findings };
 }
 
-/** Parses a review that is the whole message or its final code block. One quoted mid-message is ignored. */
-export function reviewInText(text: string): Review | undefined {
-  const message = text.trim();
-  const lastBlock = message.endsWith('```')
-    ? message
-        .slice(0, -3)
-        .split(/^```(?:json)?\s*$/im)
-        .at(-1)
-    : undefined;
-  return reviewOf(parseEvent(lastBlock ?? message));
+/** The JSON object with which a message ends, in a code block or not. One quoted mid-message is ignored. */
+function finalObject(text: string): unknown {
+  const message = text.trim().replace(/`+$/, '').trimEnd();
+  if (!message.endsWith('}')) return undefined;
+  for (const { index } of message.matchAll(/\{\s*"/g)) {
+    const value = parseEvent(message.slice(index));
+    if (value) return value;
+  }
+  return undefined;
+}
+
+export const reviewInText = (text: string): Review | undefined => reviewOf(finalObject(text));
+
+/** Why a value is not a valid review. */
+export function reviewProblem(value: unknown): string {
+  const { problems } = validate(answer, value);
+  return problems ? clip(describeProblems(problems), LONGEST_FINDING) : 'It was not given as structured output.';
+}
+
+/** Why a message holds no valid review. */
+export function reviewProblemInText(text: string): string {
+  const value = finalObject(text);
+  return value ? reviewProblem(value) : 'It did not end with a valid JSON object.';
 }

@@ -1,4 +1,5 @@
 import type { Stop, StopKind } from '../../../domain/agent/agent';
+import { ONE_MODEL } from '../../../domain/agent/model-gate';
 import { oneLine } from '../../../domain/text';
 import { readTail } from '../../../system/files';
 import type { SavedRun } from '../runtime';
@@ -16,8 +17,13 @@ const MESSAGES: [StopKind, RegExp][] = [
     'conversation_lost',
     /no (?:conversation|rollout) found|(?:session|thread|chat) not found|prompt is too long|context window/i,
   ],
+  ['usage_capped', /will regain access|out of (?:\w+ )?messages/i],
   ['throttled', /not your usage limit/i],
-  ['billing', /(?:hit|reached) your [\w ]{0,20}spend(?:ing)? (?:limit|cap)/i],
+  // No reset lifts these.
+  [
+    'billing',
+    /(?:hit|reached) your [\w '’]{0,30}spend(?:ing)? (?:limit|cap)|disabled (?:by your admin|for your org)|limit is set to \$0|seat type does ?n.t include/i,
+  ],
   [
     'usage_capped',
     /(?:hit|reached) your (?!rate)[\w .-]{0,30}limit|(?:usage|hour|session|weekly|monthly) limit (?:reached|exceeded)|out of (?:extra )?usage\W+resets/i,
@@ -64,6 +70,9 @@ export const overageStop = (until: string | null, window: string | null): Stop =
   stopOf('usage_capped', 'The plan is used up, and further runs would be paid for by use.', until, window);
 
 function parseWindow(text: string): string | null {
+  const model = /\b(opus|sonnet|fable)(?: weekly)? limit/i.exec(text)?.[1];
+  if (model) return `seven_day_${model.toLowerCase()}`;
+  if (/switch to another model/i.test(text)) return ONE_MODEL;
   if (/(?:5|five)\Whour|session limit/i.test(text)) return 'five_hour';
   return /weekly|(?:7|seven)\Wday/i.test(text) ? 'seven_day' : null;
 }

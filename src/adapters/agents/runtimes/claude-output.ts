@@ -1,11 +1,12 @@
 // What `claude -p --output-format stream-json` prints, and what it means.
 import type { RunReport, Stop, StopKind, Tokens, WindowUsage } from '../../../domain/agent/agent';
+import { denialsOf, sandboxRefusals } from '../output/denials';
 import { parseEvent, readEvents } from '../output/events';
 import { fromEpoch, resetTime } from '../output/reset-time';
 import { reviewInText, reviewOf, summaryOf } from '../output/review';
 import { messageSteps, problemStep, toolStep } from '../output/steps';
 import { FINISHED, overageStop, stopFromMessage, stopOf, stopWithoutResult } from '../output/stops';
-import type { SavedRun } from '../runtime';
+import type { Progress, SavedRun } from '../runtime';
 import { sandboxUnavailable } from '../sandbox/unavailable';
 
 interface WindowInfo {
@@ -25,6 +26,8 @@ interface LimitInfo extends WindowInfo {
 
 interface Block {
   type?: string;
+  id?: string;
+  tool_use_id?: string;
   text?: string;
   name?: string;
   input?: Record<string, unknown>;
@@ -36,6 +39,9 @@ interface ClaudeEvent {
   type?: string;
   subtype?: string;
   session_id?: string;
+  cwd?: string;
+  tool_use_id?: string;
+  permission_denials?: { tool_name?: string; tool_input?: Record<string, unknown> }[];
   parent_tool_use_id?: string | null;
   message?: { model?: string; content?: Block[] | string };
   rate_limit_info?: LimitInfo;
@@ -62,6 +68,7 @@ interface TranscriptSummary {
   limit?: LimitInfo;
   windowUse?: WindowUsage;
   lastMessage?: string;
+  denied: string[];
 }
 
 const ERRORS: Record<string, StopKind> = {
@@ -71,6 +78,11 @@ const ERRORS: Record<string, StopKind> = {
   server_error: 'outage',
   overloaded: 'outage',
 };
+
+/** Values of `overageDisabledReason` that mean an administrator has left this login no usage at all. */
+const NO_ALLOWANCE = /^(?:(?:member|seat_tier|org_service)_level_disabled|\w+_zero_credit_limit)$/;
+/** These call a subagent, whose own tool calls show whether it is at work. */
+const SUBAGENT_TOOLS = ['Agent', 'Task'];
 
 const blocksOf = ({ message }: ClaudeEvent): Block[] => (Array.isArray(message?.content) ? message.content : []);
 const textOf = (event: ClaudeEvent): string =>
@@ -91,9 +103,32 @@ function fullestWindow(limit: LimitInfo): WindowUsage | undefined {
     .sort((a, b) => b.percent - a.percent)[0];
 }
 
+const describeCall = (name = 'tool', input?: Record<string, unknown>): string =>
+  toolStep(name, input).replace(/^> /, '');
+
+/** What an event shows to have been refused. `calls` holds the tool calls that have no result yet. */
+function denialsIn(event: ClaudeEvent, calls: Map<string | undefined, Block>): string[] {
+  // Only the result lists every denial, but a run that is killed has none.
+  if (event.type === 'result')
+    return (event.permission_denials ?? []).map(({ tool_name, tool_input }) => describeCall(tool_name, tool_input));
+  const denied = event.subtype === 'permission_denied' && calls.get(event.tool_use_id);
+  if (denied) return [describeCall(denied.name, denied.input)];
+  return blocksOf(event).flatMap((block) => {
+    if (block.type === 'tool_use') calls.set(block.id, block);
+    if (block.type !== 'tool_result') return [];
+    const isCommand = calls.get(block.tool_use_id)?.name === 'Bash';
+    calls.delete(block.tool_use_id);
+    return isCommand && typeof block.content === 'string' ? sandboxRefusals(block.content) : [];
+  });
+}
+
 async function summarizeTranscript(path: string): Promise<TranscriptSummary> {
-  const seen: TranscriptSummary = {};
+  const seen: TranscriptSummary = { denied: [] };
+  const calls = new Map<string | undefined, Block>();
+  let cwd: string | undefined;
   for await (const event of readEvents<ClaudeEvent>(path)) {
+    cwd ??= event.cwd;
+    seen.denied.push(...denialsIn(event, calls).map((denial) => (cwd ? denial.replaceAll(`${cwd}/`, '') : denial)));
     if (event.type === 'result') seen.result = event;
     else if (event.subtype === 'init') seen.conversation = event.session_id;
     else if (event.type === 'rate_limit_event' && event.rate_limit_info) {
@@ -121,7 +156,12 @@ function stopFromLimit(limit: LimitInfo, text: string, run: SavedRun): Stop | un
         : 'Buy some, or swap the profile.';
     return stopOf('billing', `The account needs usage credits. ${remedy} ${text}`, null, window);
   }
-  if (!window) return undefined;
+  if (!window) {
+    const reason = limit.overageDisabledReason ?? '';
+    return NO_ALLOWANCE.test(reason)
+      ? stopOf('billing', `No reset will lift this limit (${reason}). ${text}`)
+      : undefined;
+  }
   if (!/^(?:five_hour|seven_day)/.test(window)) {
     return stopOf(
       'billing',
@@ -154,11 +194,13 @@ function stopFrom({ result, refusal, limit: lastLimit, conversation }: Transcrip
   if (limited) return limited;
   if (!result && !refusal) return stopWithoutResult(run, conversation !== undefined);
 
-  const errorKind = ERRORS[refusal?.error ?? ''];
-  if (errorKind) return stopOf(errorKind, text);
   const classified = stopFromMessage(text || `claude ended with ${result?.subtype}.`, run);
-  if (classified.stop !== 'failed') return classified;
+  const errorKind = ERRORS[refusal?.error ?? ''];
+  if (errorKind && !classified.until) return stopOf(errorKind, text);
   const status = (result ?? refusal)?.api_error_status ?? 0;
+  // The same request would be refused again, whatever words the refusal has.
+  if (status === 400 && classified.stop === 'outage') return stopOf('failed', text);
+  if (classified.stop !== 'failed') return classified;
   if ((result ?? refusal)?.api_error === 'usage_limit_reached')
     return stopOf('usage_capped', text, resetTime(text, run));
   if (rejected || status === 429) return stopOf('throttled', text);
@@ -182,6 +224,7 @@ export async function report(run: SavedRun): Promise<RunReport> {
     conversation: stop.stop === 'conversation_lost' ? undefined : seen.conversation,
     summary: summaryOf(answer?.result || seen.lastMessage),
     review: answer && (reviewOf(answer.structured_output) ?? reviewInText(answer.result ?? '')),
+    denied: denialsOf(seen.denied),
     tokens: result && tokensOf(result),
     cumulative: ['cost_usd'],
     windowUse: seen.windowUse,
@@ -190,6 +233,19 @@ export async function report(run: SavedRun): Promise<RunReport> {
 }
 
 export const showsReply = (line: string): boolean => isReply(parseEvent<ClaudeEvent>(line) ?? {});
+
+export function progress(line: string): Progress {
+  const event = parseEvent<ClaudeEvent>(line) ?? {};
+  if (event.type === 'result') return { turn: 'ended' };
+  const blocks = blocksOf(event);
+  return {
+    turn: event.type === 'assistant' || event.subtype === 'init' ? 'goes_on' : undefined,
+    started: blocks.flatMap(({ type, name = '', id = '' }) =>
+      type === 'tool_use' && !SUBAGENT_TOOLS.includes(name) ? id : [],
+    ),
+    completed: blocks.flatMap(({ type, tool_use_id = '' }) => (type === 'tool_result' ? tool_use_id : [])),
+  };
+}
 
 export function steps(line: string): string[] {
   const event = parseEvent<ClaudeEvent>(line) ?? {};

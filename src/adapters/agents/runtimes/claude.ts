@@ -1,10 +1,14 @@
 import { join } from 'node:path';
-import { writeJson } from '../../../system/files';
+import type { Env } from '../../../domain/process';
+import { writeAtomic, writeJson } from '../../../system/files';
+import { requireGatewayKey } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
 import type { RunRequest, Runtime } from '../runtime';
 import { claudeSandbox, preludeEnv, removePlaceholders } from '../sandbox/claude';
-import { report, showsReply, steps } from './claude-output';
+import { addressesWithoutKey, claudeInstructions, type ReadOnlySettings, readOnlySettings } from '../settings/claude';
+import { renderInstructions } from '../settings/instructions';
+import { progress, report, showsReply, steps } from './claude-output';
 
 const LOGIN: LoginVariables = {
   dir: 'CLAUDE_CONFIG_DIR',
@@ -14,7 +18,7 @@ const LOGIN: LoginVariables = {
   payPerUse: /^(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|ANTHROPIC_AWS))$/,
 };
 
-// No settings files: hooks that the developer wrote into the worktree would run inside the reviewer.
+// No settings files: the branch's would run its hooks, and the user's allow rules would let the agent write.
 const READ_ONLY = [
   '--permission-mode',
   'dontAsk',
@@ -25,13 +29,24 @@ const READ_ONLY = [
   '--strict-mcp-config',
 ];
 
-function settingsFile(request: RunRequest): string {
-  const { role, dir, secrets } = request;
+function settingsFile(request: RunRequest, readOnly: ReadOnlySettings | undefined): string {
+  const { dir, secrets } = request;
   const file = join(dir, 'settings.json');
   // The sandbox confines only commands, not the CLI's own tools. In a rule, an absolute path starts with `//`.
-  const deny = [...secrets.map((path) => `Read(/${path})`), 'Bash(gh pr merge:*)'];
-  writeJson(file, { permissions: { deny }, ...(role === 'developer' && { sandbox: claudeSandbox(request) }) });
+  const deny = [...secrets.map((path) => `Read(/${path})`), 'Bash(gh pr merge:*)', ...(readOnly?.deny ?? [])];
+  writeJson(file, { ...(readOnly ? readOnly.settings : { sandbox: claudeSandbox(request) }), permissions: { deny } });
   return file;
+}
+
+/** Not in the prompt, where claude would answer each `@path` with the branch's copy of that file. */
+async function instructionFlags(request: RunRequest, env: Env): Promise<string[]> {
+  const [file, text] = [
+    join(request.dir, 'instructions.md'),
+    renderInstructions(await claudeInstructions(request, env)),
+  ];
+  if (!text) return [];
+  writeAtomic(file, text);
+  return ['--append-system-prompt-file', file];
 }
 
 function roleFlags(request: RunRequest): string[] {
@@ -52,13 +67,18 @@ export const claude: Runtime = {
   login: LOGIN,
   async command(request) {
     const { bin, profile, resume, role } = request;
+    const signedIn = loginEnv(request, LOGIN);
+    const cliEnv = { ...signedIn, ...profile.env };
+    requireGatewayKey(request, LOGIN, addressesWithoutKey(request, cliEnv));
+    const readOnly = role === 'developer' ? undefined : await readOnlySettings(request, cliEnv);
     // layby handles retries: otherwise the CLI retries for minutes while it holds an agent slot.
-    const { CLAUDE_CODE_RETRY_WATCHDOG: _, ...env } = loginEnv(request, LOGIN);
+    const { CLAUDE_CODE_RETRY_WATCHDOG: _, ...env } = { ...signedIn, ...readOnly?.env };
     return {
       argv: [
         bin,
-        ...['-p', '--output-format', 'stream-json', '--verbose', '--settings', settingsFile(request)],
+        ...['-p', '--output-format', 'stream-json', '--verbose', '--settings', settingsFile(request, readOnly)],
         ...roleFlags(request),
+        ...(readOnly ? await instructionFlags(request, cliEnv) : []),
         ...(profile.model ? ['--model', profile.model] : []),
         ...(resume ? ['--resume', resume] : []),
         ...profile.args,
@@ -74,5 +94,6 @@ export const claude: Runtime = {
   report,
   cleanUp: removePlaceholders,
   showsReply,
+  progress,
   steps,
 };

@@ -1,20 +1,18 @@
 // What `codex exec --json` prints, and what it means.
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { RunReport, Stop, WindowUsage } from '../../../domain/agent/agent';
-import type { Env } from '../../../domain/process';
+import { coversOneModel } from '../../../domain/agent/model-gate';
 import { iso, MINUTE } from '../../../domain/time';
-import { readTail } from '../../../system/files';
-import { userHome } from '../login';
+import { denialsOf } from '../output/denials';
 import { parseEvent, readEvents } from '../output/events';
-import { fromEpoch } from '../output/reset-time';
 import { reviewInText, summaryOf } from '../output/review';
 import { messageSteps, problemStep, toolStep } from '../output/steps';
-import { FINISHED, overageStop, stopFromMessage, stopWithoutResult } from '../output/stops';
-import type { SavedRun } from '../runtime';
+import { FINISHED, overageStop, stopFromMessage, stopOf, stopWithoutResult } from '../output/stops';
+import type { Progress, SavedRun } from '../runtime';
 import { sandboxStartupFailure, sandboxUnavailable } from '../sandbox/unavailable';
+import { readRollout } from './codex-rollout';
 
 interface Item {
+  id?: string;
   type?: string;
   text?: string;
   message?: string;
@@ -35,52 +33,27 @@ interface CodexEvent {
   usage?: { input_tokens?: number; output_tokens?: number };
 }
 
-interface RateWindow {
-  used_percent?: number;
-  window_minutes?: number;
-  resets_at?: number;
-}
-
-type RolloutEvent = { payload?: { rate_limits?: { primary?: RateWindow; secondary?: RateWindow } } };
-
-const WINDOWS: Record<number, string> = { 300: 'five_hour', 10080: 'seven_day' };
 const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): .*/;
 const SANDBOX_AT_START = /\b(?:bwrap|sandbox-exec): .*/;
-const ROLLOUT_TAIL = 2 ** 20;
-
-const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(env), '.codex');
-
-/** The account's usage windows, fullest first. Only the thread's rollout file has them. */
-async function windowsOf(thread: string, env: Env): Promise<WindowUsage[]> {
-  const sessions = join(codexHome(env), 'sessions');
-  const files = await readdir(sessions, { recursive: true }).catch(() => []);
-  const rollout = files.find((file) => file.endsWith(`${thread}.jsonl`));
-  if (!rollout) return [];
-  const limits = readTail(join(sessions, rollout), ROLLOUT_TAIL)
-    .split('\n')
-    .map((line) => parseEvent<RolloutEvent>(line)?.payload?.rate_limits)
-    .findLast((each) => each?.primary || each?.secondary);
-  return [limits?.primary, limits?.secondary]
-    .flatMap((each) =>
-      each
-        ? [
-            {
-              percent: each.used_percent ?? 0,
-              until: fromEpoch(each.resets_at),
-              window: WINDOWS[each.window_minutes ?? 0] ?? null,
-            },
-          ]
-        : [],
-    )
-    .sort((a, b) => b.percent - a.percent);
-}
+const WORKSPACE_LIMIT = /out of credits|spend cap/i;
 
 /** The message omits seconds, so use the reset time of a window in the same minute, or else the minute's end. */
 function withExactReset(cap: Stop, windows: WindowUsage[]): Stop {
   if (!cap.until) return cap;
   const stated = Date.parse(cap.until);
   const exact = windows.find(({ until }) => until && Math.abs(Date.parse(until) - stated) < MINUTE);
-  return { ...cap, until: exact?.until ?? iso(stated + MINUTE), window: exact?.window ?? cap.window };
+  const window = coversOneModel(cap.window) ? cap.window : (exact?.window ?? cap.window);
+  return { ...cap, until: exact?.until ?? iso(stated + MINUTE), window };
+}
+
+/** A workspace plan words a full window as a lack of the credits that would carry on past it. */
+function withFullWindow(stop: Stop, windows: WindowUsage[], now: number): Stop {
+  const resetOf = ({ until }: WindowUsage): number => (until ? Date.parse(until) : 0);
+  const [last] = windows
+    .filter((each) => each.percent >= 100 && resetOf(each) > now)
+    .sort((a, b) => resetOf(b) - resetOf(a));
+  if (!last || !WORKSPACE_LIMIT.test(stop.reason)) return stop;
+  return stopOf('usage_capped', `The plan's window is used up. ${stop.reason}`, last.until, last.window);
 }
 
 export async function report(run: SavedRun): Promise<RunReport> {
@@ -101,13 +74,14 @@ export async function report(run: SavedRun): Promise<RunReport> {
     }
   }
 
-  const windows = run.live && thread ? await windowsOf(thread, run.live.env) : [];
+  const { windows = [], denied = [] } = run.live && thread ? await readRollout(thread, run.live.env) : {};
   let stop = FINISHED;
   if (sandboxError && !ranCommand) stop = sandboxUnavailable(sandboxError);
   else if (!thread && !end) stop = sandboxStartupFailure(run, SANDBOX_AT_START) ?? stopWithoutResult(run, false);
   else if (!end) stop = stopWithoutResult(run, true);
   else if (end.type !== 'turn.completed') stop = stopFromMessage(end.error?.message ?? 'The turn failed.', run);
   if (run.live && stop.stop === 'usage_capped') stop = withExactReset(stop, windows);
+  if (stop.stop === 'billing') stop = withFullWindow(stop, windows, run.now);
 
   const usage = end?.usage;
   const [fullest] = windows;
@@ -116,6 +90,7 @@ export async function report(run: SavedRun): Promise<RunReport> {
     conversation: stop.stop === 'conversation_lost' ? undefined : thread,
     summary: summaryOf(lastMessage),
     review: stop.stop === 'finished' ? reviewInText(lastMessage) : undefined,
+    denied: denialsOf(denied),
     tokens: usage && { input_tokens: usage.input_tokens ?? 0, output_tokens: usage.output_tokens ?? 0, cost_usd: 0 },
     cumulative: ['input_tokens', 'output_tokens'],
     windowUse: fullest,
@@ -130,6 +105,14 @@ export async function report(run: SavedRun): Promise<RunReport> {
 export function showsReply(line: string): boolean {
   const item = parseEvent<CodexEvent>(line)?.item;
   return item !== undefined && item.type !== 'error';
+}
+
+export function progress(line: string): Progress {
+  const { type, item } = parseEvent<CodexEvent>(line) ?? {};
+  if (type?.startsWith('turn.')) return { turn: type === 'turn.started' ? 'goes_on' : 'ended' };
+  // A to-do list is an item too, and stays open for the whole turn.
+  if (!item?.id || item.type === 'todo_list') return {};
+  return type === 'item.completed' ? { completed: [item.id] } : { started: [item.id] };
 }
 
 export function steps(line: string): string[] {

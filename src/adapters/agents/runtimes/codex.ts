@@ -1,10 +1,21 @@
 import { join } from 'node:path';
 import { writeAtomic } from '../../../system/files';
+import { requireGatewayKey } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
 import type { RunRequest, Runtime } from '../runtime';
 import { codexPermissions } from '../sandbox/codex';
-import { report, showsReply, steps } from './codex-output';
+import { realPathOf } from '../sandbox/real-path';
+import {
+  addressesWithoutKey,
+  type ConfigLayers,
+  codexInstructions,
+  mcpServerNames,
+  readConfig,
+  userFileRules,
+} from '../settings/codex';
+import { renderInstructions } from '../settings/instructions';
+import { progress, report, showsReply, steps } from './codex-output';
 
 const LOGIN: LoginVariables = {
   dir: 'CODEX_HOME',
@@ -21,9 +32,25 @@ function toml(value: unknown): string {
 
 const setting = (key: string, value: unknown): string[] => ['-c', `${key}=${toml(value)}`];
 
-function sandboxFlags(request: RunRequest): string[] {
-  if (!request.profile.sandbox) return ['-s', request.role === 'developer' ? 'danger-full-access' : 'read-only'];
-  return [...setting('default_permissions', 'layby'), ...setting('permissions.layby', codexPermissions(request))];
+function sandboxFlags(request: RunRequest, config: ConfigLayers): string[] {
+  if (!request.profile.sandbox && request.role === 'developer') return ['-s', 'danger-full-access'];
+  const permissions = codexPermissions(request, userFileRules(config));
+  return [...setting('default_permissions', 'layby'), ...setting('permissions.layby', permissions)];
+}
+
+/** Switches off what the branch configures, and those of the user's programs that would run outside the sandbox. */
+function readOnlyFlags({ cwd }: RunRequest, config: ConfigLayers): string[] {
+  const each = (keys: string[], value: object): object => Object.fromEntries(keys.map((key) => [key, value]));
+  return [
+    // A checkout of a trusted repository is otherwise trusted too.
+    ...setting('projects', each([cwd, realPathOf(cwd)], { trust_level: 'untrusted' })),
+    // These two are read from an untrusted checkout as well.
+    ...setting('project_doc_max_bytes', 0),
+    ...setting('skills.include_instructions', false),
+    ...setting('mcp_servers', each(mcpServerNames(config), { enabled: false })),
+    ...setting('notify', []),
+    ...['hooks', 'plugins', 'apps'].flatMap((feature) => setting(`features.${feature}`, false)),
+  ];
 }
 
 function roleFlags(request: RunRequest): string[] {
@@ -34,6 +61,8 @@ function roleFlags(request: RunRequest): string[] {
     return ['--output-schema', schema];
   }
   return setting('mcp_servers.layby', {
+    // The user may have an entry of this name that is switched off.
+    enabled: true,
     command: mcp.command,
     args: mcp.args,
     // Stacks that the agent requests run in this environment. Passing names keeps values off the command line.
@@ -47,7 +76,11 @@ export const codex: Runtime = {
   bin: 'codex',
   login: LOGIN,
   async command(request) {
-    const { bin, profile, resume, mcp } = request;
+    const { bin, profile, resume, role, mcp } = request;
+    const env = loginEnv({ ...request, env: { ...request.env, ...mcp.env } }, LOGIN);
+    const config = readConfig(request, { ...env, ...profile.env });
+    requireGatewayKey(request, LOGIN, addressesWithoutKey(request, config));
+    const readOnly = role !== 'developer';
     return {
       argv: [
         bin,
@@ -55,17 +88,20 @@ export const codex: Runtime = {
         ...setting('approval_policy', 'never'),
         // A login shell would replace the caller's PATH with the system's.
         ...setting('allow_login_shell', false),
-        ...sandboxFlags(request),
+        ...sandboxFlags(request, config),
+        ...(readOnly ? readOnlyFlags(request, config) : []),
         ...roleFlags(request),
         ...(profile.model ? ['-m', profile.model] : []),
         ...profile.args,
         ...(resume ? ['resume', resume] : []),
         '-',
       ],
-      env: loginEnv({ ...request, env: { ...request.env, ...mcp.env } }, LOGIN),
+      env,
+      preface: readOnly && !resume ? renderInstructions(await codexInstructions(request, config)) : undefined,
     };
   },
   report,
   showsReply,
+  progress,
   steps,
 };

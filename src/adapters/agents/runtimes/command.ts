@@ -9,7 +9,7 @@ import { describeProblems } from '../../../domain/errors';
 import { readRange, readTail } from '../../../system/files';
 import { parseEvent } from '../output/events';
 import { fromIso } from '../output/reset-time';
-import { reviewOf, summaryOf } from '../output/review';
+import { reviewOf, reviewProblem, summaryOf } from '../output/review';
 import { messageSteps } from '../output/steps';
 import { describeExit, FINISHED, stopOf, wasSignalled } from '../output/stops';
 import type { Runtime, SavedRun } from '../runtime';
@@ -53,10 +53,13 @@ async function report(run: SavedRun): Promise<RunReport> {
   if (typeof result === 'string')
     return { ...stopOf('failed', `The agent's $LAYBY_RESULT is not valid: ${result}.`), summary: '' };
   const stop = stopFrom(result, run);
+  const review = stop.stop === 'finished' ? reviewOf(result) : undefined;
+  const lacksReview = stop.stop === 'finished' && !review && run.live?.role === 'reviewer';
   return {
     ...stop,
     summary: summaryOf(result.summary ?? readTail(run.stdout, 20_000)),
-    review: stop.stop === 'finished' ? reviewOf(result) : undefined,
+    review,
+    reviewProblem: lacksReview ? `In $LAYBY_RESULT: ${reviewProblem(result)}` : undefined,
     tokens: result.usage,
   };
 }

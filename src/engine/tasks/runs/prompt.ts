@@ -130,6 +130,7 @@ export async function writePrompt(state: PromptInput, role: Role, continuity: Co
     continuity === 'hand_over' ? await handOver(state) : '',
     ...(role === 'reviewer' ? forReviewer(state) : state.messages.map(render)),
     section('A power cut', role === 'developer' ? powerCutNotice(state.task.id) : ''),
+    role === 'reviewer' && state.invalidVerdict ? render(state.invalidVerdict) : '',
     ...state.yieldResults.map(render),
     section('Notes from the people in charge, oldest first', list(state.notes)),
   ];

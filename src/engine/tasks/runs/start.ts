@@ -98,6 +98,7 @@ export function startAgent(
       resume,
       env: base,
       repo: task.repo,
+      baseCommit: task.base_commit,
       gitDir: task.git_dir,
       secrets: secretPaths(),
       bin: requireBin(name, profile, userEnv, task.repo),
@@ -111,13 +112,13 @@ export function startAgent(
       },
     };
     if (role === 'reviewer') await checkOutForReview(state);
-    const [{ argv, env }, input] = await Promise.all([
+    const [{ argv, env, preface = '' }, prompt] = await Promise.all([
       withoutKeys(request).then((safeEnv) => runtimes[profile.runtime].command({ ...request, env: safeEnv })),
       writePrompt(state, role, continuity),
     ]);
     const interpreter = argv[0] === request.bin ? interpreterFor(task, request.bin, userEnv) : [];
     const sandboxed = isSandboxed(profile);
     const fullEnv = await withTaskGit({ ...env, ...profile.env }, { gitDir: task.git_dir, cwd, sandboxed });
-    return { argv: [...interpreter, ...argv], cwd, input, env: fullEnv, runtime: profile.runtime };
+    return { argv: [...interpreter, ...argv], cwd, input: preface + prompt, env: fullEnv, runtime: profile.runtime };
   });
 }

@@ -1,14 +1,17 @@
 // Waits for a task's run to end, and reports the result.
 
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { loginDirEnv, withheldHint } from '../../../adapters/agents/login';
+import { reviewProblemInText } from '../../../adapters/agents/output/review';
 import { stopOf } from '../../../adapters/agents/output/stops';
 import { runtimes } from '../../../adapters/agents/runtimes';
 import { explainRefusedWrite } from '../../../adapters/confinement/refused-write';
 import type { Role, RunReport } from '../../../domain/agent/agent';
 import type { ProcessEnding } from '../../../domain/process';
+import { NEWER_LIMITS } from '../../../domain/task/budgets';
 import { formatDuration } from '../../../domain/time';
 import { runDir } from '../../../home/task-files';
-import { readRange } from '../../../system/files';
 import { log } from '../../../system/log';
 import { endingOf, stderrOf, stdoutOf, terminateDetached, watchDetached } from '../../../system/processes/detached';
 import type { Engine } from '../../engine';
@@ -17,6 +20,7 @@ import { taskEnv } from '../environment';
 import { frozenProfiles } from '../frozen-profiles';
 import { markIntactIfWriterAlive, markRunFlushed } from '../workspace/dirty-marker';
 import { recordLeftovers } from '../workspace/leftovers';
+import { AgentProgress } from './agent-progress';
 import { cleanUpAfterRun, readRunFacts } from './runs';
 
 export interface WatchedRun {
@@ -52,26 +56,32 @@ export async function watchScript(
   return { ...ending, refusedWrite, log: stdoutOf(dir), lentSlot: scriptIsWaiting(task) || !hasSlot(engine, task) };
 }
 
-const SCAN_BYTES = 2 ** 20;
+export interface WatchedAgent extends WatchedRun {
+  /** Absent for a run that the first release began. */
+  silenceMs?: number;
+}
 
 /** `onReply` is called once, when the model is first seen to answer. */
 export async function watchAgent(
-  { task, run, limitMs }: WatchedRun,
+  { task, run, limitMs, silenceMs = NEWER_LIMITS.silence }: WatchedAgent,
   signal: AbortSignal,
   onReply?: () => Promise<unknown>,
 ): Promise<RunReport> {
   const dir = runDir(task, run);
   const facts = readRunFacts(dir);
   const runtime = runtimes[facts?.runtime ?? 'command'];
-  let [scanned, replied] = [0, false];
+  const progress = new AgentProgress(dir, runtime, silenceMs);
+  const silentMark = join(dir, 'silent');
+  let replyReported = false;
 
   async function onTick(): Promise<void> {
-    if (!onReply || replied) return;
-    const { bytes } = readRange(stdoutOf(dir), scanned, SCAN_BYTES);
-    scanned += bytes.lastIndexOf('\n') + 1 || (bytes.length === SCAN_BYTES ? SCAN_BYTES : 0);
-    if (!bytes.toString().split('\n').some(runtime.showsReply)) return;
-    await onReply();
-    replied = true;
+    progress.update();
+    if (progress.replied && !replyReported) {
+      await onReply?.();
+      replyReported = true;
+    }
+    if (progress.stall === 'silent') writeFileSync(silentMark, '');
+    if (progress.stall) await terminateDetached(dir);
   }
 
   async function reportOn(ending: ProcessEnding): Promise<RunReport> {
@@ -86,13 +96,17 @@ export async function watchAgent(
       live: { role: (facts?.kind ?? 'developer') as Role, dir, env },
     });
     if (report.stop === 'auth') report.reason += withheldHint(env, profile, runtime.login);
+    if (report.stop === 'interrupted' && existsSync(silentMark))
+      report.reason = `It was ended after ${formatDuration(silenceMs)} with no output and no command at work (limits.silence).`;
+    if (report.stop === 'finished' && facts?.kind === 'reviewer' && !report.review)
+      report.reviewProblem ??= reviewProblemInText(report.summary);
     if (ending.ended !== 'timed_out') return report;
     const reason = `It ran past its limit of ${formatDuration(limitMs)}.`;
     return { ...report, stop: 'failed', review: undefined, reason };
   }
 
   markIntactIfWriterAlive(task);
-  const ending = await watchDetached(dir, { limitMs, signal, onTick });
+  const ending = await watchDetached(dir, { limitMs, signal, onTick, isWaiting: () => progress.hasEndedTurn });
   await terminateDetached(dir);
   cleanUpAfterRun(dir);
   await markRunFlushed(task);
