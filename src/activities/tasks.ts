@@ -1,19 +1,31 @@
 import { cancellationSignal } from '@temporalio/activity';
-import type { CommitResult } from '../adapters/git/commit-worktree';
 import type { RunReport } from '../domain/agent/agent';
-import type { Continuity, PromptInput, StepInput, Workspace } from '../domain/task/activity-inputs';
+import type {
+  BaseCheck,
+  CommitResult,
+  Continuity,
+  PromptInput,
+  StepInput,
+  Workspace,
+} from '../domain/task/activity-inputs';
+import type { RepoSettings } from '../domain/task/state';
 import type { RunningStep } from '../domain/task/task';
 import { SECOND } from '../domain/time';
 import { updateAccount } from '../engine/accounts/accounts';
 import type { Engine } from '../engine/engine';
 import { leaveSlot } from '../engine/tasks/agent-slot';
+import type { BaseCheckRequest } from '../engine/tasks/base-check';
+import { checkBase } from '../engine/tasks/base-check';
 import type { FrozenProfiles } from '../engine/tasks/frozen-profiles';
 import { freezeProfiles } from '../engine/tasks/frozen-profiles';
+import { refreezeRepoSettings } from '../engine/tasks/repo-settings';
 import { stopRuns } from '../engine/tasks/runs/runs';
 import { type AgentStep, startAgent, startScript } from '../engine/tasks/runs/start';
 import type { ScriptEnding, WatchedAgent, WatchedRun } from '../engine/tasks/runs/watch';
 import { watchAgent, watchScript } from '../engine/tasks/runs/watch';
-import { branchHead, cleanUpTask, commitWork, prepareWorkspace } from '../engine/tasks/workspace/workspace';
+import type { CommitRequest } from '../engine/tasks/workspace/commit';
+import { commitWork } from '../engine/tasks/workspace/commit';
+import { branchHead, cleanUpTask, mergeFixedBase, prepareWorkspace } from '../engine/tasks/workspace/workspace';
 import { stoppable, stopSteps } from './stoppable';
 
 // An operator is waiting. Work that is not committed in time stays in the worktree.
@@ -22,7 +34,10 @@ const SAVE_LIMIT_MS = 5 * SECOND;
 export interface TaskActivities {
   prepareWorkspace(input: StepInput): Promise<Workspace>;
   /** Commits what the developer left uncommitted. Returns undefined if the worktree is missing or incomplete. */
-  commitWork(input: StepInput, unfinished: boolean): Promise<CommitResult | undefined>;
+  commitWork(input: StepInput, request: Omit<CommitRequest, 'signal'>): Promise<CommitResult | undefined>;
+  checkBase(input: StepInput, request: BaseCheckRequest): Promise<BaseCheck>;
+  mergeFixedBase(input: StepInput): Promise<boolean>;
+  refreezeRepoSettings(input: StepInput): Promise<RepoSettings | undefined>;
   branchHead(input: StepInput): Promise<string | undefined>;
   clearAway(input: StepInput): Promise<void>;
   startAgent(input: PromptInput, step: AgentStep, continuity: Continuity, resume?: string): Promise<void>;
@@ -38,8 +53,15 @@ export interface TaskActivities {
 
 export const taskActivities = (engine: Engine): TaskActivities => ({
   prepareWorkspace: (input) => stoppable(input.task.id, () => prepareWorkspace(input)),
-  commitWork: (input, unfinished) =>
-    stoppable(input.task.id, () => commitWork(input, unfinished), unfinished ? SAVE_LIMIT_MS : undefined),
+  commitWork: (input, request) =>
+    stoppable(
+      input.task.id,
+      (signal) => commitWork(input, { ...request, signal }),
+      request.unfinished ? SAVE_LIMIT_MS : undefined,
+    ),
+  checkBase: (input, request) => stoppable(input.task.id, (signal) => checkBase(input, request, signal)),
+  mergeFixedBase: (input) => stoppable(input.task.id, () => mergeFixedBase(input)),
+  refreezeRepoSettings,
   branchHead,
   clearAway: cleanUpTask,
   startAgent: (input, step, continuity, resume) =>

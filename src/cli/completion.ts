@@ -1,8 +1,9 @@
 // The shells' scripts only pass on what has been typed, so they never go out of date.
+
 import type { Command, Option } from 'commander';
 import { call } from '../client/call';
 import { PRIORITIES } from '../domain/pool/ticket';
-import { CHOICES, TASK_STATUSES } from '../domain/task/task';
+import { ALL_CHOICES, TASK_STATUSES } from '../domain/task/task';
 import { SYMPTOMS } from './help/symptoms';
 import { buildProgram, commandAt } from './main';
 import { commandName } from './usage';
@@ -45,7 +46,7 @@ const toolNames: CandidateSource = async () => (await import('../operations/cata
 /** The completions for a placeholder, keyed by `GROUP PLACEHOLDER` or by the placeholder alone. */
 const VALUES: Record<string, CandidateSource> = {
   'task id': taskIds,
-  'task choice': () => Object.values(CHOICES).flat(),
+  'task choice': () => ALL_CHOICES,
   'task status': () => TASK_STATUSES,
   'prune ids': taskIds,
   'stack id': async () => (await call('stack list', {}, quickCallOptions())).leases.map(({ lease_id }) => lease_id),

@@ -12,7 +12,7 @@ import { pidSpaceOf } from '../system/processes/pid-space';
 import { markInDoubt } from './in-doubt';
 import type { Starter } from './starter';
 
-export interface CallOptions {
+export interface CallOptions extends Pick<Caller, 'typed'> {
   cwd?: string;
   env?: Env;
   /** The request id. Reuse it to repeat a call without repeating its effect. */
@@ -75,6 +75,7 @@ async function repeatUntilAnswered<N extends OperationName>(
     request,
     cwd,
     env,
+    typed: options.typed,
     pid: process.pid,
     pidSpace: pidSpaceOf('self'),
     startedAt: Date.now(),

@@ -13,6 +13,8 @@ export interface Caller {
   startedAt: number;
   /** The periods during which the caller could not connect. */
   outages: Outage[];
+  /** Set by the CLI, whose `env` is that of a shell. A program's or a page's may lack what a build needs. */
+  typed?: boolean;
   /** Set when another host forwards the call; `cwd` and `pid` then mean nothing. */
   from?: { host: string; by: string };
 }

@@ -54,7 +54,19 @@ function pullStateOf(flags: DeliveryFlags, head: string | null): PullState {
 function deliveryFromFlags(stored: Delivery & DeliveryFlags & { retargeted?: string }, head: string | null): Delivery {
   const { to, after, accounts, answered, ciRepairs, conflictRepairs, pushed = null, retargeted = null } = stored;
   const pull = pullStateOf(stored, head);
-  return { to, after, accounts, answered, ciRepairs, conflictRepairs, pushed, retargetedHead: retargeted, pull };
+  // It did not note whose commits were pushed, so all count as others'.
+  return {
+    to,
+    after,
+    accounts,
+    answered,
+    ciRepairs,
+    conflictRepairs,
+    pushed,
+    foreignHead: pushed,
+    retargetedHead: retargeted,
+    pull,
+  };
 }
 
 function fromVersion0({ force, ...stored }: TaskState & { force?: boolean }): TaskState {
@@ -70,6 +82,11 @@ function fromVersion0({ force, ...stored }: TaskState & { force?: boolean }): Ta
     ...freshBudgets(state.limits),
     ...state,
     limits: { ...NEWER_LIMITS, ...state.limits },
+    summaries: state.task.summary ? [{ round: state.task.round, text: state.task.summary }] : [],
+    forReviewer: [],
+    awaitsPlan: state.stage === 'plan' || (state.stage === 'closed' && !state.developed && Boolean(state.task.plan)),
+    answerOnly: false,
+    acceptedPaths: [],
     pendingResume: force ? { at: Date.now() } : undefined,
     delivery: state.delivery && deliveryFromFlags(state.delivery, state.task.head),
   };

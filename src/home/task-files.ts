@@ -19,3 +19,6 @@ export const runCount = (id: string): number => Number.parseInt(runsOf(id).at(-1
 /** Lists for git to ignore: of the files in `copy`, and of those together with the scripts' leftovers. */
 export const copiesFile = (id: string): string => taskFile(id, 'excludes');
 export const leftoversFile = (id: string): string => taskFile(id, 'leftovers');
+
+export const baseCheckPath = (id: string): string => inHome('base-checks', id);
+export const baseResultFile = (key: string): string => inHome('base-results', key);

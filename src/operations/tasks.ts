@@ -1,14 +1,6 @@
 import { z } from 'zod';
 import { count, duration, name, word } from '../config/fields';
-import {
-  CHOICES,
-  type Choice,
-  type InboxItem,
-  TASK_STATUSES,
-  type Task,
-  type TaskRow,
-  TEXT_LIMITS,
-} from '../domain/task/task';
+import { ALL_CHOICES, type InboxItem, TASK_STATUSES, type Task, type TaskRow, TEXT_LIMITS } from '../domain/task/task';
 import { described, id, type Operation } from './operation';
 
 const text = (maxLength: number): z.ZodString =>
@@ -25,7 +17,6 @@ const body = text(TEXT_LIMITS.body);
 const accept = z.array(nonEmptyText(TEXT_LIMITS.criterion)).max(TEXT_LIMITS.criteria).describe('Acceptance criteria');
 const note = nonEmptyText(TEXT_LIMITS.note).describe('A note for the agent');
 const profiles = { developer: name.optional().describe('A profile'), reviewer: name.optional().describe('A profile') };
-const choices = [...new Set(Object.values(CHOICES).flat())] as [Choice, ...Choice[]];
 
 const oneTask = z.object({ task_id: z.string(), task: described<Task>('The task') });
 
@@ -138,7 +129,7 @@ export const taskOperations = {
     description: "Answer a task's open action with one of its choices.",
     input: z.strictObject({
       id,
-      choice: word(choices),
+      choice: word(ALL_CHOICES),
       note: note.optional(),
       opened_at: z.string().max(40).optional().describe('Refuse unless the open action is still the one opened then'),
     }),

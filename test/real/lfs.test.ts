@@ -2,7 +2,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { commitWorktree } from '../../src/adapters/git/commit-worktree';
 import { pushCommit } from '../../src/adapters/git/remote';
 import { addWorktree } from '../../src/adapters/git/worktree';
 import { tryRemote } from '../../src/domain/remote/fault';

@@ -1,8 +1,12 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { LaybyError } from '../../domain/errors';
 import type { Env } from '../../domain/process';
+import { writeAtomic } from '../../system/files';
 import { outputOf, tryGit } from './git';
 
 export interface Checkout {
+  /** In a bare repository, its git folder. */
   root: string;
   /** The git folder that all its worktrees share. */
   gitDir: string;
@@ -30,9 +34,25 @@ export const rootOf = (cwd: string, env: Env): Promise<string> => revParse(cwd, 
 
 /** The user's checkout that holds `cwd`. */
 export async function inspectCheckout(cwd: string, env: Env): Promise<Checkout> {
-  const args = ['--path-format=absolute', '--show-toplevel', '--git-common-dir', 'HEAD', '--abbrev-ref', 'HEAD'];
-  const [root = '', gitDir = '', head = '', branch = ''] = (await revParse(cwd, env, ...args)).split('\n');
+  const args = ['--path-format=absolute', '--git-common-dir', 'HEAD', '--is-bare-repository', '--abbrev-ref', 'HEAD'];
+  const [gitDir = '', head = '', bare, branch = ''] = (await revParse(cwd, env, ...args)).split('\n');
+  const root = bare === 'true' ? gitDir : await rootOf(cwd, env);
   return { root, gitDir, head, branch: branch === 'HEAD' ? head : branch };
+}
+
+/** Writes files of a commit into `folder`, for a repository that has no checkout. */
+export async function exportFiles(
+  gitDir: string,
+  env: Env,
+  commit: string,
+  paths: string[],
+  folder: string,
+): Promise<void> {
+  rmSync(folder, { recursive: true, force: true });
+  for (const path of paths) {
+    const { code, stdout } = await tryGit(gitDir, env, 'cat-file', 'blob', `${commit}:${path}`);
+    if (code === 0) writeAtomic(join(folder, path), stdout);
+  }
 }
 
 /** Resolves a branch or other revision to a commit; undefined if there is none. */

@@ -1,21 +1,43 @@
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../../domain/process';
 import { isBlank, isTruncated } from '../../system/blank-files';
+import { unlessInaccessible } from '../../system/files';
 import { extendExcludes } from './excludes';
-import { gitPaths } from './git';
+import { gitPaths, isGitFolder } from './git';
 
 async function listCopies(repo: string, env: Env, patterns: string[]): Promise<string[]> {
+  if (isGitFolder(repo)) return [];
   const specs = patterns.flatMap((pattern) => [`:(glob)${pattern}`, `:(glob)${pattern.replace(/\/$/, '')}/**`]);
   return gitPaths(repo, env, 'ls-files', '--others', '-z', '--', ...specs);
 }
 
-const copy = (repo: string, worktree: string, file: string): void =>
-  cpSync(join(repo, file), join(worktree, file), { recursive: true, dereference: true });
+const copy = (repo: string, worktree: string, file: string, dereference = false): void => {
+  rmSync(join(worktree, file), { recursive: true, force: true });
+  cpSync(join(repo, file), join(worktree, file), {
+    recursive: true,
+    preserveTimestamps: true,
+    dereference,
+    verbatimSymlinks: !dereference,
+  });
+};
+
+/** Whether a copied link would lead nowhere from the worktree, or back into the user's checkout. */
+function linkWouldMislead(repo: string, worktree: string, file: string): boolean {
+  if (!lstatSync(join(repo, file)).isSymbolicLink() || !existsSync(join(repo, file))) return false;
+  const target = unlessInaccessible(() => realpathSync(join(worktree, file)));
+  return !target || (target.startsWith(`${realpathSync(repo)}/`) && !target.startsWith(`${realpathSync(worktree)}/`));
+}
+
+function isNewer(source: string, target: string): boolean {
+  const copied = unlessInaccessible(() => lstatSync(target));
+  // A copy's time is rounded.
+  return !copied || (unlessInaccessible(() => statSync(source).mtimeMs) ?? 0) > copied.mtimeMs + 1;
+}
 
 /**
- * Copies the untracked files that match `patterns` from the user's checkout into a worktree, and lists them in
- * `excludes`, beside the user's own global list. They are usually secrets, and not always in a .gitignore.
+ * Copies the untracked files that match `patterns` from the user's checkout into a worktree, unless its copy is as new.
+ * It lists them in `excludes`, beside the user's own global list: they are usually secrets, and not always ignored.
  */
 export async function copyUntracked(
   repo: string,
@@ -24,9 +46,14 @@ export async function copyUntracked(
   worktree: string,
   excludes: string,
 ): Promise<void> {
-  const files = await listCopies(repo, env, patterns);
+  const listed = await listCopies(repo, env, patterns);
+  // The branch may track what the user's checkout does not.
+  const tracked = new Set(listed.length > 0 ? await gitPaths(worktree, env, 'ls-files', '-z') : []);
+  const files = listed.filter((file) => !tracked.has(file));
   await extendExcludes(repo, env, files, excludes);
-  for (const file of files) copy(repo, worktree, file);
+  const outdated = files.filter((file) => isNewer(join(repo, file), join(worktree, file)));
+  for (const file of outdated) copy(repo, worktree, file);
+  for (const file of outdated) if (linkWouldMislead(repo, worktree, file)) copy(repo, worktree, file, true);
 }
 
 /** Rewrites `excludes` if it is damaged, or secrets would be committed, and copies blank files again. */

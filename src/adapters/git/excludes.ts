@@ -8,8 +8,7 @@ import { tryGit } from './git';
 export async function extendExcludes(cwd: string, env: Env, paths: string[], file: string): Promise<void> {
   const configured = (await tryGit(cwd, env, 'config', '--path', 'core.excludesFile')).stdout.trim();
   const current = configured || join(env.XDG_CONFIG_HOME ?? join(env.HOME ?? '/', '.config'), 'git/ignore');
-  // A pattern cannot hold a line break, so a wildcard stands for one.
-  const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}`);
+  const patterns = paths.map(excludePattern);
   writeAtomic(file, `${[readText(current) ?? '', ...patterns].join('\n')}\n`);
 }
 
@@ -26,3 +25,6 @@ export function withGitSettings(env: Env, settings: Record<string, string>): Env
 /** `env` with variables that make every git command, including the agent's, ignore the files in `excludes`. */
 export const withExcludesFile = (env: Env, excludes: string): Env =>
   withGitSettings(env, { 'core.excludesFile': excludes });
+
+/** The pattern for exactly this path. A pattern cannot hold a line break, so a wildcard stands for one. */
+export const excludePattern = (path: string): string => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}`;

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { cpSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -31,13 +31,18 @@ export async function killGitCommands(label: string): Promise<void> {
   await Promise.all(leaders.map(({ pid }) => endProcessGroup(pid)));
 }
 
+export const isGitFolder = (path: string): boolean =>
+  !existsSync(join(path, '.git')) && ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(path, name)));
+
 /** Runs git with no hooks or prompts; the caller reads `code`. */
 export async function runGit(cwd: string, env: Env, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
   const owner = gitOwner.getStore();
   owner?.signal.throwIfAborted();
   const settings = [...SETTINGS, ...(owner ? [`layby.owner=${owner.label}`] : [])].flatMap((each) => ['-c', each]);
   const gitEnv = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(owner && markEnv(owner.label)) };
-  return exec('git', ['-C', cwd, ...settings, ...args], { ...options, cwd: '/', env: { ...env, ...gitEnv } });
+  // Under `safe.bareRepository`, git does not discover a git folder; it has to be named.
+  const place = ['-C', cwd, ...(isGitFolder(cwd) ? [`--git-dir=${cwd}`] : [])];
+  return exec('git', [...place, ...settings, ...args], { ...options, cwd: '/', env: { ...env, ...gitEnv } });
 }
 
 export const tryGit = (cwd: string, env: Env, ...args: string[]): Promise<ExecResult> => runGit(cwd, env, args);
@@ -84,3 +89,24 @@ export async function withScratchIndex<T>(env: Env, work: (env: Env) => Promise<
     await rm(folder, { recursive: true, force: true });
   }
 }
+
+/** `git` for a command that reads its standard input. */
+export const gitWithInput = async (cwd: string, env: Env, input: string, ...args: string[]): Promise<string> =>
+  outputOf(await runGit(cwd, env, args, { input }), `git ${args[0]}`);
+
+/** A command's output; undefined if it failed or printed nothing. */
+export async function gitAnswer(cwd: string, env: Env, ...args: string[]): Promise<string | undefined> {
+  const { code, stdout } = await runGit(cwd, env, args);
+  return (code === 0 && stdout.replace(/\n$/, '')) || undefined;
+}
+
+export const isConfigOn = async (cwd: string, env: Env, key: string): Promise<boolean> =>
+  (await gitAnswer(cwd, env, 'config', '--type=bool', key)) === 'true';
+
+const PATHS_PER_CALL = 500;
+
+/** Splits paths so that no command line gets too long. */
+export const inBatches = (paths: string[]): string[][] =>
+  Array.from({ length: Math.ceil(paths.length / PATHS_PER_CALL) }, (_, index) =>
+    paths.slice(index * PATHS_PER_CALL, (index + 1) * PATHS_PER_CALL),
+  );

@@ -1,5 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Env } from '../../domain/process';
-import { gitPaths, gitSucceeds, outputOf, tryGit, withIdentity } from './git';
+import { readText } from '../../system/files';
+import { gitAnswer, gitPaths, gitSucceeds, inBatches, outputOf, tryGit, withIdentity } from './git';
+import { adminDirOf } from './worktree';
 
 export const isAncestor = (cwd: string, env: Env, older: string, newer: string): Promise<boolean> =>
   gitSucceeds(cwd, env, 'merge-base', '--is-ancestor', older, newer);
@@ -30,4 +34,23 @@ export async function concludeMerge(worktree: string, env: Env): Promise<void> {
     await tryGit(worktree, await withIdentity(worktree, env), 'commit', '-q', '--no-edit'),
     'Concluding a merge',
   );
+}
+
+export const isRebasing = (worktree: string): boolean =>
+  ['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(adminDirOf(worktree), name)));
+
+/** The commits that are being merged in. `MERGE_HEAD` is a plain file in every kind of repository. */
+export const mergeHeads = (worktree: string): string[] =>
+  readText(join(adminDirOf(worktree), 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,}/gm) ?? [];
+
+export const mergeSubject = (worktree: string): string =>
+  readText(join(adminDirOf(worktree), 'MERGE_MSG'))?.split('\n')[0] || 'Merge';
+
+export async function filesWithConflictMarkers(worktree: string, env: Env): Promise<string[]> {
+  const found: string[] = [];
+  for (const some of inBatches(await conflictedFiles(worktree, env))) {
+    const search = ['--literal-pathspecs', 'grep', '-lz', '--no-color', '-E', '^(<{7}|>{7}) ', '--', ...some];
+    found.push(...((await gitAnswer(worktree, env, ...search)) ?? '').split('\0').filter(Boolean));
+  }
+  return [...new Set(found)];
 }

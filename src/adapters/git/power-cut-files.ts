@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Env } from '../../domain/process';
 import { isBlank } from '../../system/blank-files';
 import { unlessInaccessible } from '../../system/files';
-import { git, gitPaths } from './git';
+import { git, gitPaths, inBatches } from './git';
 
 /** The time in which writes may have been lost. */
 export interface Period {
@@ -13,14 +13,10 @@ export interface Period {
   until: number;
 }
 
-const PATHS_PER_CALL = 500;
-
 async function gitInBatches(worktree: string, env: Env, args: string[], paths: string[]): Promise<string[]> {
   const lines: string[] = [];
-  for (let at = 0; at < paths.length; at += PATHS_PER_CALL) {
-    const batch = paths.slice(at, at + PATHS_PER_CALL);
+  for (const batch of inBatches(paths))
     lines.push(...(await git(worktree, { ...env, GIT_LITERAL_PATHSPECS: '1' }, ...args, '--', ...batch)).split('\n'));
-  }
   return lines;
 }
 

@@ -4,7 +4,7 @@ import { oneLine } from '../../domain/text';
 import { inTurn } from '../../system/in-turn';
 import type { ExecResult } from '../../system/processes/exec';
 import { resolveCommit } from './checkout';
-import { gitSucceeds, tryGit } from './git';
+import { gitAnswer, gitSucceeds, tryGit } from './git';
 
 const NO_ACCESS =
   /Permission denied|Permission to .* denied|Authentication failed|could not read (?:Username|Password)|Host key verification|Repository not found|returned error: 40[134]|does not appear to be a git repository|Authorization error|Git credentials for \S+ not found/i;
@@ -31,12 +31,18 @@ export function gitFault({ stderr }: Pick<ExecResult, 'stderr'>, what: string): 
 }
 
 /** Fetches a remote's branch and returns its commit; undefined if the remote has no such branch. */
-export function fetchBranch(gitDir: string, env: Env, remote: string, branch: string): Promise<string | undefined> {
+export function fetchBranch(
+  gitDir: string,
+  env: Env,
+  remote: string,
+  branch: string,
+  from: string = remote,
+): Promise<string | undefined> {
   const trackingRef = `refs/remotes/${remote}/${branch}`;
   const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
   return inTurn(`${gitDir} ${trackingRef}`, async () => {
     const spec = `+refs/heads/${branch}:${trackingRef}`;
-    const result = await tryGit(gitDir, { ...env, LC_ALL: 'C' }, 'fetch', ...flags, '--', remote, spec);
+    const result = await tryGit(gitDir, { ...env, LC_ALL: 'C' }, 'fetch', ...flags, '--', from, spec);
     if (result.code === 0) return resolveCommit(gitDir, env, trackingRef);
     if (result.stderr.includes("couldn't find remote ref")) return undefined;
     throw new RemoteFault(gitFault(result, 'git fetch'));
@@ -51,10 +57,29 @@ async function pushLargeFiles(cwd: string, env: Env, remote: string, commit: str
   if (code !== 0) throw new RemoteFault(gitFault({ stderr: stdout + stderr }, 'git lfs push'));
 }
 
-/** Pushes exactly `commit`, after the large files that it points to, and never with force. */
-export async function pushCommit(cwd: string, env: Env, remote: string, commit: string, branch: string): Promise<void> {
+/** `fetchBranch` from where pushes go, which `pushurl` can make another repository. */
+export async function fetchPushedBranch(
+  gitDir: string,
+  env: Env,
+  remote: string,
+  branch: string,
+): Promise<string | undefined> {
+  const urls = await gitAnswer(gitDir, env, 'config', '--get-all', `remote.${remote}.pushurl`);
+  return fetchBranch(gitDir, env, remote, branch, urls?.split('\n')[0]);
+}
+
+/** Pushes exactly `commit`, after the large files that it points to. It may replace only the commit `replacing`. */
+export async function pushCommit(
+  cwd: string,
+  env: Env,
+  remote: string,
+  commit: string,
+  branch: string,
+  replacing?: string,
+): Promise<void> {
   await pushLargeFiles(cwd, env, remote, commit);
-  const args = ['--no-follow-tags', '--', remote, `${commit}:refs/heads/${branch}`];
+  const lease = replacing ? [`--force-with-lease=refs/heads/${branch}:${replacing}`] : [];
+  const args = [...lease, '--no-follow-tags', '--', remote, `${commit}:refs/heads/${branch}`];
   const result = await tryGit(cwd, { ...env, LC_ALL: 'C' }, 'push', ...args);
   if (result.code !== 0) throw new RemoteFault(gitFault(result, 'git push'));
 }

@@ -6,7 +6,7 @@ import { setImmediate } from 'node:timers/promises';
 import { inflateSync } from 'node:zlib';
 import type { Env } from '../../domain/process';
 import { isTruncated } from '../../system/blank-files';
-import { errorCode, readText, unlessDamaged, unlessMissing, writeAtomic } from '../../system/files';
+import { errorCode, readText, unlessDamaged, unlessInaccessible, unlessMissing, writeAtomic } from '../../system/files';
 import { log } from '../../system/log';
 import type { ExecResult } from '../../system/processes/exec';
 import { resolveCommit } from './checkout';
@@ -130,7 +130,7 @@ export async function repairBranch(task: TaskBranch, env: Env): Promise<void> {
   }
   if (tipIntact || newest === tip?.stdout.trim()) return;
   log(`${ref} in ${git_dir} was damaged${broken.length > 0 ? ` (${broken.join(', ')})` : ''}, and is put on ${newest}`);
-  for (const file of [ref, `${ref}.lock`]) rmSync(join(git_dir, file), { force: true });
+  for (const file of [ref, `${ref}.lock`]) unlessInaccessible(() => rmSync(join(git_dir, file)));
   await git(git_dir, env, 'update-ref', ref, newest);
 }
 

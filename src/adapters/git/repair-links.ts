@@ -5,6 +5,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { isBlank, isTruncated } from '../../system/blank-files';
 import { readText, unlessDamaged, unlessMissing, writeAtomic } from '../../system/files';
 
+/** With reftable, the file `HEAD` only stands in for the ref. */
+const REFTABLE_PLACEHOLDER = '.invalid';
+
 const adminDirs = (gitDir: string): string[] =>
   (unlessMissing(() => readdirSync(join(gitDir, 'worktrees'))) ?? []).map((name) => join(gitDir, 'worktrees', name));
 
@@ -55,7 +58,10 @@ export function repairLinks(gitDir: string, worktree: string, branch: string): b
     rewriteIfTruncated(link, `gitdir: ${admin}`),
     rewriteIfTruncated(join(admin, 'gitdir'), linkAt(worktree)),
     rewriteIfTruncated(join(admin, 'commondir'), '../..'),
-    rewriteIfTruncated(join(admin, 'HEAD'), `ref: refs/heads/${branch}`),
+    rewriteIfTruncated(
+      join(admin, 'HEAD'),
+      `ref: refs/heads/${existsSync(join(admin, 'reftable')) ? REFTABLE_PLACEHOLDER : branch}`,
+    ),
     hasDamagedIndex(admin),
   ].includes(true);
 }

@@ -156,11 +156,12 @@ function registerControlCommands(task: Command): void {
   );
   action<NoteOptions>(
     withNote(task.command('resume <id>').description('have a parked or waiting task try at once')),
-    async ([id], { note }) => briefReply(await call('task resume', { id, note }), 'Resumed'),
+    async ([id], { note }) => briefReply(await call('task resume', { id, note }, { typed: true }), 'Resumed'),
   );
   action<NoteOptions, [string, string]>(
     withNote(task.command('resolve <id> <choice>').description("answer a task's open action")),
-    async ([id, choice], { note }) => briefReply(await call('task resolve', { id, choice, note }), 'Answered'),
+    async ([id, choice], { note }) =>
+      briefReply(await call('task resolve', { id, choice, note }, { typed: true }), 'Answered'),
   );
   action<Required<NoteOptions>>(
     task

@@ -39,6 +39,7 @@ export const renderInbox = (items: InboxItem[]): string =>
 export function nextFor(task: Task): string {
   const { id, action, waiting, branch, repo } = task;
   if (action) return next(answerCommand(id, action));
+  if (task.status === 'done' && task.head === task.base_commit) return next('nothing; its summary is its answer');
   if (task.status === 'done' && !task.pr)
     return next(`layby task diff ${id}, then git -C ${shellQuote(repo)} merge ${branch}`);
   if (task.status === 'closed' && task.events.slice(-3).some(({ type }) => type === 'work_not_committed'))

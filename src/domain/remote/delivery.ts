@@ -42,6 +42,8 @@ export interface Delivery {
   pull: PullState;
   /** The last commit known to be on the remote branch. */
   pushed: string | null;
+  /** The latest commit on the remote branch that layby did not push. No push may drop it. */
+  foreignHead: string | null;
   /** The commit that was on GitHub when the base changed, which starts no new checks. */
   retargetedHead: string | null;
   /** The developer's summary of each published commit. */
@@ -61,6 +63,7 @@ export const newDelivery = (to: Destination, after = 0): Delivery => ({
   after,
   pull: { state: 'none' },
   pushed: null,
+  foreignHead: null,
   retargetedHead: null,
   accounts: [],
   answered: [],
@@ -161,3 +164,5 @@ export interface MovedBranch {
 
 /** A pull request's new base branch, and the merge base with it. */
 export type Retarget = Pick<Task, 'base' | 'base_commit'>;
+
+export const EARLIER_WORK = 'the work of the tasks that this one comes after';

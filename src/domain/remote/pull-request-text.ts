@@ -27,9 +27,11 @@ export function pullRequestDescription(task: Task, accounts: Delivery['accounts'
   );
 }
 
-export const reviewComment = ({ head, profile, summary, findings }: Task['reviews'][number]): string =>
+export const reviewComment = ({ head, profile, verdict, summary, findings }: Task['reviews'][number]): string =>
   paragraphs(
-    `**The reviewing agent \`${profile}\` approved ${head}.**`,
+    verdict === 'approved'
+      ? `**The reviewing agent \`${profile}\` approved ${head}.**`
+      : `**The reviewing agent \`${profile}\` asked for changes to ${head}, and a person accepted it as it is.**`,
     asPlainMarkdown(summary),
     bullets(findings.map(findingText)),
   );

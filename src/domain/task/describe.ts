@@ -28,6 +28,7 @@ export function describeTask({ status, waiting, action, running }: TaskRow): str
   if (action) return `needs you: ${ACTION_LABELS[action.type]}`;
   if (waiting)
     return `waiting for ${WAITS_FOR[waiting.reason]}${waiting.until ? ` until ${localTime(waiting.until)}` : ''}`;
+  if (running?.kind === 'baseline') return 'checking the base';
   if (running?.kind === 'install' || running?.kind === 'setup') return `running ${running.kind}`;
   return running?.profile ? `${status} (${running.profile})` : status;
 }
@@ -77,6 +78,18 @@ function sentenceFor(event: TaskEvent): string {
       return 'no longer needs you';
     case 'denied':
       return `the ${event.role} was denied`;
+    case 'accepted':
+      return `${event.what} accepted as it is`;
+    case 'check_flaky':
+      return 'the check is flaky: it failed, and then passed';
+    case 'base_checked':
+      return event.result === 'unknown'
+        ? 'the check could not be run on the base'
+        : `the check ${event.result} on the base`;
+    case 'files_left_out':
+      return `left out of the commit: ${event.paths.join(', ')}`;
+    case 'hook_refused':
+      return `the ${event.hook} hook refused the commit`;
     case 'retrying':
       return `retry ${event.retry}`;
     default:

@@ -2,7 +2,8 @@
 
 import type { Review, Role, StopKind } from '../agent/agent';
 import type { IssueProgress } from '../remote/issue';
-import type { ActionType, Choice } from './task';
+import type { BaseCheck } from './activity-inputs';
+import type { Acceptance, ActionType, Choice } from './task';
 
 interface Swap {
   role: 'developer' | 'reviewer';
@@ -19,6 +20,11 @@ type Details =
   | ({ type: 'reassigned'; changes: Swap[] } & Partial<Swap>)
   | { type: 'resumed' | 'resolved'; choice?: Choice }
   | { type: 'escalated' | 'withdrawn'; action: ActionType }
+  | { type: 'accepted'; what: Acceptance['what'] }
+  | { type: 'check_flaky' | 'base_merged' }
+  | { type: 'base_checked'; result: BaseCheck['result'] }
+  | { type: 'files_left_out'; paths: string[] }
+  | { type: 'hook_refused'; hook: string }
   | { type: 'retrying'; retry: number }
   | { type: 'run_started'; role: Role; profile: string; round: number; resumed?: true; fallback_for?: string }
   | { type: 'run_ended'; role: Role; profile: string; stop: StopKind; until?: string }

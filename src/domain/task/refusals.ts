@@ -3,8 +3,7 @@ import type { Failure } from '../errors';
 import { notAllowed } from '../requests';
 import { type Choice, isFinished, type Task } from './task';
 
-const isAgentRunning = ({ running }: Task): boolean =>
-  running !== null && !['install', 'setup', 'check'].includes(running.kind);
+const isAgentRunning = ({ running }: Task): boolean => running?.profile !== undefined;
 
 export const refuseFinished = (task: Task): Failure | undefined =>
   isFinished(task)

@@ -76,7 +76,7 @@ export interface TaskState {
   started: boolean;
   /** Whether a developer has run, in which case a new conversation needs a hand-over note. */
   developed: boolean;
-  /** From layby.yaml as it was at `task add`. */
+  /** From layby.yaml as it was at `task add`, or at the last `resume` or `retry`. */
   frozen: RepoSettings & { rounds: number };
   limits: Limits;
   profiles: Record<string, ProfileInfo>;
@@ -107,6 +107,23 @@ export interface TaskState {
   invalidVerdict?: PromptSection;
   /** Notes from people, included in every prompt. */
   notes: string[];
+  /** What the developer said at the end of each finished run, for the reviewer. */
+  summaries: { round: number; text: string }[];
+  /** What the reviewer should know of the present commit, such as a flaky check. */
+  forReviewer: PromptSection[];
+  /** It has a planner, and no plan has been approved yet. */
+  awaitsPlan: boolean;
+  /** Whether the branch's files equal the base's, so that the developer's answer is all of the work. */
+  answerOnly: boolean;
+  /** The files of the last commit, and the last failure of `check` that the developer was told of. */
+  tree?: string;
+  failedCheck?: { tree?: string; log: string };
+  /** The paths that the developer was last told had been left out of the commit. */
+  leftOutBefore?: string[];
+  /** What a person has accepted: these paths, a refusal by the hooks, and `check` failing as it does on the base. */
+  acceptedPaths: string[];
+  skipsHooks?: boolean;
+  acceptsRedBase?: boolean;
   runs: number;
   /** Reviews before this round no longer count as failing to converge: a person has seen them. */
   convergeFrom: number;
@@ -123,7 +140,7 @@ export interface TaskState {
   /** The current back-off, if any. */
   backoff?: { reason: 'throttled' | 'outage'; until: number; detail: string };
   /** A `resume` that no step has used yet. It ends a wait on a condition, and bypasses caps known `at` that time. */
-  pendingResume?: { at: number };
+  pendingResume?: { at: number; isForAgent?: boolean };
   /** The developer has finished, so a failed commit is retried without a new run, unless a note or edit follows. */
   awaitsCommit?: boolean;
   /** Set when the workflow is started only to close the task; names who closed it. */
@@ -146,6 +163,11 @@ export interface TaskRequests {
 
 export const statusOf = ({ task, stage, started }: TaskState): TaskStatus =>
   task.action ? 'needs_human' : started || stage === 'closed' ? STATUS_IN[stage] : 'queued';
+
+/** Adds a section to the developer's next prompt, in place of an earlier one with its heading. */
+export function setMessage(state: TaskState, message: PromptSection): void {
+  state.messages = [...state.messages.filter(({ heading }) => heading !== message.heading), message];
+}
 
 export const profileFor = ({ developer, reviewer }: Task, role: Role): string =>
   role === 'reviewer' ? reviewer : developer;

@@ -32,7 +32,17 @@ export const CHOICES = {
   final_review: ['merge', 'repair', 'close'],
 } as const;
 export type ActionType = keyof typeof CHOICES;
-export type Choice = (typeof CHOICES)[ActionType][number];
+/** The choices of `attempts_exhausted` where the work can also go on as it is. */
+export const CHOICES_WITH_ACCEPT = ['retry', 'accept', 'close'] as const;
+export type Choice = (typeof CHOICES)[ActionType][number] | 'accept';
+export const ALL_CHOICES = [...new Set([...Object.values(CHOICES).flat(), 'accept'])] as [Choice, ...Choice[]];
+
+/** An objection that a person has overruled. */
+export interface Acceptance {
+  what: 'check' | 'review' | 'files' | 'hooks';
+  by: string;
+  at: string;
+}
 
 /** What a person is asked. */
 export interface Action {
@@ -69,7 +79,8 @@ export interface UsageTotals extends Tokens {
 export interface RunningStep {
   /** The run's folder in the task's `runs`. */
   run: string;
-  kind: Role | 'install' | 'setup' | 'check';
+  /** `baseline` is `check` on the base. */
+  kind: Role | 'install' | 'setup' | 'check' | 'baseline';
   profile?: string;
   since: string;
 }
@@ -110,6 +121,8 @@ export interface Task extends TaskText {
   after: string[];
   deliver: 'branch' | 'pr';
   auto_merge: boolean;
+  /** A task that has any never merges without a person. */
+  accepted?: Acceptance[];
   /** The issue that the title, the body and the criteria came from. */
   issue: IssueLink | null;
   pr: { number: number; url: string } | null;

@@ -1,6 +1,7 @@
 // A task's events, timeline and usage totals.
 
 import type { RunReport, Tokens } from '../agent/agent';
+import { clip } from '../text';
 import { iso } from '../time';
 import type { NewEvent } from './events';
 import { profileFor, type TaskState } from './state';
@@ -15,13 +16,17 @@ export function keepLatest<T>(list: T[], item: T, limit = KEPT_ENTRIES): void {
 
 export const addEvent = (task: Task, event: NewEvent): void => keepLatest(task.events, { ...event, at: iso() });
 
-const KEPT_NOTES = 20;
+// Twenty of the longest notes. It keeps a task's state inside one payload.
+const NOTE_CHARACTERS = 400_000;
 
 /** Keeps a person's note for every later prompt. A developer that had finished runs again to read it. */
 export function addNote(state: TaskState, note: string): void {
-  keepLatest(state.notes, note, KEPT_NOTES);
+  state.notes.push(note);
+  while (state.notes.join('').length > NOTE_CHARACTERS) state.notes.shift();
   state.awaitsCommit = false;
 }
+
+export const answerPrefix = (question: string): string => `Asked "${clip(question, 500)}", they answered: `;
 
 function totalsFor({ usage }: Task, profile: string | undefined): UsageTotals[] {
   if (profile === undefined) return [usage];
@@ -59,4 +64,13 @@ export function addUsage(task: Task, profile: string, { tokens, cumulative = [] 
       totals[key] += Math.max(0, (tokens?.[key] ?? 0) - (cumulative.includes(key) ? (before?.[key] ?? 0) : 0));
     }
   }
+}
+
+const [KEPT_SUMMARIES, EARLIER_SUMMARY_CHARACTERS] = [20, 4000];
+
+/** The latest summary is whole in the task's record. The first, which describes the change, always stays. */
+export function addSummary({ task, summaries }: TaskState, text: string): void {
+  task.summary = text;
+  if (text.trim()) summaries.push({ round: task.round, text: clip(text, EARLIER_SUMMARY_CHARACTERS) });
+  summaries.splice(1, summaries.length - KEPT_SUMMARIES);
 }

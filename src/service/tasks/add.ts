@@ -9,8 +9,7 @@ import { firstState, newTask } from '../../domain/task/start';
 import type { Task } from '../../domain/task/task';
 import { requireUndrained } from '../../engine/fleet/hosts';
 import { freezeProfiles } from '../../engine/tasks/frozen-profiles';
-import { freezePrompts } from '../../engine/tasks/runs/prompt';
-import { freezeStacks } from '../../engine/tasks/stacks';
+import { freezeRepoFiles, settingsFolder } from '../../engine/tasks/repo-settings';
 import { type IdRequest, withUniqueId } from '../../engine/temporal/own-id';
 import { inheritable, saveEnv } from '../../home/environments';
 import { taskEnvName, worktreePath } from '../../home/task-files';
@@ -57,7 +56,8 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
 
   const env = inheritable(caller.env);
   const checkout = await inspectCheckout(caller.cwd, env);
-  const repoConfig = readRepoConfig(checkout.root);
+  const folder = await settingsFolder(id, checkout.root, env);
+  const repoConfig = readRepoConfig(folder);
   const { base: requestedBase = checkout.branch, stacks, task: defaults } = repoConfig;
   const { deliver = input.auto_merge ? 'pr' : defaults.deliver, issue = null, blockers } = input;
   // No auto-merge from inside a task: an agent can edit its worktree's layby.yaml.
@@ -81,8 +81,7 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
   // The base may have been committed a moment ago, and git does not fsync commits by default.
   await flushDisks(checkout.gitDir);
   saveEnv(taskEnvName(id), env);
-  freezeStacks(id, { definitions: stacks, usual: defaults.stack });
-  freezePrompts(id, checkout.root);
+  freezeRepoFiles(id, folder, repoConfig);
   const { profiles, limits } = freezeProfiles(engine.host, id, [developer, reviewer]);
   const { title, body, accept, max_rounds = defaults.max_rounds } = input;
   const task = newTask(

@@ -10,14 +10,15 @@ import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } 
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
 import { taskEnv } from '../../engine/tasks/environment';
+import { liveDiffBase } from '../../engine/tasks/workspace/base';
 import { flushWorktree } from '../../engine/tasks/workspace/dirty-marker';
-import { inheritable, renewKeys } from '../../home/environments';
-import { taskEnvName } from '../../home/task-files';
+import { inheritable } from '../../home/environments';
 import type { taskOperations } from '../../operations/tasks';
 import { readTail } from '../../system/files';
 import type { Context, Handlers } from '../context';
 import { addTasks } from './add-all';
 import { readLogPage } from './logs';
+import { renewEnvironment } from './renew-environment';
 import { reopenTask } from './reopen';
 
 const FOLLOW_MS = 20_000;
@@ -45,7 +46,7 @@ async function sendTaskRequest<Name extends keyof TaskRequests>(
   if (refusal) throw LaybyError.from(refusal);
   requireLive(engine, task.host);
   if ((name === 'resume' || name === 'resolve') && task.host === engine.host) {
-    renewKeys(taskEnvName(task.id), caller.env);
+    await renewEnvironment(task, request, caller);
     // Flush the person's edits in the worktree to disk: they are part of the answer.
     if (task.action) await flushWorktree(task.id);
   }
@@ -155,7 +156,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     const env = inheritable(context.caller.env);
     // The task's ignore lists keep copied secrets and files left by its scripts out of the diff.
     const diff = await (live
-      ? readWorktreeDiff(task.worktree, taskEnv(task.id, env), task.base_commit, max_bytes + 1)
+      ? readWorktreeDiff(task.worktree, taskEnv(task.id, env), await liveDiffBase(task, env), max_bytes + 1)
       : readDiff(task.git_dir, env, [task.base_commit, task.head as string], max_bytes + 1));
     return { task_id: task.id, diff, truncated: Buffer.byteLength(diff) > max_bytes };
   },

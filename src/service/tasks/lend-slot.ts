@@ -44,7 +44,7 @@ export async function withSlotLending<T>(operation: string, context: Context, wo
   const task = inside && !inside.agent ? engine.view.get('task', inside.task) : undefined;
   // The folder is there before the script starts; the task's record may not show the run yet.
   const run = task && WAITING_OPERATIONS.includes(operation as OperationName) ? (runsOf(task.id).at(-1) ?? '') : '';
-  if (!task || !/-(setup|check)$/.test(run)) return work();
+  if (!task || !/-(install|setup|check|baseline)$/.test(run)) return work();
 
   const isRunning = (): boolean => endingOf(runDir(task.id, run)) === undefined;
   const call = { task: task.id };
@@ -65,6 +65,8 @@ export async function withSlotLending<T>(operation: string, context: Context, wo
   } finally {
     clearInterval(lendTimer);
     await engine.pools.settled(engine.pools.idOf(AGENTS));
-    await takeSlotBack(context, task, isRunning).finally(() => scriptsInLine.delete(call));
+    // The tasks that have the slots may all be waiting for this check of their base.
+    const regaining = run.endsWith('-baseline') ? Promise.resolve() : takeSlotBack(context, task, isRunning);
+    await regaining.finally(() => scriptsInLine.delete(call));
   }
 }

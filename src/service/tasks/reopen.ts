@@ -41,7 +41,12 @@ export function reopenTask(id: string, note: string, { engine, caller, sender }:
     if (state.developed) task.round++;
     task.max_rounds = Math.max(task.max_rounds, task.round);
     addNote(state, `The task was reopened: ${note}`);
-    setFields(state, { ...freshBudgets(state.limits), stage: 'develop', convergeFrom: task.round });
+    setFields(state, {
+      ...freshBudgets(state.limits),
+      stage: state.awaitsPlan ? 'plan' : 'develop',
+      failedCheck: undefined,
+      convergeFrom: task.round,
+    });
     // The time spent finished is its own span, counted in the `human` phase.
     keepLatest(task.spans, { phase: 'human', label: task.status, from: task.finished_at ?? iso() });
     setFields(task, { finished_at: null, status: statusOf(state) });

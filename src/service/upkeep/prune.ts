@@ -1,17 +1,18 @@
 import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
 import { git, tryGit } from '../../adapters/git/git';
 import { unsavedWork } from '../../adapters/git/unsaved';
+import { hasWorktree } from '../../adapters/git/worktree';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished, type Task } from '../../domain/task/task';
 import { envIgnoringCopies } from '../../engine/tasks/environment';
 
 import { pruneInstalls } from '../../engine/tasks/install/evict';
-
 import { removePendingProjects } from '../../engine/tasks/left-running';
-
+import { untouchedScriptChanges } from '../../engine/tasks/workspace/script-changes';
 import { inheritable } from '../../home/environments';
 import { taskFile } from '../../home/task-files';
 import type { Output } from '../../operations';
@@ -54,10 +55,15 @@ async function prune(
   const present = existsSync(worktree);
   // Files left by `setup` and `check` count as unsaved too: a person's file could be among them.
   const env = envIgnoringCopies(id, inheritable(caller.env));
-  const unsaved = present ? await unsavedWork(worktree, env) : undefined;
+  const scriptChanges = present && hasWorktree(worktree) ? await untouchedScriptChanges(id, env) : [];
+  const unsaved = present ? await unsavedWork(worktree, env, scriptChanges) : undefined;
   if (unsaved || dryRun) return unsaved;
-  // No `--force`, so git can still refuse. A worktree that was deleted by hand is only unregistered.
-  await inTurn<unknown>(git_dir, () => (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', worktree));
+  // Git refuses any worktree with submodules or changes unless it is forced. Forced once, it still keeps a locked one.
+  const force = scriptChanges.length > 0 || existsSync(join(worktree, '.gitmodules')) ? ['--force'] : [];
+  // A worktree that was deleted by hand is only unregistered.
+  await inTurn<unknown>(git_dir, () =>
+    (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', ...force, worktree),
+  );
   rmSync(taskFile(id, 'runs'), { recursive: true, force: true });
   return undefined;
 }

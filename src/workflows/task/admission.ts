@@ -68,12 +68,16 @@ async function requestAdmission(
 }
 
 /** One attempt at admission. Returns the profile to run once its gate is open and the task has its slot. */
-export async function admit(context: TaskContext, role: Role): Promise<Admitted | undefined> {
+export async function admit(context: TaskContext, role: Role, withStack = true): Promise<Admitted | undefined> {
   const { state, task } = context;
   if (await waitOutBackoff(context)) return undefined;
 
   for (;;) {
-    const [seenNudges, first, starting] = [context.nudges, profileFor(task, role), holdsSlotAndStack(context)];
+    const [seenNudges, first, starting] = [
+      context.nudges,
+      profileFor(task, role),
+      holdsSlotAndStack(context, withStack),
+    ];
     const chain = fallbackChain(state.profiles, first).map((profile) => ({
       profile,
       facts: state.profiles[profile] as ProfileInfo,
@@ -102,6 +106,6 @@ export async function admit(context: TaskContext, role: Role): Promise<Admitted 
     // The gate is checked again after the slot is granted, and after a swap.
     if (starting && first === profileFor(task, role))
       return { ...admission, ...(chain[skipped] as (typeof chain)[number]) };
-    await acquireSlotAndStack(context);
+    await acquireSlotAndStack(context, withStack);
   }
 }

@@ -7,7 +7,7 @@ import { releaseEverything } from './resources';
 import { lostStack } from './stack';
 
 export type ActionRequest = Pick<Action, 'type' | 'reason'> &
-  Partial<Pick<Action, 'until' | 'log' | 'request_id' | 'account'>>;
+  Partial<Pick<Action, 'until' | 'log' | 'request_id' | 'account' | 'choices'>>;
 
 /** Opens an action and waits as long as it takes, holding nothing. The choice `close` is thrown as an interruption. */
 export const askPerson = (context: TaskContext, question: ActionRequest): Promise<ActionAnswer> =>
@@ -19,18 +19,19 @@ export async function askPersonUnless(
   question: ActionRequest,
   settled: () => boolean,
 ): Promise<ActionAnswer | undefined> {
-  const { type, reason, until = null, ...more } = question;
+  const { type, reason, until = null, choices = CHOICES[type], ...more } = question;
   await releaseEverything(context).catch(context.recordFailure('cleanup_failed'));
   // The task is about to pause anyway, which satisfies a pending park.
   if (context.interruption?.kind === 'park') context.interruption = undefined;
   context.throwIfInterrupted();
   context.answer = undefined;
-  context.task.action = { type, reason: clip(reason, 4000), until, ...more, choices: CHOICES[type], opened_at: iso() };
+  context.task.action = { type, reason: clip(reason, 4000), until, ...more, choices, opened_at: iso() };
   context.event({ type: 'escalated', action: type, reason: clip(reason, 200) });
   try {
     await context.until(() => context.answer !== undefined || settled());
   } finally {
     context.task.action = null;
+    context.mayHaveEdits = true;
   }
   return context.answer;
 }

@@ -50,6 +50,8 @@ export class TaskContext {
   nudges = 0;
   /** `maybe`: an earlier run of this workflow may have left a ticket. */
   slot: 'none' | 'maybe' | 'asked' | 'held';
+  /** Whether the worktree or the branch may have changed since the last commit, other than by the developer. */
+  mayHaveEdits = true;
   /** Set while the task uses its stack; it matches once that is taken away. */
   stackLoss?: RecordWatch<Lease>;
   /** Accounts at which the task may be listed as waiting or probing. */
@@ -126,6 +128,6 @@ export class TaskContext {
 
   /** Ends the effect of a `resume`, which lets only the run that comes next pass a cap. */
   consumeResume(): void {
-    if (!replaysFirstRelease()) this.state.pendingResume = undefined;
+    if (!replaysFirstRelease() && !this.state.pendingResume?.isForAgent) this.state.pendingResume = undefined;
   }
 }

@@ -41,11 +41,14 @@ export async function endDelivery(context: TaskContext, wanted: FinalStage): Pro
   const { state, task } = context;
   const { delivery } = state;
   const ending = wanted === 'closed' ? await closePullRequest(context) : wanted;
-  if (ending === 'done') await reportFinalProgress(context, delivery ? 'merged' : 'in_review');
+  // A task that only gave an answer has published nothing.
+  const isMerged = ending === 'done' && Boolean(delivery?.accounts.length);
+  if (ending === 'done') await reportFinalProgress(context, isMerged ? 'merged' : 'in_review');
   else if (state.reportedProgress) await reportFinalProgress(context, 'abandoned');
   if (!delivery) return ending;
-  const merged = ending === 'done' || delivery.pull.state === 'merged';
+  const merged = isMerged || delivery.pull.state === 'merged';
   const pull: PullState = { state: merged ? 'merged' : 'none' };
-  state.delivery = { ...newDelivery(delivery.to, task.pr?.number), pushed: delivery.pushed, pull };
+  const { pushed, foreignHead } = delivery;
+  state.delivery = { ...newDelivery(delivery.to, task.pr?.number), pushed, foreignHead, pull };
   return ending;
 }

@@ -41,6 +41,7 @@ function repairRound(context: TaskContext, message: PromptSection): Stage {
 /** A branch that has moved is checked and reviewed again, by way of the developer if it has conflicts. */
 export function afterMove(context: TaskContext, { head, base, conflicts }: MovedBranch, what: string): Stage {
   setFields(context.task, { head, base_commit: base });
+  context.mayHaveEdits = true;
   context.event({ type: conflicts.length > 0 ? 'conflict' : 'caught_up', head, reason: `merging ${what}` });
   if (conflicts.length === 0) return 'check';
   return repairRound(context, conflictMessage(what, conflicts));

@@ -71,6 +71,7 @@ async function publish(context: TaskContext, delivery: Delivery): Promise<Stage>
   );
   if (!result) return 'deliver';
   if ('retarget' in result) return afterRetarget(context, delivery, result.retarget);
+  delivery.foreignHead = result.foreignHead ?? delivery.foreignHead;
   if ('moved' in result) {
     delivery.pushed = result.moved.contains ?? delivery.pushed;
     return afterMove(context, result.moved, 'what others pushed');

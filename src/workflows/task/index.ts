@@ -12,13 +12,14 @@ import { failureOf, shortActivity } from '../common/activities';
 import { replayFirstReleaseTimer, replaysFirstRelease } from '../common/first-release';
 import { handlersFinished, historyIsLong } from '../common/signals';
 import { askIfOverRunLimit, askPerson, countFailure } from './ask-person';
+import { check } from './check';
 import { Interruption, TaskContext } from './context';
 import { deliver, withPullRequest } from './deliver';
 import { endDelivery } from './deliver-end';
 import { acceptOperators } from './operators';
 import { leaveGates, releaseSlotAndStack } from './resources';
 import { stopWork } from './runs';
-import { check, develop, plan, review } from './stages';
+import { develop, plan, review } from './stages';
 import { acceptYields } from './yields';
 
 /** Each makes one attempt at its stage and names the stage to go to, which may be the same. */

@@ -1,5 +1,6 @@
 import { stepInput } from '../../domain/task/activity-inputs';
 import type { Install } from '../../domain/task/install';
+import { setMessage } from '../../domain/task/state';
 import { longActivity, shortActivity } from '../common/activities';
 import { askPerson, countFailure } from './ask-person';
 import type { TaskContext } from './context';
@@ -14,7 +15,7 @@ async function returnToDeveloper(context: TaskContext, failure: string, log: str
   const { state } = context;
   const heading = 'The dependencies cannot be installed';
   const text = `${failure} It runs \`${state.frozen.install?.run}\`, whose files this task has changed. Make it pass. The end of its output:`;
-  state.messages = [...state.messages.filter((message) => message.heading !== heading), { heading, text, file: log }];
+  setMessage(state, { heading, text, file: log });
   state.stage = 'develop';
   if (++state.repairs <= state.limits.repairs) return;
   const reason = `${failure} The work has failed ${state.repairs} times in this round.`;

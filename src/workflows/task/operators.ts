@@ -4,6 +4,7 @@ import { condition } from '@temporalio/workflow';
 import type { Failure } from '../../domain/errors';
 import { notAllowed, type RequestSender, TEMPORAL_OPERATOR } from '../../domain/requests';
 import { setFields } from '../../domain/set-fields';
+import { stepInput } from '../../domain/task/activity-inputs';
 import { freshBudgets } from '../../domain/task/budgets';
 import {
   refuseEdit,
@@ -14,8 +15,9 @@ import {
   refuseSwap,
 } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
+import type { Choice } from '../../domain/task/task';
 import { isFinished, type TaskText } from '../../domain/task/task';
-import { addEvent, addNote } from '../../domain/task/timeline';
+import { addEvent, addNote, answerPrefix } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import { shortActivity } from '../common/activities';
 import { onCancelRequest } from '../common/cancellation';
@@ -89,13 +91,24 @@ const swap: Handler<'swap'> = async (context, request) => {
   return undefined;
 };
 
-/** Freezes the edited text and the current profiles, and resets every budget except the rounds. */
+async function refreezeRepoSettings({ state }: TaskContext): Promise<void> {
+  if (replaysFirstRelease()) return;
+  const settings = await shortActivity('read layby.yaml').refreezeRepoSettings(stepInput(state));
+  if (!settings) return;
+  const { setup, install, rounds } = state.frozen;
+  if (settings.setup !== setup) state.setupGeneration = undefined;
+  if (JSON.stringify(settings.install) !== JSON.stringify(install)) state.installed = undefined;
+  state.frozen = { ...settings, rounds };
+}
+
+/** Freezes the edited text, layby.yaml and the current profiles, and resets every budget except the rounds. */
 async function refreeze(context: TaskContext): Promise<void> {
   const { state, task } = context;
   const { profiles, limits } = await shortActivity('freeze the profiles').freezeProfiles(task.id, [
     task.developer,
     task.reviewer,
   ]);
+  await refreezeRepoSettings(context);
   const edited = state.textBeforeEdit ? changedFields(state.textBeforeEdit, task) : [];
   const redefined = Object.entries(profiles).some(([name, { digest }]) => state.profiles[name]?.digest !== digest);
   const fields = redefined ? [...edited, 'profiles'] : edited;
@@ -114,12 +127,16 @@ const resolve: Handler<'resolve'> = async (context, { choice, note, opened_at, .
   const { action } = task;
   const refusal = refuseResolve(task, choice, note, opened_at);
   if (refusal) return refusal;
-  if (choice === 'close') return cancel(context, sender);
   const resumes = choice === 'resume' || choice === 'retry';
   if (resumes) await refreeze(context);
   if (choice === 'resume') state.pendingResume = { at: Date.now() };
-  const questionPrefix = choice === 'answer' ? `Asked "${clip(action?.reason ?? '', 500)}", they answered: ` : '';
-  if (note && choice !== 'revise') addNote(state, questionPrefix + note);
+  const prefixes: Partial<Record<Choice, string>> = {
+    answer: answerPrefix(action?.reason ?? ''),
+    revise: 'Of an earlier plan, they said: ',
+    close: 'When they closed the task, they said: ',
+  };
+  if (note) addNote(state, (prefixes[choice] ?? '') + note);
+  if (choice === 'close') return cancel(context, sender);
   addEvent(task, { type: resumes ? 'resumed' : 'resolved', by: sender.by, choice, note: note && clip(note, 200) });
   task.action = null;
   context.answer = { choice, note, by: sender.by };

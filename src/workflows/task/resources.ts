@@ -18,7 +18,8 @@ export async function requestSlot(context: TaskContext): Promise<void> {
   context.slot = place.state === 'granted' ? 'held' : 'asked';
 }
 
-export const holdsSlotAndStack = (context: TaskContext): boolean => context.slot === 'held' && !lacksStack(context);
+export const holdsSlotAndStack = (context: TaskContext, withStack: boolean): boolean =>
+  context.slot === 'held' && !(withStack && lacksStack(context));
 
 /** Waits for all that a run needs: the stack first, which is kept meanwhile, and then the slot. */
 export async function acquireSlotAndStack(context: TaskContext, withStack = true): Promise<void> {

@@ -1,8 +1,11 @@
 import type { ProcessEnding } from '../../domain/process';
+import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
+import { describeLeftOut } from '../../domain/task/forbidden-files';
 import { runNumber } from '../../domain/task/state';
 import type { RunningStep } from '../../domain/task/task';
 import { addEvent } from '../../domain/task/timeline';
+import { clip } from '../../domain/text';
 import { formatDuration, iso } from '../../domain/time';
 import { longActivity, shortActivity } from '../common/activities';
 import type { TaskContext } from './context';
@@ -73,8 +76,11 @@ export async function stopWork(context: TaskContext, keep: boolean): Promise<voi
   if (!keep || state.stage !== 'develop') return;
   // If this fails, the work is still in the worktree, which nothing deletes.
   const snapshot = await shortActivity('commit unfinished work')
-    .commitWork(stepInput(state), true)
+    .commitWork(stepInput(state), { unfinished: true })
     .catch(context.recordFailure('work_not_committed'));
-  if (snapshot?.problem) addEvent(task, { type: 'work_not_committed', reason: snapshot.problem });
-  if (snapshot?.changed) task.head = snapshot.head;
+  if (!snapshot) return;
+  const { problem, leftOut = [], changed, head, base = task.base_commit } = snapshot;
+  const reason = problem ?? (leftOut.length > 0 && `Only in the worktree:\n${describeLeftOut(leftOut)}`);
+  if (reason) addEvent(task, { type: 'work_not_committed', reason: clip(reason, 600) });
+  if (changed) setFields(task, { head, base_commit: base });
 }

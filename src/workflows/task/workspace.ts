@@ -1,11 +1,13 @@
-import { conflictMessage, type Delivery } from '../../domain/remote/delivery';
+import { conflictMessage, type Delivery, EARLIER_WORK } from '../../domain/remote/delivery';
 import { setFields } from '../../domain/set-fields';
 import type { Workspace } from '../../domain/task/activity-inputs';
 import { stepInput } from '../../domain/task/activity-inputs';
+import { setMessage } from '../../domain/task/state';
 import type { Task } from '../../domain/task/task';
 import { upgradeWorkspace } from '../../domain/upgrades';
 import { longActivity, shortActivity } from '../common/activities';
-import { waitOutBackoff } from './admission';
+import { replaysFirstRelease } from '../common/first-release';
+import { admit, waitOutBackoff } from './admission';
 import { askPerson, countFailure } from './ask-person';
 import type { TaskContext } from './context';
 import { installDependencies } from './install';
@@ -49,18 +51,34 @@ async function waitForDependencies(context: TaskContext): Promise<string[]> {
   return commits;
 }
 
-/** One attempt to find the task's start commits. A pull request task that had to wait starts from the latest base. */
+/** Brings the remote's base up to date, for a task that ends as a pull request. Returns whether that worked. */
+export async function fetchBase(context: TaskContext): Promise<boolean> {
+  const { state, task } = context;
+  if (!state.delivery) return true;
+  const base = await awaitRemoteCall(context, longActivity(`fetch ${task.base}`).fetchBase(task, state.delivery));
+  if (base && !state.started) task.base_commit = base;
+  return Boolean(base);
+}
+
+/** One attempt to find the task's start commits. */
 async function findStart(context: TaskContext): Promise<void> {
   const { state, task } = context;
   if (await waitOutBackoff(context)) return;
   const commits = await waitForDependencies(context);
   await awaitBlockers(context);
-  if (state.delivery && (task.after.length > 0 || state.blockers)) {
-    const base = await awaitRemoteCall(context, longActivity(`fetch ${task.base}`).fetchBase(task, state.delivery));
-    if (!base) return;
-    task.base_commit = base;
-  }
+  const hasWaited = task.after.length > 0 || state.blockers;
+  if (hasWaited && replaysFirstRelease() && !(await fetchBase(context))) return;
   state.startFrom = commits;
+}
+
+/** One attempt to wait until work can begin. Until then a task has no worktree, and its base may move. */
+async function waitToBegin(context: TaskContext): Promise<boolean> {
+  const { state } = context;
+  if (state.started || replaysFirstRelease()) return true;
+  if (!(await admit(context, state.stage === 'plan' ? 'planner' : 'developer', false))) return false;
+  // `setup` must not use up a `resume` that has passed a cap.
+  if (state.pendingResume) state.pendingResume.isForAgent = true;
+  return fetchBase(context);
 }
 
 /** Merges the base into a reopened task's branch: after a squash merge, its next changes would otherwise conflict. */
@@ -84,13 +102,14 @@ export const makeWorktree = (context: TaskContext): Promise<Workspace> =>
 export async function prepareWorktree(context: TaskContext): Promise<boolean> {
   const { state, task } = context;
   if (!state.startFrom) await findStart(context);
-  if (!state.startFrom) return false;
+  if (!state.startFrom || !(await waitToBegin(context))) return false;
   if (state.reportedProgress !== 'in_review') await updateTracker(context, 'started');
   const earlySlotRequest = context.firstRelease.joinsEarly() ? requestSlot(context) : undefined;
-  const { worktreeGeneration, base } = await makeWorktree(context)
+  const { worktreeGeneration, base, conflicts } = await makeWorktree(context)
     .then((workspace) => context.firstRelease.recordGates(workspace))
     .finally(() => earlySlotRequest);
-  if (!state.started) task.base_commit = base;
+  if (!state.developed) task.base_commit = base;
+  if (!state.developed && conflicts?.length) setMessage(state, conflictMessage(EARLIER_WORK, conflicts));
   if (state.delivery?.pull.state === 'merged' && !(await catchUp(context, state.delivery))) return false;
   if (!(await installDependencies(context, worktreeGeneration))) return false;
   const { setup } = state.frozen;

@@ -27,7 +27,9 @@ import { retarget, takeRemoteCommits } from './catch-up';
 const FEEDBACK_CHARACTERS = 60_000;
 
 type PullRequestSummary = Pick<PullRequest, 'number' | 'url' | 'state'>;
-export type Publication = { retarget: Retarget } | { moved: MovedBranch } | { pull: PullRequestSummary };
+/** `foreignHead`: the remote branch's commit, if layby did not push that. */
+export type Publication =
+  { retarget: Retarget } | (({ moved: MovedBranch } | { pull: PullRequestSummary }) & { foreignHead?: string });
 
 const githubOf = ({ id }: Task, { to }: Delivery): GitHubAccess => ({ repository: to.repository, env: taskEnv(id) });
 
@@ -44,16 +46,20 @@ export async function publishBranch(task: Task, delivery: Delivery): Promise<Pub
   let pull = await ownPullRequest(task, delivery);
   if (pull?.state === 'OPEN' && pull.baseRefName !== base)
     return { retarget: await retarget(task, delivery, pull.baseRefName) };
+  let foreignHead: string | undefined;
   if (!pull || pull.state === 'OPEN') {
-    const { theirs, moved } = await takeRemoteCommits(task, delivery);
-    if (moved) return { moved };
-    if (theirs !== head) await pushCommit(task.worktree, github.env, delivery.to.pushRemote, head as string, branch);
+    const { theirs, moved, isRewritten } = await takeRemoteCommits(task, delivery);
+    if (theirs !== delivery.pushed && theirs !== head) foreignHead = theirs;
+    if (moved) return { moved, foreignHead };
+    const replacing = isRewritten ? theirs : undefined;
+    if (theirs !== head)
+      await pushCommit(task.worktree, github.env, delivery.to.pushRemote, head as string, branch, replacing);
     const text = { title: pullRequestTitle(task), description: pullRequestDescription(task, delivery.accounts) };
     pull = await ensurePullRequest(github, { branch, base, headOwner: delivery.to.headOwner, ...text }, delivery.after);
     const review = task.reviews.at(-1);
     if (review) await commentOnce(github, pull, `review ${review.head}`, reviewComment(review));
   }
-  return { pull: { number: pull.number, url: pull.url, state: pull.state } };
+  return { pull: { number: pull.number, url: pull.url, state: pull.state }, foreignHead };
 }
 
 /** Logs and review text go to a file, so that history holds only its path. */

@@ -114,10 +114,19 @@ async function handOver({ task, messages }: PromptInput): Promise<string> {
   );
 }
 
-function forReviewer({ task }: PromptInput): string[] {
-  const earlier = task.reviews.at(-1);
+/** All that the developer has said, since its last reply may be only about the last fix. */
+function developersAccount({ task, summaries }: PromptInput): string {
+  const earlier = summaries.slice(0, task.summary.trim() ? -1 : undefined);
+  if (earlier.length === 0) return task.summary;
+  const replies = [...earlier, { round: task.round, text: task.summary }].filter(({ text }) => text.trim());
+  return replies.map(({ round, text }, index) => `Reply ${index + 1}, in round ${round}:\n\n${text}`).join('\n\n');
+}
+
+function forReviewer(state: PromptInput): string[] {
+  const earlier = state.task.reviews.at(-1);
   return [
-    section("The developer's account", task.summary),
+    section("The developer's account", developersAccount(state)),
+    ...state.forReviewer.map(render),
     section('The previous review', earlier && reviewText(earlier)),
   ];
 }

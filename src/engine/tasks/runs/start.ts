@@ -6,7 +6,7 @@ import { requireBin } from '../../../adapters/agents/profiles';
 import { runtimes } from '../../../adapters/agents/runtimes';
 import { secretPaths } from '../../../adapters/agents/sandbox/secrets';
 import { isSandboxed } from '../../../adapters/confinement/confine';
-import { removeStaleLocks } from '../../../adapters/git/commit-worktree';
+import { removeStaleLocks } from '../../../adapters/git/stale-locks';
 import { hasWorktree } from '../../../adapters/git/worktree';
 import { withTaskGit } from '../../../adapters/task-git/shim';
 import type { Role, RuntimeName } from '../../../domain/agent/agent';

@@ -9,6 +9,7 @@ import { isTruncated } from '../../../system/blank-files';
 import { readJson, readOrDiscard, unlessInaccessible, writeJson } from '../../../system/files';
 import { lifetimeOf } from '../../../system/processes/detached';
 import { envIgnoringCopies, taskEnv } from '../environment';
+import { recordChangesBefore, recordScriptChanges } from './script-changes';
 
 interface Stamp {
   oldest: number;
@@ -61,8 +62,10 @@ const existingFilesPath = (id: string, run: string): string => join(runDir(id, r
 /**
  * Records the untracked files that exist before `run`. They never become leftovers, even if its script changes them.
  */
-export const recordExistingFiles = async (id: string, run: string): Promise<void> =>
-  writeJson(existingFilesPath(id, run), await untracked(id));
+export async function recordExistingFiles(id: string, run: string): Promise<void> {
+  const [existing] = await Promise.all([untracked(id), recordChangesBefore(id, run)]);
+  writeJson(existingFilesPath(id, run), existing);
+}
 
 /** Makes git ignore the files that `run` created. Unless `justEnded`, others may have changed the worktree since. */
 export async function recordLeftovers(id: string, run: string, justEnded: boolean): Promise<void> {
@@ -74,6 +77,7 @@ export async function recordLeftovers(id: string, run: string, justEnded: boolea
     oldest >= began && !existing.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path));
   const isMade = (entry: Leftover): boolean => isNew(entry) && unchangedSinceRun(entry);
 
+  await recordScriptChanges(id, run, (path) => unchangedSinceRun(stamped(path)));
   const entries = (await untracked(id, '--directory', '--no-empty-directory')).map(stamped);
   // A folder that also holds something else, such as a copied file, is judged file by file.
   const shared = entries.filter((entry) => entry[0].endsWith('/') && !isMade(entry));
@@ -122,4 +126,9 @@ export async function repairLeftovers(id: string): Promise<void> {
   forgetLeftovers(id);
   for (const run of runsOf(id).filter((name) => /-(install|setup|check)$/.test(name)))
     await recordLeftovers(id, run, false);
+}
+
+/** The leftovers' list includes that of the copied files, so call this when that has changed. */
+export async function rewriteLeftoversList(id: string): Promise<void> {
+  if (existsSync(stampsFile(id))) await saveLeftovers(id, knownLeftovers(id));
 }

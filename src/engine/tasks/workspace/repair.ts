@@ -1,11 +1,13 @@
 // Repairs a task's worktree before any step uses it.
+
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { attachHead, currentBranch } from '../../../adapters/git/branch';
 import { resolveCommit } from '../../../adapters/git/checkout';
-import { removeStaleLocks } from '../../../adapters/git/commit-worktree';
 import { repairCopies } from '../../../adapters/git/copy';
 import { dropDamagedObjects, hasDamagedRef, repairBranch, repairIndex } from '../../../adapters/git/repair-history';
 import { repairCommonDirs, repairLinks, unregisterIfDamaged } from '../../../adapters/git/repair-links';
+import { removeStaleLocks } from '../../../adapters/git/stale-locks';
 import { hasWorktree } from '../../../adapters/git/worktree';
 import type { Env } from '../../../domain/process';
 import type { StepInput } from '../../../domain/task/activity-inputs';
@@ -15,6 +17,7 @@ import { inTurn } from '../../../system/in-turn';
 import { wasLaunched } from '../../../system/processes/detached';
 import { exitFileOf, exitStatusIn } from '../../../system/processes/exit-status';
 import { taskEnv } from '../environment';
+import { recordLastRun } from './branch-checks';
 import {
   currentWriter,
   flushWorktree,
@@ -63,6 +66,9 @@ async function repairGit(task: TaskFacts, env: Env, isFirstCheck: boolean, loss?
   if (ready) removeStaleLocks(worktree, branch);
   await repairBranch(task, env);
   if (ready) await repairIndex(task, env);
+  // A power cut can leave the reflog apart from the branch, which would look like a move from outside.
+  if (ready && (damaged || loss?.head) && (await currentBranch(worktree, env)) === branch)
+    await attachHead(worktree, env, branch);
   return true;
 }
 
@@ -90,7 +96,11 @@ export async function repairWorkspace(task: TaskFacts, copy: string[] = []): Pro
 }
 
 /** Call inside `inTurn(worktree)`, after `repairWorkspace` and before anything writes to the worktree. */
-export async function beginWriting({ id, git_dir, branch, base_commit }: TaskFacts, run?: string): Promise<void> {
+export async function beginWriting(
+  { id, git_dir, worktree, branch, base_commit }: TaskFacts,
+  run?: string,
+): Promise<void> {
+  if (run) recordLastRun(worktree, run);
   markDirty(id, { head: (await resolveCommit(git_dir, taskEnv(id), `refs/heads/${branch}`)) ?? base_commit, run });
 }
 

@@ -7,7 +7,13 @@ import { upgradeWorkspace } from '../../../domain/upgrades';
 import { runCount, taskFile } from '../../../home/task-files';
 import { readOrDiscard, writeJson } from '../../../system/files';
 
-export type WorkspaceFile = Workspace & { complete: boolean };
+export type WorkspaceFile = Workspace & {
+  complete: boolean;
+  /** The commits of earlier tasks that are still to be merged. */
+  unmerged?: string[];
+  /** The last commit that has passed the rules for a task's history, and the hooks. */
+  examined?: string;
+};
 
 const workspaceFilePath = (id: string): string => taskFile(id, 'workspace.json');
 
@@ -29,7 +35,9 @@ export function repairWorkspaceFile({ id, base_commit }: StepInput['task']): boo
   return lost;
 }
 
-export function requireSetupAgain(id: string): void {
+export function updateWorkspaceFile(id: string, changes: Partial<WorkspaceFile>): void {
   const workspace = readWorkspaceFile(id);
-  if (workspace) writeWorkspaceFile(id, { ...workspace, worktreeGeneration: randomUUID() });
+  if (workspace) writeWorkspaceFile(id, { ...workspace, ...changes });
 }
+
+export const requireSetupAgain = (id: string): void => updateWorkspaceFile(id, { worktreeGeneration: randomUUID() });

@@ -1,0 +1,72 @@
+// A task's copies of layby.yaml and of the repository's prompts.
+
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { currentBranch, isSameFolder } from '../../adapters/git/branch';
+import { exportFiles, resolveCommit } from '../../adapters/git/checkout';
+import { gitSucceeds, isGitFolder } from '../../adapters/git/git';
+import { hasWorktree } from '../../adapters/git/worktree';
+import type { RepoConfig } from '../../config/repo-config';
+import { readRepoConfig, repoSettingsOf } from '../../config/repo-config';
+import type { Env } from '../../domain/process';
+import type { StepInput } from '../../domain/task/activity-inputs';
+import type { RepoSettings } from '../../domain/task/state';
+import { loadEnv } from '../../home/environments';
+import { taskEnvName, taskFile, worktreePath } from '../../home/task-files';
+import { inTurn } from '../../system/in-turn';
+import { freezePrompts } from './runs/prompt';
+import { freezeStacks } from './stacks';
+import { rewriteLeftoversList } from './workspace/leftovers';
+import { copyIntoWorktree } from './workspace/workspace';
+import { readWorkspaceFile } from './workspace/workspace-file';
+
+const SETTINGS_FILES = [
+  'layby.yaml',
+  ...['planner', 'developer', 'reviewer'].map((role) => `.layby/prompts/${role}.md`),
+];
+
+/** The folder that has the repository's settings. A bare repository has them only in a commit. */
+export async function settingsFolder(id: string, repo: string, env: Env): Promise<string> {
+  if (!isGitFolder(repo)) return repo;
+  await exportFiles(repo, env, 'HEAD', SETTINGS_FILES, taskFile(id, 'settings'));
+  return taskFile(id, 'settings');
+}
+
+export function freezeRepoFiles(id: string, folder: string, { stacks, task }: RepoConfig): void {
+  freezeStacks(id, { definitions: stacks, usual: task.stack });
+  rmSync(taskFile(id, 'prompts'), { recursive: true, force: true });
+  freezePrompts(id, folder);
+}
+
+/** Whether an agent may have written the settings in the user's checkout, because that shows a task's branch. */
+async function showsAgentsSettings({ repo, base, base_commit, head }: StepInput['task'], env: Env): Promise<boolean> {
+  if (isSameFolder(dirname(repo), dirname(worktreePath('any')))) return true;
+  const branch = await currentBranch(repo, env);
+  const onTaskBranch = branch
+    ? branch.startsWith('layby/')
+    : head !== null && head === (await resolveCommit(repo, env, 'HEAD'));
+  return (
+    onTaskBranch &&
+    (base.startsWith('layby/') ||
+      !(await gitSucceeds(repo, env, 'diff', '--quiet', base_commit, 'HEAD', '--', ...SETTINGS_FILES)))
+  );
+}
+
+/** Takes the settings and the files of `copy` as they are now. Returns nothing if the task has to keep what it has. */
+export async function refreezeRepoSettings(input: StepInput): Promise<RepoSettings | undefined> {
+  const { id, repo, worktree } = input.task;
+  const env = loadEnv(taskEnvName(id));
+  if (!existsSync(repo) || (await showsAgentsSettings(input.task, env))) return undefined;
+  const folder = await settingsFolder(id, repo, env);
+  // The checkout may be on a branch that lacks the file, and the task must not lose its check.
+  if (!existsSync(join(folder, 'layby.yaml'))) return undefined;
+  const config = readRepoConfig(folder);
+  const settings = repoSettingsOf(config);
+  freezeRepoFiles(id, folder, config);
+  await inTurn(worktree, async () => {
+    if (!hasWorktree(worktree) || !readWorkspaceFile(id)?.complete || settings.copy.length === 0) return;
+    await copyIntoWorktree({ ...input, frozen: { ...input.frozen, ...settings } }, worktree, env);
+    await rewriteLeftoversList(id);
+  });
+  return settings;
+}
