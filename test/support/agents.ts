@@ -8,9 +8,9 @@ export const answer = (result: object) => `echo '${JSON.stringify(result)}' >"$L
 export const DEVELOP = `${TRACE}; echo "round $LAYBY_ROUND" >>"work-$LAYBY_TASK.txt"`;
 export const APPROVE = `${TRACE}; ${answer({ verdict: 'approved', summary: 'Fine.', findings: [] })}`;
 
-/** Reports a cap that resets this many seconds from now. */
-export const capFor = (seconds: number) =>
-  `node -e 'console.log(JSON.stringify({stop:"usage_capped",until:new Date(Date.now()+${seconds * 1000}),reason:"five-hour window"}))' >"$LAYBY_RESULT"`;
+/** Reports a cap that resets this many seconds from now: a number, or an expression for Node. */
+export const capFor = (seconds: number | string) =>
+  `node -e 'console.log(JSON.stringify({stop:"usage_capped",until:new Date(Date.now()+1000*${seconds}),reason:"five-hour window"}))' >"$LAYBY_RESULT"`;
 
 /** Blocks until the file `$WORLD/<name>` exists, or the world is gone. */
 export const waitForFile = (name: string) =>

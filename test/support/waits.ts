@@ -2,8 +2,8 @@ import { type RunOptions, until, type World } from './world';
 
 export const SHORT = ['--allow-short-timeout', 'a test'];
 
-/** Starts `layby wait`, and returns once the daemon has stored the wait. */
-export async function waiting(world: World, args: string[], options?: RunOptions) {
+/** Starts `layby wait`, and returns once the daemon has stored the wait, or with no `id` if it ended before that. */
+export async function waitingOrEnded(world: World, args: string[], options?: RunOptions) {
   const waiter = world.start(['wait', ...args], options);
   let ended = false;
   void waiter.done.then(() => {
@@ -11,7 +11,6 @@ export async function waiting(world: World, args: string[], options?: RunOptions
   });
   await until(() => ended || waiter.output.stderr.includes('Waiting for'));
   const id = /\(wait (\w+),/.exec(waiter.output.stderr)?.[1];
-  if (!id) throw new Error(`the wait did not begin: ${waiter.output.stdout}${waiter.output.stderr}`);
   return {
     ...waiter,
     id,
@@ -20,6 +19,13 @@ export async function waiting(world: World, args: string[], options?: RunOptions
       await waiter.done;
     },
   };
+}
+
+/** Starts `layby wait`, and returns once the daemon has stored the wait. */
+export async function waiting(world: World, args: string[], options?: RunOptions) {
+  const { id, ...waiter } = await waitingOrEnded(world, args, options);
+  if (!id) throw new Error(`the wait did not begin: ${waiter.output.stdout}${waiter.output.stderr}`);
+  return { ...waiter, id };
 }
 
 export const openWaits = async (world: World) => (await world.query('wait list')).waits;

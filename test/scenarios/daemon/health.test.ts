@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { call } from '../../../src/client/call';
 import { APPROVE, capFor, DEVELOP, onFirstRun } from '../../support/agents';
 import { isRunning, ROOT, until, World } from '../../support/world';
 
@@ -16,18 +17,19 @@ function configure(health: object) {
   const profiles = {
     dev: world.agent('dev', DEVELOP),
     brief: world.agent('brief', `${onFirstRun(capFor(4))}\n${DEVELOP}`),
+    lasting: world.agent('lasting', `[ -e "$WORLD/reset" ] || { ${capFor(4)}; exit; }\n${DEVELOP}`),
     capped: world.agent('capped', capFor(3600)),
     rev: world.agent('rev', APPROVE),
   };
   const notify = { desktop: false, command: `echo "$LAYBY_NOTICE_TYPE: $LAYBY_NOTICE_TITLE" >>'${world.dir}/notices'` };
-  world.configure({ profiles, notify, health: { check_every: '1s', ...health } });
+  world.configure({ profiles, notify, limits: { backoff_first: '4s' }, health: { check_every: '1s', ...health } });
 }
 
 const add = (developer: string) => world.add('Work', ['--developer', developer, '--reviewer', 'rev']);
 const statusWhen = (test) =>
   until(async () => {
-    const { receipt } = await world.run(['status']);
-    return receipt.running && test(receipt.health) && receipt;
+    const status = await call('status', {}, { env: world.env, cwd: world.repo, start: false }).catch(() => undefined);
+    return status?.running && test(status.health) && status;
   }, String(test));
 const alarms = () => world.lines('notices').filter((line) => line.startsWith('unwell'));
 const findings = async () => (await world.run(['doctor'])).receipt.findings.filter(({ check }) => check === 'health');
@@ -81,8 +83,10 @@ test('a server whose timers stand still is restarted, and the capped task wakes'
   const stall = '--dynamic-config-value history.timerProcessorSchedulerWorkerCount=0';
   const binary = `mkdir stalled && set -- "$@" ${stall}; exec "${world.env.LAYBY_TEMPORAL_BIN}" "$@"`;
   await world.ok(['start'], { env: { LAYBY_TEMPORAL_BIN: world.script('stalled', binary) } });
-  const id = await add('brief');
+  const id = await add('lasting');
   const { health } = await statusWhen(({ restarts }) => restarts.length);
+  configure({});
+  world.write('reset', '');
   expect(health.restarts).toMatchObject([{ kind: 'timer_overdue', detail: expect.stringContaining('account/') }]);
   await world.reaches(id, 'done');
 });

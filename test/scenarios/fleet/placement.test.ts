@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { Fleet, type Host } from '../../support/fleet';
 import { bare, leaseIn, leaseOf, projects, served, step } from '../../support/stacks';
 import { isRunning, until } from '../../support/world';
@@ -132,8 +133,13 @@ test('a partition during provisioning heals with nothing leaked, and waiters are
   await server.ok(['host', 'list']);
   await server.freeze();
   await laptop.sees('server', 'silent');
+  await until(() => [asking, waiting].every(({ output }) => output.stderr.includes('layby host forget server')));
 
-  const brief = await laptop.run(wait('--owner', 'brief', '--timeout', '2', '--allow-short-timeout', 'a test'));
+  const brief = await withEnoughTime(2, async (seconds) => {
+    const timeout = ['--timeout', String(seconds), '--allow-short-timeout', 'a test'];
+    const result = await laptop.run(wait('--owner', 'brief', ...timeout));
+    return result.receipt.capacity_source_sustained && result;
+  });
   expect(brief).toMatchObject({
     code: 2,
     receipt: {

@@ -12,6 +12,12 @@ const deploy = async (host: Host) => (await host.query('lock list')).locks.find(
 const holding = (host: Host, name: string) =>
   host.start(['lock', 'run', 'deploy', '--', 'sh', '-c', `echo $$ >"$WORLD/${name}.pid"; ${waitForFile(name)}`]);
 
+/** Only once the command runs, so that no stall of the machine can end it before it has begun. */
+async function shortenLockExpiry() {
+  flaky.amend(quick({ lock_expiry: '6s' }));
+  await flaky.ok(['host', 'list']);
+}
+
 beforeAll(async () => {
   await fleet.start();
   [steady, flaky] = [fleet.host('steady', { pools }), fleet.host('flaky', quick())];
@@ -49,9 +55,9 @@ test('a short silence costs a holder nothing, and a host can start meanwhile', a
 });
 
 test('a host that is cut off ends its command before the lock runs out', async () => {
-  flaky.amend(quick({ lock_expiry: '6s' }));
   const holder = holding(flaky, 'frozen');
   const pid = Number(await until(() => flaky.read('frozen.pid')));
+  await shortenLockExpiry();
   await flaky.freeze();
   await steady.ok(['lock', 'acquire', 'deploy']);
   expect(isRunning(pid)).toBe(false);
@@ -64,10 +70,12 @@ test('a host that is cut off ends its command before the lock runs out', async (
 });
 
 test('so does one with no daemon and no `lock run` left, even if the command ignores SIGTERM', async () => {
+  flaky.amend(quick());
   const script = `trap '' TERM; echo $$ >"$WORLD/deaf.pid"; ${waitForFile('never')}`;
   const holder = flaky.start(['lock', 'run', 'deploy', '--', 'sh', '-c', script]);
   const pid = Number(await until(() => flaky.read('deaf.pid')));
   holder.child.kill('SIGKILL');
+  await shortenLockExpiry();
   await flaky.ok(['stop']);
   await steady.ok(['lock', 'acquire', 'deploy']);
   expect(isRunning(pid)).toBe(false);

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { isRunning, until, World } from '../../support/world';
 
 const POOLS = { wide: { capacity: 2 }, growing: { capacity: 1 } };
@@ -173,13 +174,18 @@ test.each([
 });
 
 test('after stop a waiter starts nothing; its deadline then confirms no hold and cancels nothing', async () => {
-  await world.ok(['lock', 'acquire', 'stopped', '--owner', 'holder']);
-  const waiter = await join('stopped', 'waiter', ['--timeout', '8']);
-  await world.ok(['stop']);
+  const { name, waiter } = await withEnoughTime(5, async (seconds) => {
+    const name = `stopped-${seconds}`;
+    await world.ok(['lock', 'acquire', name, '--owner', 'holder']);
+    const earliestDeadline = Date.now() + seconds * 1000;
+    const waiter = await join(name, 'waiter', ['--timeout', String(seconds)]);
+    await world.ok(['stop']);
+    return Date.now() < earliestDeadline && { name, waiter };
+  });
   const { code, receipt } = await waiter.done;
   expect([code, receipt.code, receipt.queue_hold]).toEqual([2, 'PARK_HOLD_UNCONFIRMED', undefined]);
   expect((await world.ok(['status'])).running).toBe(false);
-  await lineIs('stopped', ['waiter held']);
+  await lineIs(name, ['waiter held']);
 });
 
 test('a bad option points to the help of the command that was typed', async () => {

@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { bare, leaseIn, leaseOf, projects, served, step } from '../../support/stacks';
 import { isRunning, until, World } from '../../support/world';
 
@@ -159,7 +160,10 @@ describe('provisioning', () => {
     ['up', bare({ up: `echo still waiting; ${waitForFile('never')}` })],
     ['ready', bare({ ready: 'echo still waiting; false' })],
   ])('the timeout ends a hanging `%s`', async (what, db) => {
-    const { code, receipt } = await world.run(['stack', 'up', '--provision-timeout', '2'], project({ db }));
+    const { code, receipt } = await withEnoughTime(2, async (seconds) => {
+      const result = await world.run(['stack', 'up', '--provision-timeout', String(seconds)], project({ db }));
+      return result.receipt.log_tail && result;
+    });
     expect(code).toBe(6);
     expect(receipt).toMatchObject({ code: 'PROVISION_TIMEOUT', state: 'reaped', log_tail: 'still waiting' });
     expect(receipt.error).toContain(`\`${what}\` did not`);

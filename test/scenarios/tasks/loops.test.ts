@@ -12,6 +12,8 @@ const add = (developer, settings = {}, ...flags) =>
   });
 const settled = (id) => world.reaches(id, ({ status, action }) => status === 'done' || action);
 const runs = (id) => world.lines(`${id}.runs`);
+/** Yields on an event, and only then makes it happen. */
+const YIELD = 'layby wait event:type=turn-$LAYBY_TASK; code=$?; layby emit turn-$LAYBY_TASK';
 const configure = (limits = {}) =>
   world.configure({
     limits: { retries: 1, ...limits },
@@ -25,8 +27,8 @@ const configure = (limits = {}) =>
         'picky',
         `${TRACE}; ${answer({ verdict: 'changes_requested', summary: 'No.', findings: [] })}`,
       ),
-      failing: world.agent('failing', `${TRACE}; layby wait timer:duration=1s; exit 1`),
-      polling: world.agent('polling', `${TRACE}; layby wait timer:duration=1s`),
+      failing: world.agent('failing', `${TRACE}; ${YIELD}; exit 1`),
+      polling: world.agent('polling', `${TRACE}; ${YIELD}; exit $code`),
       locker: world.agent('locker', `${DEVELOP}; layby lock run e2e -- true`),
       capped: world.agent('capped', `${TRACE}; ${capFor(3600)}`),
     },

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { APPROVE, answer, capFor, DEVELOP, onFirstRun, TRACE, waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { until, World } from '../../support/world';
 
 const world = new World();
@@ -16,7 +17,7 @@ beforeAll(() => {
         'picky',
         `${onFirstRun(answer({ verdict: 'changes_requested', summary: 'Close.', findings: [FINDING] }))}\n${APPROVE}`,
       ),
-      brief: world.agent('brief', `${onFirstRun(capFor(6))}\n${DEVELOP}`),
+      brief: world.agent('brief', `${onFirstRun(capFor('process.env.CAP_SECONDS'))}\n${DEVELOP}`),
       long: world.agent('long', `${TRACE}; echo begun >begun.txt; ${capFor(3600)}`),
       slow: world.agent('slow', `${DEVELOP}; ${waitForFile('$LAYBY_TASK.go')}`),
       env: world.agent(
@@ -82,12 +83,17 @@ test("copy, setup and check run in the caller's environment, and no secret is co
 });
 
 test('a cap is waited out through kill -9, at no cost in rounds', async () => {
-  const id = await world.add('Capped', ['--developer', 'brief', '--reviewer', 'ok']);
-  const { waiting } = await world.reaches(id, 'usage_cap');
-  await world.crash();
-  const task = await world.reaches(id, 'done');
-  expect(world.lines(`${id}.runs`)).toEqual(['developer 1', 'developer 1', 'reviewer 1']);
-  expect(task.events.filter(({ type }) => type === 'run_started')[1].at >= waiting.until).toBe(true);
+  const { task, reset } = await withEnoughTime(4, async (seconds) => {
+    const env = { CAP_SECONDS: String(seconds) };
+    const id = await world.add('Capped', ['--developer', 'brief', '--reviewer', 'ok'], { env });
+    const { waiting } = await world.reaches(id, (task) => task.waiting?.reason === 'usage_cap' || task.finished_at);
+    await world.crash();
+    const crashedInTime = waiting && Date.now() < Date.parse(waiting.until);
+    const task = await world.reaches(id, 'done');
+    return crashedInTime && { task, reset: waiting.until };
+  });
+  expect(world.lines(`${task.id}.runs`)).toEqual(['developer 1', 'developer 1', 'reviewer 1']);
+  expect(task.events.filter(({ type }) => type === 'run_started')[1].at >= reset).toBe(true);
 });
 
 test.each([[['daemon', 'temporal']], [['daemon']], [['temporal']]])(

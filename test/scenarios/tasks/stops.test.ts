@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { APPROVE, answer, capFor, DEVELOP, onFirstRun, TRACE, waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { isRunning, until, World } from '../../support/world';
 
 const world = new World();
@@ -87,10 +88,11 @@ test('at the reset one run probes while the rest wait', async () => {
   for (const id of ids) await world.reaches(id, 'usage_cap');
   world.write('probe-time', '');
   await until(() => world.read('probes'));
-  const tasks = await Promise.all(ids.map((id) => world.task(id)));
-  expect([tasks.filter(({ waiting }) => waiting?.reason === 'usage_cap').length, world.lines('probes').length]).toEqual(
-    [2, 1],
-  );
+  await until(async () => {
+    const tasks = await Promise.all(ids.map((id) => world.task(id)));
+    return tasks.filter(({ waiting }) => waiting?.reason === 'usage_cap').length === 2;
+  });
+  expect(world.lines('probes')).toHaveLength(1);
   world.write('probe-done', '');
   for (const id of ids) await world.reaches(id, 'done');
 });
@@ -270,8 +272,11 @@ test('a program that does nothing is ended and run again, and one that runs a co
 });
 
 test('a run past its limit is ended with all its children', async () => {
-  configure({ developer: '1', retries: 0 });
-  const { action } = await world.reaches(await add('endless'), 'needs_human');
-  expect(action.reason).toContain('past its limit of 1s');
+  await withEnoughTime(1, async (seconds) => {
+    configure({ developer: String(seconds), retries: 0 });
+    const { action } = await world.reaches(await add('endless'), 'needs_human');
+    expect(action.reason).toContain(`past its limit of ${seconds}s`);
+    return world.read('children');
+  });
   expect(world.lines('children').map(Number).map(isRunning)).toEqual([false]);
 });

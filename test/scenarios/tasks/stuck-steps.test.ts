@@ -45,6 +45,7 @@ test('a signer that waits goes to a person, and the finished run is not paid for
   expect((await lockOf(world, 'agents')).holders).toEqual([]);
   await until(() => hanging().length === 0);
 
+  configure();
   world.git(repo, 'config', 'commit.gpgsign', 'false');
   await world.ok(['task', 'resume', id]);
   await world.reaches(id, 'done');

@@ -1,8 +1,9 @@
 // Every condition loses its waiter, the daemon and the server in the middle, and comes true while nobody waits.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { APPROVE, capFor, DEVELOP, onFirstRun, waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { bare, projects } from '../../support/stacks';
-import { lockOf, openWaits, SHORT, waiting } from '../../support/waits';
+import { lockOf, openWaits, SHORT, waiting, waitingOrEnded } from '../../support/waits';
 import { until, World } from '../../support/world';
 
 const world = new World();
@@ -57,7 +58,11 @@ const SCENARIOS = {
   lock: async () => ({ ...(await takenByOther('plain', 'lock:name=plain')), match: { name: 'plain' } }),
   claim: async () => ({ ...(await takenByOther('won', 'lock:name=won,claim=true')), match: { claimed: true } }),
   capacity: async () => ({ ...(await takenByOther('gpu', 'capacity:pool=gpu,slots>=1')), match: { position: 1 } }),
-  timer: async () => ({ condition: 'timer:duration=5s', happen: () => {}, match: { kind: 'timer' } }),
+  timer: async (seconds: number) => ({
+    condition: `timer:duration=${seconds}s`,
+    happen: () => {},
+    match: { kind: 'timer' },
+  }),
 };
 
 describe('a waiter, the daemon and the server are killed', () => {
@@ -72,11 +77,14 @@ describe('a waiter, the daemon and the server are killed', () => {
       },
     });
     for (const [name, stage] of Object.entries(SCENARIOS)) {
-      const scene = await stage();
-      const waiter = await waiting(world, [scene.condition]);
-      await waiter.kill();
-      const { deadline } = (await openWaits(world)).find(({ id }) => id === waiter.id);
-      staged[name] = { ...scene, id: waiter.id, deadline };
+      // The timer's waiter must be killed before it is due.
+      staged[name] = await withEnoughTime(5, async (seconds) => {
+        const scene = await stage(seconds);
+        const waiter = await waitingOrEnded(world, [scene.condition]);
+        await waiter.kill();
+        const wait = (await openWaits(world)).find(({ id }) => id === waiter.id);
+        return wait && { ...scene, id: wait.id, deadline: wait.deadline };
+      });
     }
     await world.crash();
     for (const name of Object.keys(SCENARIOS)) await staged[name].happen();
@@ -128,11 +136,13 @@ test('a claim whose place was given up is not resumed, but made anew', async () 
 });
 
 test('--heartbeat renews a lock for as long as its waiter lives', async () => {
-  world.configure({ queue: { lock_max_age: '4s' } });
   const waiter = await waiting(world, ['event:type=never', '--heartbeat']);
-  const { expires } = await world.ok(['lock', 'acquire', 'alive']);
-  await until(() => Date.now() > Date.parse(expires) + 500);
-  expect((await lockOf(world, 'alive')).holders).toHaveLength(1);
+  await withEnoughTime(3, async (seconds) => {
+    world.configure({ queue: { lock_max_age: `${seconds}s` } });
+    const { expires } = await world.ok(['lock', 'acquire', 'alive']);
+    await until(() => Date.now() > Date.parse(expires) + 500);
+    return (await lockOf(world, 'alive')).holders.length === 1;
+  });
   await waiter.kill();
   await until(async () => (await lockOf(world, 'alive')).holders.length === 0);
 });
@@ -168,11 +178,16 @@ test('Ctrl-C cancels a wait that Temporal has yet to store', async () => {
 });
 
 test('a deadline that passes while the daemon is stopped is unconfirmed, and the same wait then tells', async () => {
-  const args = ['event:type=unseen', '--timeout', '3s', ...SHORT];
   const { temporal } = await world.ok(['start']);
-  const waiter = await waiting(world, args);
-  // A frozen server keeps the deadline from coming before the stop, however slow that is.
-  process.kill(temporal.pid, 'SIGSTOP');
+  const { args, waiter } = await withEnoughTime(3, async (seconds) => {
+    const args = [`event:type=unseen-${seconds}`, '--timeout', `${seconds}s`, ...SHORT];
+    const earliestDeadline = Date.now() + seconds * 1000;
+    const waiter = await waitingOrEnded(world, args);
+    // A frozen server keeps the deadline from coming before the stop, however slow that is.
+    process.kill(temporal.pid, 'SIGSTOP');
+    if (Date.now() < earliestDeadline) return { args, waiter };
+    process.kill(temporal.pid, 'SIGCONT');
+  });
   await world.ok(['stop']);
   expect(await waiter.done).toMatchObject({ code: 2, receipt: { code: 'WAIT_UNCONFIRMED', outcome: 'timeout' } });
   expect((await world.run(['wait', ...args])).receipt).toMatchObject({ code: 'WAIT_DEADLINE', wait_id: waiter.id });

@@ -1,4 +1,5 @@
 import { APPROVE, DEVELOP, onFirstRun, TRACE, waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { bare, leaseIn, leaseOf, projects } from '../../support/stacks';
 import { waiting } from '../../support/waits';
 import { until, World } from '../../support/world';
@@ -40,9 +41,11 @@ test('a wait for reaped ends with 9 at reap_failed', async () => {
 test("--heartbeat keeps the owner's stack past its idle time", async () => {
   const here = project({ db: bare() });
   const waiter = await waiting(world, ['event:type=never', '--heartbeat'], here);
-  const { lease_id, expires_at } = await world.ok(['stack', 'up', '--idle-ttl', '4s'], here);
-  await until(() => Date.now() > Date.parse(expires_at) + 500);
-  expect((await world.ok(['stack', 'status', lease_id])).state).toBe('active');
+  const lease_id = await withEnoughTime(3, async (seconds) => {
+    const { lease_id, expires_at } = await world.ok(['stack', 'up', '--idle-ttl', `${seconds}s`], here);
+    await until(() => Date.now() > Date.parse(expires_at) + 500);
+    return (await world.ok(['stack', 'status', lease_id])).state === 'active' && lease_id;
+  });
   await waiter.kill();
   await leaseIn(world, lease_id, 'reaped');
 });

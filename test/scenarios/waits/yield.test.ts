@@ -1,4 +1,5 @@
 import { APPROVE, DEVELOP, onFirstRun, TRACE, waitForFile } from '../../support/agents';
+import { withEnoughTime } from '../../support/deadlines';
 import { lockOf, openWaits } from '../../support/waits';
 import { until, World } from '../../support/world';
 
@@ -70,8 +71,12 @@ test('two tasks of one owner do not share a wait', async () => {
 });
 
 test('a deadline resumes the agent too', async () => {
-  const id = await add(firstRun('wait event:type=never --timeout 3s --allow-short-timeout test'));
-  await world.reaches(id, 'done');
+  const id = await withEnoughTime(3, async (seconds) => {
+    const id = await add(firstRun(`wait event:type=never --timeout ${seconds}s --allow-short-timeout test`));
+    await world.reaches(id, 'done');
+    // Exit 2: the deadline came before the yield.
+    return world.lines(`${id}.codes`)[0] !== '2' && id;
+  });
   expect(world.lines(`${id}.codes`)).toEqual(['12']);
   expect(promptOf(id)).toContain('deadline passed');
 });
