@@ -8,7 +8,7 @@ import { SealedCodec } from '../../../src/engine/temporal/codec';
 import { payloadKey } from '../../../src/home/identity';
 import { onLinux } from '../../real/support/linux';
 import { APPROVE, capFor, DEVELOP, onFirstRun } from '../../support/agents';
-import { World } from '../../support/world';
+import { until, World } from '../../support/world';
 
 // The SDK's limit for one activation is 5 s.
 const PAST_THE_WATCHDOG_MS = 5500;
@@ -56,7 +56,8 @@ onLinux('a workflow task that the watchdog fails after a sleep is retried, and n
   }
   await swapping;
 
-  await world.ok(['task', 'resume', id]);
+  // After a swap the task looks at its account again, and has nothing to resume until it is back in its wait.
+  await until(async () => (await world.run(['task', 'resume', id])).code === 0);
   expect(await world.reaches(id, 'done')).toMatchObject({ round: 1, reviewer: 'ok' });
   expect(world.lines(`${id}.runs`)).toEqual(['developer 1', 'developer 1', 'reviewer 1']);
   expect((await world.ok(['status'])).daemon.pid).toBe(daemon.pid);
