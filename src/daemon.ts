@@ -1,7 +1,8 @@
 // The daemon as a command starts it: in the background, with its log as standard error.
+
 import { spawn } from 'node:child_process';
+import { daemonShellArgs } from './daemon/launch';
 import { runDaemon } from './daemon/run';
-import { NODE_FLAGS } from './daemon/tuning';
 import { EXIT, toFailure } from './domain/errors';
 import { writeJson } from './system/files';
 import { log } from './system/log';
@@ -11,8 +12,7 @@ const MAX_QUICK_FAILURES = 5;
 
 /** Arranges for a new daemon to start after this one exits, since no command may start one for days. */
 function leaveSuccessor(failures = 0): void {
-  const script = 'cat; sleep 1; [ -e "$0" ] || exec "$@"';
-  spawn('/bin/sh', ['-c', script, inHome('stopped'), process.execPath, ...NODE_FLAGS, __filename, String(failures)], {
+  spawn('/bin/sh', daemonShellArgs(inHome(), [String(failures)], true), {
     detached: true,
     stdio: ['pipe', 'inherit', 'inherit'],
   });

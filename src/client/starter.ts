@@ -1,13 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { join } from 'node:path';
-import { MALLOC_ENV, NODE_FLAGS } from '../daemon/tuning';
+import { daemonShellArgs } from '../daemon/launch';
+import { MALLOC_ENV } from '../daemon/tuning';
 import { type Failure, LaybyError, messageOf } from '../domain/errors';
 import type { Env } from '../domain/process';
 import { liveDaemon } from '../home/daemon-lock';
 import { BUILD, missingBuildPath } from '../system/build';
 import { diskIsFull, makeDir, openLog, readOrDiscard, readTail, readText } from '../system/files';
-import { PACKAGE_ROOT } from '../system/paths';
 import { INDEPENDENT_ENV } from '../system/processes/family';
 import { untagged } from '../system/processes/limit-tag';
 
@@ -61,7 +61,7 @@ export class Starter {
       const missing = missingBuildPath(BUILD);
       if (missing) throw new Error(`${missing} has gone; run a layby that is installed.`);
       const output = openLog(join(makeDir(home), 'daemon.log'));
-      const [program = '', ...args] = untagged([process.execPath, ...NODE_FLAGS, join(PACKAGE_ROOT, 'dist/daemon.js')]);
+      const [program = '', ...args] = untagged(['/bin/sh', ...daemonShellArgs(home)]);
       this.child = spawn(program, args, {
         env: { ...daemonEnv(this.env, home), ...apiKeyEnv(this.env, home), ...MALLOC_ENV, ...INDEPENDENT_ENV },
         cwd: home,

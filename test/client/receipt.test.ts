@@ -1,4 +1,5 @@
 import { failureReceipt, fitReceipt } from '../../src/client/receipt';
+import { toJson } from '../../src/domain/text';
 
 const holders = Array.from({ length: 300 }, (_, n) => ({ owner: `/work/é/${n}`.repeat(10) }));
 const incident = { outages: [{ source: 'daemon', from: '2027-01-02T10:00:00.000Z' }] };

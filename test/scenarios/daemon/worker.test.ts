@@ -31,28 +31,38 @@ async function cappedTask() {
 /** Stops the daemon while workflow code runs. Node has a thread for the watchdog only during that time. */
 async function sleepInsideWorkflowCode(pid: number) {
   const threads = () => readdirSync(`/proc/${pid}/task`);
-  for (let known = threads(); ; await sleep(1)) {
-    process.kill(pid, 'SIGSTOP');
-    const now = threads();
-    const caught = now.some((thread) => !known.includes(thread));
-    known = now;
-    if (caught) await sleep(PAST_THE_WATCHDOG_MS);
-    process.kill(pid, 'SIGCONT');
-    if (caught) return;
+  try {
+    for (let known = threads(); ; await sleep(1)) {
+      process.kill(pid, 'SIGSTOP');
+      const now = threads();
+      const caught = now.some((thread) => !known.includes(thread));
+      known = now;
+      if (caught) await sleep(PAST_THE_WATCHDOG_MS);
+      process.kill(pid, 'SIGCONT');
+      if (caught) return;
+    }
+  } catch (error) {
+    // It may be aborting from the sleep before.
+    if (!['ESRCH', 'ENOENT'].includes(error.code)) throw error;
   }
 }
 
+const daemonPid = async () => (await call('status', {}, { ...how, start: false }).catch(() => undefined))?.daemon.pid;
+
 onLinux('a workflow task that the watchdog fails after a sleep is retried, and nothing is lost', async () => {
   const id = await cappedTask();
-  const { daemon } = await world.ok(['status']);
-  const barked = () => world.read('home/daemon.log').includes('Script execution timed out');
+  // Node may abort when the watchdog stops it inside a promise hook.
+  const barked = () =>
+    /Script execution timed out|Potential deadlock|async hook stack/.test(world.read('home/daemon.log'));
   let swaps = 0;
   const swapping = (async () => {
     while (!barked() || swaps % 2 === 1) await call('task swap', { id, reviewer: swaps++ % 2 ? 'ok' : 'dev' }, how);
   })();
   while (!barked()) {
-    await sleepInsideWorkflowCode(daemon.pid);
-    await call('status', {}, how);
+    await sleepInsideWorkflowCode(await until(daemonPid));
+    // Several sleeps within one request would outlast its patience.
+    const begun = swaps;
+    await until(() => barked() || swaps > begun);
   }
   await swapping;
 
@@ -60,7 +70,13 @@ onLinux('a workflow task that the watchdog fails after a sleep is retried, and n
   await until(async () => (await world.run(['task', 'resume', id])).code === 0);
   expect(await world.reaches(id, 'done')).toMatchObject({ round: 1, reviewer: 'ok' });
   expect(world.lines(`${id}.runs`)).toEqual(['developer 1', 'developer 1', 'reviewer 1']);
-  expect((await world.ok(['status'])).daemon.pid).toBe(daemon.pid);
+});
+
+test('a daemon that aborts comes back with no command to start it', async () => {
+  const { daemon } = await world.ok(['start']);
+  process.kill(daemon.pid, 'SIGABRT');
+  await until(async () => ((await daemonPid()) ?? daemon.pid) !== daemon.pid);
+  expect(world.read('home/daemon.log')).toContain('the daemon has crashed');
 });
 
 test('the Call Stack tab shows where a task waits', async () => {
