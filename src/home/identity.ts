@@ -3,11 +3,20 @@ import { chmodSync, existsSync, linkSync, rmSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { LaybyError } from '../domain/errors';
-import { errorCode, makeDir, readOrDiscard, readText, syncToDisk, unlessDamaged, writeAtomic } from '../system/files';
+import {
+  errorCode,
+  makeDir,
+  readOrDiscard,
+  readText,
+  syncToDisk,
+  unlessDamaged,
+  writeAtomic,
+  writeJson,
+} from '../system/files';
 import { inHome } from '../system/paths';
 
 /** The layout of the home and of its workflows' data. */
-export const HOME_FORMAT = 1;
+export const HOME_FORMAT = 2;
 
 export interface HomeIdentity {
   format: number;
@@ -51,7 +60,9 @@ export function openHome(configuredHost: string | undefined): HomeIdentity {
     const message = `This home's host is named "${saved.host}", and its workflows are filed under that name; remove "host: ${configuredHost}" from config.yaml or use a new LAYBY_HOME.`;
     throw new LaybyError('invalid', message, { code: 'HOST_RENAMED' });
   }
-  if (saved) return saved;
+  // Records are upgraded as they are read. The new number keeps out a layby that could not replay what follows.
+  if (saved && saved.format < HOME_FORMAT) writeJson(inHome('home.json'), { ...saved, format: HOME_FORMAT });
+  if (saved) return { ...saved, format: HOME_FORMAT };
   const machine =
     hostname()
       .split('.')[0]

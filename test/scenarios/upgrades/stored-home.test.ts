@@ -31,6 +31,7 @@ test.each(readdirSync(HOMES))('%s opens with its parked task and its held place'
     action: { type: 'policy_escalation' },
   });
   await expectHeldPlace();
+  expect(JSON.parse(world.read('home/home.json')).format).toBe(HOME_FORMAT);
 
   world.configure({ profiles: { dev: world.agent('dev', DEVELOP) } });
   expect((await world.ok(['task', 'swap', id, '--developer', 'dev'])).task.developer).toBe('dev');
