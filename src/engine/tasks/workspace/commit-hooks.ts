@@ -1,6 +1,7 @@
 // Runs the repository's commit hooks, as confined as `check`. The commits themselves are made outside, where a signer works.
 
 import { join } from 'node:path';
+import { refusedWrite } from '../../../adapters/confinement/refused-write';
 import { git, gitWithInput } from '../../../adapters/git/git';
 import type { CommitHooks } from '../../../adapters/git/hooks';
 import { adminDirOf } from '../../../adapters/git/worktree';
@@ -68,6 +69,7 @@ export class HookRunner {
       argv: [...shellArgv('"$0" "$@" 2>&1'), program, ...args],
       cwd: worktree,
       dir: makeDir(taskFile(id, 'hooks')),
+      isHook: true,
     };
     const { argv, cwd, env } = await scriptLaunch(this.input, request);
     // A hook that outlived the last daemon must not run beside this one.
@@ -77,7 +79,8 @@ export class HookRunner {
     const options = { cwd, env: { ...env, ...ofGit }, signal: this.signal, timeoutMs: lastValidConfig().limits.check };
     const { code, stdout, stderr } = await exec(command, rest, options);
     this.signal?.throwIfAborted();
-    return code === 0 ? undefined : { hook, output: stdout + stderr };
+    const output = stdout + stderr;
+    return code === 0 ? undefined : { hook, output: output + (refusedWrite(request.dir, output) ?? '') };
   }
 }
 

@@ -1,0 +1,72 @@
+// A base that moves, and a branch that is changed from outside.
+import { existsSync, renameSync } from 'node:fs';
+import { waitForFile } from '../../support/agents';
+import { Workshop } from '../../support/repositories';
+import { until } from '../../support/world';
+
+const world = new Workshop({ pools: { agents: { capacity: 1 } } });
+afterAll(() => world.close());
+
+test('a queued task has no worktree, and starts from the new base; a rebase adds nothing to a diff', async () => {
+  const repo = world.newRepo();
+  const first = await world.work(
+    repo,
+    `echo 1 >a; git add a; git commit -qm A; ${waitForFile('moved')}; git rebase -q main`,
+  );
+  await until(() => world.developerRuns(first));
+  const second = await world.work(repo, 'echo 1 >b');
+  expect(existsSync((await world.reaches(second, 'agent_slot')).worktree)).toBe(false);
+  const base = world.commit(repo, { theirs: '1\n' });
+  world.write('moved', '');
+  for (const [id, own] of [
+    [first, 'a'],
+    [second, 'b'],
+  ]) {
+    const task = await world.settled(id);
+    expect(task).toMatchObject({ status: 'done', base_commit: base });
+    expect(world.touched(task)).toEqual([own]);
+    expect((await world.ok(['task', 'diff', id])).diff).not.toContain('theirs');
+  }
+});
+
+test('conflicting earlier tasks go to the developer', async () => {
+  const repo = world.newRepo();
+  const earlier = [await world.work(repo, 'echo one >README.md'), await world.work(repo, 'echo two >README.md')];
+  const id = await world.work(
+    repo,
+    'echo both >README.md',
+    earlier.flatMap((other) => ['--after', other]),
+  );
+  const task = await world.settled(id);
+  expect(task.status).toBe('done');
+  expect(world.read(`${id}.developer.prompt`)).toMatch(/conflict[\s\S]*README\.md/i);
+  expect(world.git(repo, 'show', `${task.branch}:README.md`)).toBe('both');
+});
+
+test('what was done to a branch is found before a run, with its fix', async () => {
+  const repo = world.newRepo();
+  const id = await world.work(repo, `echo $RUN >a; [ $RUN = 2 ] || { ${waitForFile('never')}; }`);
+  const { worktree, branch } = await world.task(id);
+  await until(() => world.read(`${worktree}/a`));
+  const { head } = (await world.ok(['task', 'park', id, '--now'])).task;
+  const reason = async () => (await world.resolve(id, 'resume')).action.reason;
+
+  world.git(repo, 'branch', '-m', branch, 'mine');
+  expect(await reason()).toContain(`branch -m mine ${branch}`);
+  world.git(repo, 'branch', '-m', 'mine', branch);
+
+  world.git(repo, 'update-ref', '-d', `refs/heads/${branch}`);
+  expect(await reason()).toContain(`branch ${branch} ${head}`);
+  world.git(repo, 'update-ref', `refs/heads/${branch}`, head);
+
+  world.git(repo, 'checkout', '-q', '--ignore-other-worktrees', branch);
+  expect(await reason()).toContain('checked out');
+  world.git(repo, 'checkout', '-q', 'main');
+
+  renameSync(repo, `${repo} moved`);
+  expect(await reason()).toContain('no longer at');
+  renameSync(`${repo} moved`, repo);
+
+  expect((await world.resolve(id, 'resume')).status).toBe('done');
+  expect(world.developerRuns(id)).toBe(2);
+});

@@ -1,0 +1,82 @@
+// What goes on a task's branch, and what stays off it.
+import { waitForFile } from '../../support/agents';
+import { Workshop } from '../../support/repositories';
+import { until } from '../../support/world';
+
+const world = new Workshop({ limits: { repairs: 1 } });
+afterAll(() => world.close());
+
+const hook = (repo, name, body) => world.write(`${repo}/.git/hooks/${name}`, `#!/bin/sh\n${body}\n`, 0o755);
+const messages = (task) => world.git(task.repo, 'log', '--format=%B', `${task.base_commit}..${task.branch}`);
+
+test("what setup and check changed stays off the branch, even from the developer's own commit", async () => {
+  const settings = { setup: 'echo churn >>lock', check: 'echo churn >>snapshot' };
+  const repo = world.newRepo({ lock: '1\n', snapshot: '1\n', 'layby.yaml': settings });
+  const task = await world.settled(await world.work(repo, 'echo 1 >a; git add -A; git commit -qm Mine; echo 1 >b'));
+  expect(task.status).toBe('done');
+  expect(world.touched(task)).toEqual(['a', 'b']);
+  expect(world.developerRuns(task.id)).toBe(1);
+});
+
+test('no commit keeps a large file, a dependency, a credential or a repository', async () => {
+  const strays = `head -c 11000000 /dev/zero >big; mkdir node_modules; echo 1 >node_modules/x; echo A=1 >.env
+    echo "token=ghp_$(printf %036d 7)" >notes; echo A= >.env.example; git add -A; git commit -qm All
+    git init -q nested; git -C nested commit -q --allow-empty -m One`;
+  const id = await world.work(
+    world.newRepo(),
+    `if [ $RUN = 1 ]; then ${strays}; else rm -rf big node_modules .env notes nested; fi`,
+  );
+  const task = await world.settled(id);
+  expect(task.status).toBe('done');
+  expect(world.touched(task)).toEqual(['.env.example']);
+  for (const path of ['big', 'node_modules', '.env', 'notes', 'nested'])
+    expect(world.read(`${id}.developer.prompt`)).toContain(`"${path}"`);
+});
+
+test('a person accepts a file that the developer insists on, at no further run', async () => {
+  const id = await world.work(world.newRepo(), 'echo A=1 >.env; echo The tests need it.');
+  const { action } = await world.settled(id);
+  expect(action).toMatchObject({ choices: ['retry', 'accept', 'close'], reason: expect.stringContaining('need it') });
+  const task = await world.resolve(id, 'accept');
+  expect(task).toMatchObject({ status: 'done', accepted: [{ what: 'files' }] });
+  expect(world.touched(task)).toEqual(['.env']);
+  expect(world.developerRuns(id)).toBe(2);
+});
+
+test('the commit has the explanation, and satisfies a formatter and a linter of messages', async () => {
+  const repo = world.newRepo();
+  hook(repo, 'pre-commit', 'echo formatted >a; git add a');
+  hook(
+    repo,
+    'commit-msg',
+    `grep -qE '^(feat|fix|chore): ' "$1" && { grep -q ^Signed-off-by "$1" || { echo No sign-off; exit 1; }; }`,
+  );
+  const task = await world.settled(await world.work(repo, 'echo raw >a; echo feat: add a; echo; echo It was missing.'));
+  expect(task.status).toBe('done');
+  expect(world.git(repo, 'show', `${task.branch}:a`)).toBe('formatted');
+  expect(messages(task)).toMatch(/^feat: add a\n\nIt was missing\.[\s\S]*Signed-off-by/);
+  expect(world.developerRuns(task.id)).toBe(1);
+});
+
+test('a hook that refuses goes to the developer, and then to a person', async () => {
+  const repo = world.newRepo();
+  hook(repo, 'pre-commit', 'echo Tabs are banned; exit 1');
+  const id = await world.work(repo, 'echo $RUN >a');
+  expect((await world.settled(id)).action.reason).toContain('pre-commit hook refused');
+  expect(world.read(`${id}.developer.prompt`)).toContain('Tabs are banned');
+  const task = await world.resolve(id, 'accept');
+  expect(task).toMatchObject({ status: 'done', accepted: [{ what: 'hooks' }] });
+  expect(world.touched(task)).toEqual(['a']);
+});
+
+test("a save is folded into the finished commit, with a person's edit", async () => {
+  const id = await world.work(world.newRepo(), `echo 1 >file-$RUN; [ $RUN = 2 ] || { ${waitForFile('never')}; }`);
+  const { worktree } = await world.task(id);
+  await until(() => world.read(`${worktree}/file-1`));
+  const { task: parked } = await world.ok(['task', 'park', id, '--now']);
+  expect(messages(parked)).toContain('Unfinished');
+  world.write(`${worktree}/by-hand`, '1\n');
+  const task = await world.resolve(id, 'resume');
+  expect(messages(task)).not.toContain('Unfinished');
+  expect(world.touched(task)).toEqual(['by-hand', 'file-1', 'file-2']);
+});
