@@ -167,7 +167,7 @@ test('a failed setup asks, and runs again on resume and in a worktree made anew'
 
 test('another branch, a stale lock, failing hooks and a reviewer that writes all do no harm', async () => {
   const repo = world.makeRepo('hooks');
-  for (const hook of ['pre-commit', 'post-checkout'])
+  for (const hook of ['post-commit', 'post-checkout'])
     world.write(`hooks/.git/hooks/${hook}`, '#!/bin/sh\nexit 1\n', 0o755);
   const { id, branch, worktree } = await world.reaches(await add('messy', 'vandal', repo), 'done');
   expect(world.git(repo, 'diff', '--name-only', 'main', branch)).toBe(`work-${id}.txt`);
