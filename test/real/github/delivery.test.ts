@@ -1,4 +1,4 @@
-import { APPROVE, onFirstRun } from '../../support/agents';
+import { APPROVE, answer, DEVELOP, onFirstRun } from '../../support/agents';
 import { Linear } from '../../support/linear';
 import { until } from '../../support/world';
 import { HOST, TOKEN } from '../support/github';
@@ -170,6 +170,24 @@ describe('people', () => {
     expect([github.file(head, 'theirs.txt'), github.file(head, 'later.txt')]).toEqual(['one\n', 'two\n']);
     await world.ok(['task', 'cancel', id]);
   });
+
+  test("layby's own pushed commit is replaced when the developer amends it", async () => {
+    const { id, task, pull } = await ready();
+    await world.ok(['task', 'resolve', id, 'repair', '--note', 'Tidy it by amending']);
+    const { head, base_commit } = await setting.asks(id, 'final_review', task);
+    expect(github.git(['log', '--format=%H %s', `${base_commit}..${pull.branch}`])).toBe(`${head} Amended`);
+    await world.ok(['task', 'cancel', id]);
+  });
+});
+
+test('work that was accepted over its reviewer does not merge by itself', async () => {
+  const never = world.agent('never', answer({ verdict: 'changes_requested', summary: 'No.', findings: [] }));
+  setting.configure({ profiles: { dev: world.agent('plain', DEVELOP), never } });
+  const id = await world.add('Work', ['--auto-merge', '--reviewer', 'never', '--max-rounds', '1']);
+  await setting.asks(id, 'attempts_exhausted');
+  await world.ok(['task', 'resolve', id, 'accept']);
+  expect(await setting.asks(id, 'final_review')).toMatchObject({ auto_merge: false, accepted: [{ what: 'review' }] });
+  await world.ok(['task', 'cancel', id]);
 });
 
 describe('the base', () => {

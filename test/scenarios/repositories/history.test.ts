@@ -49,7 +49,7 @@ test('the commit has the explanation, and satisfies a formatter and a linter of 
   hook(
     repo,
     'commit-msg',
-    `grep -qE '^(feat|fix|chore): ' "$1" && { grep -q ^Signed-off-by "$1" || { echo No sign-off; exit 1; }; }`,
+    `head -1 "$1" | grep -qE '^(feat|fix|chore): ' && { grep -q ^Signed-off-by "$1" || { echo No sign-off; exit 1; }; }`,
   );
   const task = await world.settled(await world.work(repo, 'echo raw >a; echo feat: add a; echo; echo It was missing.'));
   expect(task.status).toBe('done');

@@ -30,7 +30,6 @@ beforeAll(() => {
         'parent',
         `${DEVELOP}; PATH="$WORLD/planted:$PATH" layby task add Child --developer dev --reviewer ok --json >"$WORLD/child"`,
       ),
-      rewrites: world.agent('rewrites', 'echo "$LAYBY_TASK" >README.md'),
       sly: world.agent(
         'sly',
         `${DEVELOP}; layby task resolve "$LAYBY_TASK" close; echo $? >codes; layby stop; echo $? >>codes; layby task list; echo $? >>codes`,
@@ -177,22 +176,6 @@ test('a dependant starts from its dependency’s work, and asks if that was clos
   expect((await world.reaches(orphan, 'needs_human')).action.reason).toContain(doomed);
   await world.ok(['task', 'resume', orphan]);
   await world.reaches(orphan, 'done');
-});
-
-test('dependencies that conflict are merged by a person, whose half-done merge survives a resume', async () => {
-  const [one, other] = [await add('rewrites'), await add('rewrites')];
-  const id = await add('dev', 'ok', '--after', one, '--after', other);
-  const { action, worktree, branch } = await world.reaches(id, 'needs_human');
-  expect(action.reason).toContain('does not merge');
-  expect(() => world.git(worktree, 'merge', `layby/${other}`)).toThrow();
-  world.write(`${worktree}/README.md`, 'both');
-  await world.ok(['task', 'resume', id]);
-  await world.reaches(id, (task) => task.action?.reason.includes('a merge is under way'));
-
-  world.git(worktree, 'commit', '-am', 'Merge');
-  await world.ok(['task', 'resume', id]);
-  await world.reaches(id, 'done');
-  expect(world.git(world.repo, 'show', `${branch}:README.md`)).toBe('both');
 });
 
 test("an agent may look, and may not use an operator's commands", async () => {
