@@ -16,6 +16,7 @@ import { keyFiles } from '../../engine/tasks/install/key';
 import { findInstalled } from '../../engine/tasks/install/paths';
 import { placeSnapshot, takeSnapshot } from '../../engine/tasks/install/snapshot';
 import { shellArgv } from '../../engine/tasks/runs/scripts';
+import { gitFoldersOf } from '../../engine/tasks/workspace/base';
 import { inheritable } from '../../home/environments';
 import { makeDir, readTail } from '../../system/files';
 import { removeFolder } from '../../system/folders';
@@ -52,7 +53,7 @@ const logDir = ({ folder }: Trial, step: Step): string => join(folder, 'logs', s
 const worktreesOf = ({ folder }: Trial): [string, string] => [join(folder, 'first'), join(folder, 'second')];
 
 async function checkOut({ root, gitDir, head, env, settings, folder }: Trial, path: string): Promise<void> {
-  await addWorktree(gitDir, env, path, head);
+  await addWorktree(gitDir, env, path, head, undefined, gitFoldersOf({ worktree: path, repo: root, git_dir: gitDir }));
   if (settings.copy.length > 0) await copyUntracked(root, env, settings.copy, path, join(folder, 'excludes'));
 }
 

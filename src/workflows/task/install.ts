@@ -1,4 +1,4 @@
-import { stepInput } from '../../domain/task/activity-inputs';
+import { stepInput, type Workspace } from '../../domain/task/activity-inputs';
 import type { Install } from '../../domain/task/install';
 import { setMessage } from '../../domain/task/state';
 import { longActivity, shortActivity } from '../common/activities';
@@ -16,7 +16,7 @@ async function returnToDeveloper(context: TaskContext, failure: string, log: str
   const heading = 'The dependencies cannot be installed';
   const text = `${failure} It runs \`${state.frozen.install?.run}\`, whose files this task has changed. Make it pass. The end of its output:`;
   setMessage(state, { heading, text, file: log });
-  state.stage = 'develop';
+  if (state.stage === 'check') state.stage = 'develop';
   if (++state.repairs <= state.limits.repairs) return;
   const reason = `${failure} The work has failed ${state.repairs} times in this round.`;
   await askPerson(context, { type: 'attempts_exhausted', reason, log });
@@ -26,14 +26,19 @@ async function returnToDeveloper(context: TaskContext, failure: string, log: str
  * One attempt to give the worktree the `install` paths that belong to its key files. Returns whether work can go on.
  * If not, `state.stage` is where the task goes next.
  */
-export async function installDependencies(context: TaskContext, worktreeGeneration: string): Promise<boolean> {
+export async function installDependencies(
+  context: TaskContext,
+  { worktreeGeneration, conflicts = [] }: Omit<Workspace, 'base'>,
+): Promise<boolean> {
   const { state } = context;
   const { install } = state.frozen;
   if (!install) return true;
+  // A merge of earlier tasks' work may have left the key files in conflict, which is the developer's to resolve.
+  const isWithDeveloper = state.developed || conflicts.length > 0;
   if (state.installed?.worktreeGeneration === worktreeGeneration) {
     const isCurrent = state.installed.keys.includes(await readKey(context, install));
     // A developer may be halfway through a change of dependencies, so only `check` insists.
-    if (isCurrent || (state.developed && state.stage !== 'check')) return true;
+    if (isCurrent || ((isWithDeveloper || state.installed.keys.length === 0) && state.stage !== 'check')) return true;
   }
 
   // The slot comes first: tasks that wait for this one's `run` keep theirs.
@@ -46,7 +51,7 @@ export async function installDependencies(context: TaskContext, worktreeGenerati
   if (result?.failure) {
     const { ending, failure, log } = result;
     if (ending.ended === 'lost') await countFailure(context, failure);
-    else if (changedByTask && state.developed && (state.stage === 'check' || state.stage === 'develop')) {
+    else if (changedByTask && isWithDeveloper && ['plan', 'develop', 'check'].includes(state.stage)) {
       state.installed = { worktreeGeneration, keys: [] };
       await returnToDeveloper(context, failure, log);
     } else {

@@ -111,7 +111,7 @@ export async function prepareWorktree(context: TaskContext): Promise<boolean> {
   if (!state.developed) task.base_commit = base;
   if (!state.developed && conflicts?.length) setMessage(state, conflictMessage(EARLIER_WORK, conflicts));
   if (state.delivery?.pull.state === 'merged' && !(await catchUp(context, state.delivery))) return false;
-  if (!(await installDependencies(context, worktreeGeneration))) return false;
+  if (!(await installDependencies(context, { worktreeGeneration, conflicts }))) return false;
   const { setup } = state.frozen;
   if (setup === undefined || state.setupGeneration === worktreeGeneration) return true;
 

@@ -13,17 +13,18 @@ world.configure({
     // It notes what it was given, and spoils it.
     dev: world.agent('dev', 'cat deps/version >"$WORLD/$LAYBY_TASK.saw"; echo spoilt >>deps/version; echo x >work'),
     bumps: world.agent('bumps', 'echo 2 >lock'),
+    locks: world.agent('locks', 'echo $LAYBY_TASK >lock; git add lock'),
     breaks: world.agent('breaks', `${onFirstRun('echo broken >lock')}; ${TRACE}; echo 3 >lock`),
   },
 });
 
 function project(name: string, more = 'true', settings = {}) {
-  const run = `echo ran >>"$WORLD/${name}.installs"; ! grep broken lock && mkdir deps && cp lock deps/version && ${more}`;
+  const run = `echo ran >>"$WORLD/${name}.installs"; ! grep -e broken -e ==== lock && mkdir deps && cp lock deps/version && ${more}`;
   const install = { run, key: ['lock'], paths: ['deps'] };
   return world.makeRepo(name, { lock: '1\n', 'layby.yaml': { install, ...settings } });
 }
-const add = (cwd: string, developer = 'dev') =>
-  world.add('Work', ['--developer', developer, '--reviewer', 'ok'], { cwd });
+const add = (cwd: string, developer = 'dev', ...flags: string[]) =>
+  world.add('Work', ['--developer', developer, '--reviewer', 'ok', ...flags], { cwd });
 
 test('tasks that start together share one run, through a crash, and each has its own copy', async () => {
   const cwd = project('shared', `echo x >generated && ${waitForFile('go')}`, { setup: 'test -e deps/version' });
@@ -68,6 +69,13 @@ test('an install that the developer broke goes back to the developer', async () 
   const id = await add(project('broken', 'true', { check: 'cmp lock deps/version' }), 'breaks');
   await world.reaches(id, 'done');
   expect(world.read(`${id}.developer.prompt`)).toMatch(/cannot be installed.*`install` exited with 1.*\nbroken/s);
+});
+
+test('key files in conflict after a merge go to the developer, and not to a person', async () => {
+  const cwd = project('merged');
+  const earlier = [await add(cwd, 'locks'), await add(cwd, 'locks')];
+  const id = await add(cwd, 'locks', ...earlier.flatMap((each) => ['--after', each]));
+  expect((await world.reaches(id, (task) => task.action || task.status === 'done')).action).toBeNull();
 });
 
 test('a failing run asks a person, with its log, and holds up no other task', async () => {

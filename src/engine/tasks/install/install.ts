@@ -1,27 +1,26 @@
 // Gives a task's worktree, or another checkout in the home, the paths of `install`.
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { extendExcludes } from '../../../adapters/git/excludes';
 import { gitSucceeds } from '../../../adapters/git/git';
 import { hasWorktree } from '../../../adapters/git/worktree';
 import { LaybyError } from '../../../domain/errors';
 import type { StepInput } from '../../../domain/task/activity-inputs';
 import type { Install, InstallPlan } from '../../../domain/task/install';
 import { WORKTREE_GONE } from '../../../domain/task/state';
-import { copiesFile, leftoversFile, runDir, runsOf } from '../../../home/task-files';
-import { readText, writeAtomic } from '../../../system/files';
+import { runDir, runsOf } from '../../../home/task-files';
 import { removeFolder } from '../../../system/folders';
 import { inTurn } from '../../../system/in-turn';
 import { log } from '../../../system/log';
 import { stdoutOf } from '../../../system/processes/detached';
 import type { Engine } from '../../engine';
-import { envIgnoringCopies, taskEnv } from '../environment';
+import { taskEnv } from '../environment';
 import { isMadeBy } from '../workspace/leftovers';
 import { changeWorktree } from '../workspace/repair';
 import { prepareSpare, readCached, restoreInstall, storeInstall } from './cache';
 import { claim, dropClaim } from './claims';
 import { tidyInstalls } from './evict';
+import { ignoreInstallPaths } from './ignore';
 import { installKey, keyFilesDiffer } from './key';
 import { findInstalled, untrackedPaths } from './paths';
 
@@ -33,20 +32,10 @@ function requireWorktree({ worktree }: TaskFacts): void {
   if (!hasWorktree(worktree)) throw LaybyError.from(WORKTREE_GONE);
 }
 
-/** Makes git ignore `paths` in the task, like the files of `copy`, whatever the repository's own lists say. */
-async function ignorePaths({ id, worktree }: TaskFacts, { paths }: Install): Promise<void> {
-  if (!existsSync(copiesFile(id))) await extendExcludes(worktree, envIgnoringCopies(id), [], copiesFile(id));
-  const lines = paths.map((glob) => `/${glob}\n`).join('');
-  for (const list of [copiesFile(id), leftoversFile(id)]) {
-    const text = readText(list);
-    if (text !== undefined && !text.includes(`\n${lines}`)) writeAtomic(list, `${text}\n${lines}`);
-  }
-}
-
 /** The key of the task's worktree as it is now. */
 export async function worktreeInstallKey({ task }: StepInput, install: Install): Promise<string> {
   requireWorktree(task);
-  await ignorePaths(task, install);
+  await ignoreInstallPaths(task, install);
   return installKey(task, task.worktree, taskEnv(task.id), install);
 }
 

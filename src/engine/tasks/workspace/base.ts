@@ -67,7 +67,11 @@ export async function liveDiffBase(task: Task, env: Env): Promise<string> {
 }
 
 /** The git folders that may have copies of submodules, and git-crypt's keys. */
-export const gitFoldersOf = ({ worktree, repo, git_dir }: StepInput['task']): string[] => [
+export const gitFoldersOf = ({
+  worktree,
+  repo,
+  git_dir,
+}: Pick<StepInput['task'], 'worktree' | 'repo' | 'git_dir'>): string[] => [
   ...[worktree, repo].filter(hasWorktree).map(adminDirOf),
   git_dir,
 ];

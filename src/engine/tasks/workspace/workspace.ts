@@ -19,6 +19,7 @@ import { inTurn } from '../../../system/in-turn';
 import { log } from '../../../system/log';
 import { taskEnv } from '../environment';
 import { profilesFile } from '../frozen-profiles';
+import { ignoreInstallPaths } from '../install/ignore';
 import { endLeftRunning } from '../left-running';
 import { baseTip, diffBaseOf, gitFoldersOf } from './base';
 import { checkBranch, cutFromHistory, isFromOlderBackup, requireRepository } from './branch-checks';
@@ -48,6 +49,8 @@ export async function copyIntoWorktree({ task, frozen }: StepInput, worktree: st
   const hooks = await hooksInCheckout(task.repo, env);
   const patterns = [...frozen.copy, ...(hooks ? [hooks] : [])];
   if (patterns.length > 0) await copyUntracked(task.repo, env, patterns, worktree, copiesFile(task.id));
+  // That has written the list anew.
+  if (patterns.length > 0 && frozen.install) await ignoreInstallPaths(task, frozen.install);
 }
 
 async function makeWorktree(input: StepInput, earlier: WorkspaceFile | undefined): Promise<Workspace> {
