@@ -101,6 +101,23 @@ test('claude may read a pull request, and not merge it', async () => {
   }
 });
 
+test('claude takes `@path` in a prompt as text, and still follows the imports of CLAUDE.md', async () => {
+  const place = await workplace('claude');
+  try {
+    for (const name of ['absolute', 'tilde', 'with space']) writeFileSync(join(place.home, name), `CONTENT-${name}`);
+    writeFileSync(join(place.cwd, 'relative'), 'CONTENT-relative');
+    writeFileSync(join(place.cwd, 'CLAUDE.md'), 'See @rules.md');
+    writeFileSync(join(place.cwd, 'rules.md'), 'IMPORTED-RULE');
+    const prompt = `Look at @${place.home}/absolute @~/tilde @relative @"${place.home}/with space"`;
+    await place.run([], { prompt });
+    expect(place.requests[0].text).toContain(prompt);
+    expect(place.shown()).toContain('IMPORTED-RULE');
+    expect(place.shown().match(/CONTENT-\w+/g)).toBeNull();
+  } finally {
+    await place.close();
+  }
+});
+
 describe('limits', () => {
   const resetsAt = 4_071_283_651;
   const until = new Date(resetsAt * 1000).toISOString();
@@ -172,7 +189,7 @@ describe("a reviewer has the user's limits and the base's rules, and runs nobody
   function expectOnlyTrustedInput() {
     const sent = JSON.stringify(place.requests.map(({ body }) => body));
     for (const rule of ['USER-RULE', 'BASE-RULE', 'NESTED-RULE', 'OPEN-TEXT']) expect(sent).toContain(rule);
-    expect(sent.match(/BRANCH-(?:RULE|SKILL)|from-branch|SECRET-\w+|UNRELATED-RULE/g)).toBeNull();
+    expect(sent.match(/BRANCH-(?:RULE|SKILL)|(?<!\$)from-branch|SECRET-\w+|UNRELATED-RULE/g)).toBeNull();
     expect(readdirSync(place.root).filter((name) => name.startsWith('ran-'))).toEqual([]);
   }
 
@@ -246,7 +263,10 @@ describe("a reviewer has the user's limits and the base's rules, and runs nobody
       'a.env': 'SECRET-env',
       'b.txt': 'SECRET-nl',
     });
+    mkdirSync(join(place.cwd, '.codex'));
+    symlinkSync('../shared', join(place.cwd, '.codex/skills'));
     commit({
+      'shared/group/linked/SKILL.md': SKILL.replace('from-branch', 'linked'),
       'AGENTS.md': 'BRANCH-RULE',
       'src/new.txt': '',
       'vault/key': 'SECRET-vault',
@@ -259,6 +279,7 @@ describe("a reviewer has the user's limits and the base's rules, and runs nobody
       role: 'reviewer',
       baseCommit,
       profile: { sandbox: false },
+      prompt: 'The developer used $from-branch and $linked.',
     });
     expect(report.review.verdict).toBe('approved');
     expect(report.denied.join('\n')).toMatch(/a\.env: Permission denied\n.*policy forbids.*\n.*Read-only file system/);

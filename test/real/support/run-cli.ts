@@ -53,7 +53,7 @@ export async function workplace(runtime) {
   execFileSync('sh', ['-c', REPOSITORY, cwd], { cwd: repo, env: base });
   const dirs = [];
 
-  async function start(script, { profile = {}, env = {}, wrap = [], ...request } = {}) {
+  async function start(script, { profile = {}, env = {}, wrap = [], prompt = 'Do the task.', ...request } = {}) {
     replies = [...script];
     const dir = join(home, '.layby/runs', String(dirs.length));
     dirs.push(dir);
@@ -74,7 +74,7 @@ export async function workplace(runtime) {
       ...request,
     };
     const command = await runtimes[runtime].command(full);
-    const input = `${command.preface ?? ''}Do the task.`;
+    const input = `${command.preface ?? ''}${prompt}`;
     await launchDetached(dir, { argv: [...wrap, ...command.argv], cwd, env: command.env, input });
     return { dir, role: full.role, env: command.env };
   }

@@ -38,7 +38,7 @@ function settingsFile(request: RunRequest, readOnly: ReadOnlySettings | undefine
   return file;
 }
 
-/** Not in the prompt, where claude would answer each `@path` with the branch's copy of that file. */
+/** Not in the prompt, where claude would point the model at the branch's copy of each `@path`. */
 async function instructionFlags(request: RunRequest, env: Env): Promise<string[]> {
   const [file, text] = [
     join(request.dir, 'instructions.md'),
@@ -86,6 +86,8 @@ export const claude: Runtime = {
       env: {
         ...env,
         ...(role === 'developer' ? preludeEnv(request) : {}),
+        // Otherwise `@path` in an issue or a log sends that file to the model, from anywhere on the machine.
+        CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1',
         CLAUDE_CODE_MAX_RETRIES: '2',
         CLAUDE_CODE_STARTUP_FAILURE_RESULTS: '1',
       },

@@ -14,6 +14,7 @@ import {
   readConfig,
   userFileRules,
 } from '../settings/codex';
+import { checkoutSkills } from '../settings/codex-skills';
 import { renderInstructions } from '../settings/instructions';
 import { progress, report, showsReply, steps } from './codex-output';
 
@@ -26,7 +27,8 @@ const LOGIN: LoginVariables = {
 
 /** A value as inline TOML, which has the same syntax as JSON except for tables. */
 function toml(value: unknown): string {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(toml)}]`;
   return `{${Object.entries(value).map(([key, each]) => `${toml(key)}=${toml(each)}`)}}`;
 }
 
@@ -41,12 +43,14 @@ function sandboxFlags(request: RunRequest, config: ConfigLayers): string[] {
 /** Switches off what the branch configures, and those of the user's programs that would run outside the sandbox. */
 function readOnlyFlags({ cwd }: RunRequest, config: ConfigLayers): string[] {
   const each = (keys: string[], value: object): object => Object.fromEntries(keys.map((key) => [key, value]));
+  const skills = checkoutSkills(cwd).map((path) => ({ path, enabled: false }));
   return [
     // A checkout of a trusted repository is otherwise trusted too.
     ...setting('projects', each([cwd, realPathOf(cwd)], { trust_level: 'untrusted' })),
-    // These two are read from an untrusted checkout as well.
+    // Instructions and skills are read from an untrusted checkout as well.
     ...setting('project_doc_max_bytes', 0),
     ...setting('skills.include_instructions', false),
+    ...setting('skills.config', skills),
     ...setting('mcp_servers', each(mcpServerNames(config), { enabled: false })),
     ...setting('notify', []),
     ...['hooks', 'plugins', 'apps'].flatMap((feature) => setting(`features.${feature}`, false)),
