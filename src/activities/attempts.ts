@@ -4,6 +4,7 @@ import { activityInfo, cancellationSignal, heartbeat } from '@temporalio/activit
 import { ApplicationFailure } from '@temporalio/common';
 import { LaybyError, messageOf, toFailure } from '../domain/errors';
 import { REPEATED_FAILURE } from '../domain/requests';
+import { heartbeatIntervalFor, QUICK_HEARTBEAT_MS } from '../domain/step-heartbeats';
 import { MINUTE, SECOND } from '../domain/time';
 import { diskIsFull } from '../system/files';
 import { inHome } from '../system/paths';
@@ -21,11 +22,13 @@ async function waitForDiskSpace(error: unknown): Promise<Error> {
 
 /** Runs one attempt, with heartbeats. The error thrown tells Temporal whether to retry; see `failureOf`. */
 export async function runAttempt<T>(work: () => Promise<T>): Promise<T> {
-  const { workflowExecution, activityId } = activityInfo();
+  const { workflowExecution, activityId, heartbeatTimeoutMs = 0 } = activityInfo();
   const key = `${workflowExecution?.runId} ${activityId}`;
   const failureCount = failures.get(key) ?? 0;
   failures.delete(key);
-  const heartbeatTimer = setInterval(heartbeat, SECOND);
+  const intervalMs = heartbeatIntervalFor(heartbeatTimeoutMs);
+  // The worker itself spaces quick heartbeats out; asking more often keeps them punctual on a busy machine.
+  const heartbeatTimer = setInterval(heartbeat, intervalMs > QUICK_HEARTBEAT_MS ? intervalMs : SECOND);
   try {
     return await work();
   } catch (error) {

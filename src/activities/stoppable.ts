@@ -5,6 +5,8 @@ import { activityInfo } from '@temporalio/activity';
 import { gitOwner, killGitCommands } from '../adapters/git/git';
 import { LaybyError } from '../domain/errors';
 import { formatDuration, MINUTE } from '../domain/time';
+import { renewSshAgent } from '../home/environments';
+import { taskEnvName } from '../home/task-files';
 
 const runningSteps = new Map<AbortController, string>();
 /** By task: when its latest stop was scheduled. An activity scheduled earlier can still start after it. */
@@ -31,7 +33,11 @@ export async function stoppable<T>(
   try {
     // The work may be waiting for its turn behind another task's git.
     const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
-    return await Promise.race([gitOwner.run({ label, signal }, work, signal), aborted]);
+    const working = renewSshAgent(taskEnvName(task)).then(() => {
+      signal.throwIfAborted();
+      return gitOwner.run({ label, signal }, work, signal);
+    });
+    return await Promise.race([working, aborted]);
   } finally {
     clearTimeout(timer);
     runningSteps.delete(controller);

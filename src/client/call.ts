@@ -148,6 +148,13 @@ async function repeatUntilAnswered<N extends OperationName>(
 
 type CallOutcome = Exclude<SocketResponse, { progress: Progress }> | 'absent' | 'lost' | 'silent';
 
+/** The daemon may well be running, and another could be reached no better. */
+function socketBlocked(path: string, code: string): LaybyError {
+  const cause = code === 'EPERM' ? 'A sandbox blocks' : 'A sandbox or a file permission blocks';
+  const message = `${cause} layby's socket, ${path} (${code}), so the daemon cannot be asked. Run this command outside the sandbox, or use layby's MCP tools, which "layby mcp install" adds from your own shell.`;
+  return new LaybyError('unreachable', message, { code: 'SOCKET_BLOCKED' });
+}
+
 function exchange(
   path: string,
   request: SocketRequest,
@@ -179,7 +186,10 @@ function exchange(
     const giveUpIn = (ms: number): NodeJS.Timeout => setTimeout(() => finish('silent'), Math.min(ms, 2 ** 31 - 1));
     let timer = giveUpIn(timeoutMs);
     signal?.addEventListener('abort', abort);
-    socket.on('error', () => {}).on('close', () => finish(answer));
+    socket.on('close', () => finish(answer));
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => {
+      if (answer === 'absent' && (code === 'EPERM' || code === 'EACCES')) reject(socketBlocked(path, code));
+    });
     onLines(socket, (line) => {
       const response = JSON.parse(line) as SocketResponse;
       if (!('progress' in response)) return finish(response);

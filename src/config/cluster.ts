@@ -32,6 +32,8 @@ export const temporalSettings = z
     tls: z.union([z.boolean(), tls]).optional(),
     api_key_env: variableName.optional(),
     api_key_file: path.optional(),
+    /** Between the heartbeats of a long step, each of which Temporal Cloud bills. */
+    heartbeat: duration.refine((ms) => ms >= 2000 && ms <= 600_000, 'give from 2s to 10m').prefault('20s'),
     /** The cluster's own web UI, which `layby ui` serves with payloads decrypted. */
     ui: z.url({ protocol: /^https?$/, error: 'write a web address, as in http://127.0.0.1:8080' }).optional(),
   })

@@ -37,7 +37,7 @@ export async function joinFleet(settings: TemporalSettings, home: HomeIdentity):
 
   const run = await openRelay(link);
   const workers = await Promise.all([
-    createWorker(link, engine, hostQueue(home.host)),
+    createWorker(link, engine, hostQueue(home.host), { heartbeatMs: settings.heartbeat }),
     // Each open poll of a frozen host takes a task and stalls it until it times out, so keep few polls open.
     createWorker(link, engine, FLEET_QUEUE, { maxConcurrentWorkflowTaskPolls: 2, maxConcurrentActivityTaskPolls: 1 }),
   ]);

@@ -3,22 +3,30 @@ import type { Env } from '../domain/process';
 import { damagedFile, readJson, unlessDamaged, writeJson } from '../system/files';
 import { log } from '../system/log';
 import { inHome } from '../system/paths';
+import { claudeLoginFrom, withClaudeLogin } from './claude-code-login';
+import { checkSshAgent, withLiveSshAgent } from './ssh-agents';
 
 // These identify the task, run or lease that a process is in. If inherited, they would tie new work to the caller's.
 const RUN_CONTEXT =
   /^LAYBY_(MARK_.*|INDEPENDENT|TASK|ROLE|ROUND|RESULT|TICKET|LANE|OWNER|LEASE|STACK_DIR|CHECKOUT|CARRY_PORTS)$/;
 // Set by git for its hooks; they would point every git call at the user's checkout.
 const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
+// Set by an agent CLI for its children; they would make a task's agent part of the conversation that added the task.
+const AGENT_SESSION =
+  /^(AI_AGENT|CLAUDE_PROJECT_DIR|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT|MESSAGING_\w+|CHILD_NOTES_DIR|LAUNCHED_BY_SESSION_IDS)|CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX(_NETWORK_DISABLED)?))$/;
 export const SERVICE_KEY: RegExp = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;
 
 const fileOf = (name: string): string => inHome('env', `${name}.json`);
 
 /** The part of a caller's environment that work done on its behalf inherits. */
 export const inheritable = (env: Env): Env =>
-  Object.fromEntries(Object.entries(env).filter(([key]) => !RUN_CONTEXT.test(key) && !GIT_LOCATION.test(key)));
+  Object.fromEntries(
+    Object.entries(env).filter(([key]) => ![RUN_CONTEXT, GIT_LOCATION, AGENT_SESSION].some((names) => names.test(key))),
+  );
 
 /** Keeps a caller's environment out of workflow history, which holds only `name`. */
-export const saveEnv = (name: string, env: Env): void => writeJson(fileOf(name), inheritable(env));
+export const saveEnv = (name: string, env: Env): void =>
+  writeJson(fileOf(name), inheritable(name.startsWith('task-') ? withClaudeLogin(env) : env));
 
 /** How a person gives each kind of work a new environment. */
 function adviceFor(name: string): string {
@@ -30,7 +38,12 @@ function adviceFor(name: string): string {
 
 const savedEnv = (name: string): Env | undefined => readJson<Env>(fileOf(name), adviceFor(name));
 
-const inThisHome = (env: NodeJS.ProcessEnv): Env => ({ ...(env as Env), LAYBY_HOME: inHome() });
+/** `CLAUDECODE` is saved only to tell where the work came from. */
+const inThisHome = ({ CLAUDECODE: _, ...env }: NodeJS.ProcessEnv): Env =>
+  withLiveSshAgent({ ...(env as Env), LAYBY_HOME: inHome() });
+
+/** Call before work that may sign or push. If the saved SSH agent has gone, the environment then names a live one. */
+export const renewSshAgent = (name: string): Promise<void> => checkSshAgent(unlessDamaged(() => savedEnv(name)) ?? {});
 
 /** A saved environment; once that is gone, the daemon's own bare one. Throws for one that is damaged. */
 export const loadEnv = (name: string): Env => inThisHome(savedEnv(name) ?? process.env);
@@ -50,7 +63,8 @@ export function envToCleanUp(name: string): Env {
 }
 
 /**
- * Replaces saved GitHub and Linear keys, which may have expired, with the caller's. It adds no new keys.
+ * Replaces saved GitHub, Linear and Claude keys, which may have expired, with the caller's. It adds no new key, except
+ * the one that Claude Code withheld.
  * A damaged or missing environment is replaced by the caller's whole environment.
  */
 export function renewKeys(name: string, env: Env): void {
@@ -62,6 +76,7 @@ export function renewKeys(name: string, env: Env): void {
     return;
   }
   const renewed = Object.entries(env).filter(([key, value]) => SERVICE_KEY.test(key) && value && saved[key]);
+  renewed.push(...Object.entries(claudeLoginFrom(env, saved)));
   if (renewed.length > 0) writeJson(fileOf(name), { ...saved, ...Object.fromEntries(renewed) });
 }
 

@@ -5,6 +5,7 @@ import { describeProblems, LaybyError } from '../domain/errors';
 import type { Env } from '../domain/process';
 import { loadEnv } from '../home/environments';
 import { operatorOnly } from '../home/inside-task';
+import { rememberSshAgent } from '../home/ssh-agents';
 import { taskEnvName } from '../home/task-files';
 import { type OperationName, operations } from '../operations';
 import type { Operation } from '../operations/operation';
@@ -45,6 +46,8 @@ export async function invoke(
   if (inside && !operation.agent) throw operatorOnly(name);
   const caller =
     inside && !operation.ownCommand ? { ...rawCaller, env: envForTaskCaller(inside.task, rawCaller.env) } : rawCaller;
+
+  if (!task && !caller.from) rememberSshAgent(caller.env);
 
   const parsed = validate(operation.input, input ?? {});
   if (parsed.problems) {

@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { exec } from '../../src/system/processes/exec';
+import { APPROVE, DEVELOP } from '../support/agents';
 import { CLI } from '../support/world';
 import { realWorld } from './support/real-world';
 
@@ -18,6 +20,10 @@ const shownTo = (cli: string) => {
   const { body } = real.asked[cli].at(-1);
   return JSON.stringify(body.messages ?? body.input).replaceAll('\\', '');
 };
+
+/** Runs a CLI as the user does, outside any task. */
+const byHand = (cli: string, args: string[], env = {}) =>
+  exec(cli, args, { cwd: real.world.repo, env: { ...real.world.env, ...env } });
 
 describe.each(['claude', 'codex'])('%s', (cli) => {
   test("calls layby's tools from inside a task, yields at a wait, and is resumed with its result", async () => {
@@ -47,6 +53,23 @@ describe.each(['claude', 'codex'])('%s', (cli) => {
     expect(shownTo(cli)).toContain('"code":"YIELD"');
   });
 
+  test("a task that it adds through the installed entry has the shell's variables and login", async () => {
+    const { world, script } = real;
+    const dev = world.agent('dev', `${DEVELOP}; env >"$WORLD/${cli}.env"`);
+    world.configure({ profiles: { dev, ok: world.agent('ok', APPROVE) } });
+    await world.ok(['mcp', 'install', cli], { env: { PROJECT_SETTING: 'at install' } });
+    script[cli].push(use(cli, 'task_add', { title: `From ${cli}`, developer: 'dev', reviewer: 'ok' }));
+    const approve = ['-c', 'mcp_servers.layby.default_tools_approval_mode="approve"'];
+    const args = cli === 'claude' ? ['-p', 'Go', '--allowedTools', 'mcp__layby'] : ['exec', ...approve, 'Go'];
+    await byHand(cli, args, { PROJECT_SETTING: 'now', GH_TOKEN: 'later' });
+    const { tasks } = await world.ok(['task', 'list', '--all']);
+    await world.reaches(tasks.find(({ title }) => title === `From ${cli}`).id, 'done');
+    world.configure({});
+    const wanted = ['PROJECT_SETTING=now', 'GH_TOKEN=later', 'CLAUDE_CODE_OAUTH_TOKEN=dummy'];
+    expect(world.lines(`${cli}.env`)).toEqual(expect.arrayContaining(wanted));
+    expect(world.read(`${cli}.env`)).not.toMatch(/^CLAUDECODE=|^CLAUDE_CODE_MESSAGING/m);
+  });
+
   test('finds the entry that mcp install wrote', async () => {
     const { world } = real;
     await world.ok(['mcp', 'install', cli]);
@@ -55,6 +78,28 @@ describe.each(['claude', 'codex'])('%s', (cli) => {
     expect(listed).toContain(`${CLI} mcp --patience 24h`);
     expect(listed).toMatch(cli === 'codex' ? /tool_timeout_sec: 90000/ : /90000000/);
   });
+});
+
+test("in the user's own codex sandbox, layby says that its socket is blocked", async () => {
+  await real.world.ok(['start']);
+  real.script.codex.push({ shell: `"${process.execPath}" "${CLI}" status` });
+  await byHand('codex', ['exec', '-s', 'workspace-write', 'Go']);
+  expect(shownTo('codex')).toContain("A sandbox blocks layby's socket");
+});
+
+test("codex's shell policy keeps the user's secrets from an agent's commands, and not layby's variables", async () => {
+  const { world, script } = real;
+  const file = 'user/.codex/config.toml';
+  const before = world.read(file);
+  const policy = 'inherit = "core"\ninclude_only = ["PATH", "HOME", "MINE"]\nset = { MINE = "set" }';
+  world.write(file, `${before}\n[shell_environment_policy]\n${policy}\n`);
+  script.codex.push({
+    shell:
+      'echo "$LAYBY_TASK $COMPOSE_PROJECT_NAME $MINE [$MY_SECRET]" >seen; layby task list >/dev/null && echo reached >>seen',
+  });
+  const { id, branch } = await world.reaches(await real.add('codex', 'codex', { env: { MY_SECRET: 'x' } }), 'done');
+  world.write(file, before);
+  expect(world.git(world.repo, 'show', `${branch}:seen`)).toBe(`${id} layby-${id} set []\nreached`);
 });
 
 test('doctor tells a CLI that is logged in from one that is not', async () => {

@@ -90,7 +90,7 @@ export class Fleet {
 
   /** The `temporal` section of a host in this namespace. */
   settings(namespace = 'layby') {
-    return { address: this.address, namespace, key_file: join(this.dir, `${namespace}.key`) };
+    return { address: this.address, namespace, key_file: join(this.dir, `${namespace}.key`), heartbeat: '2s' };
   }
 
   /** A host whose daemon has not started yet. */

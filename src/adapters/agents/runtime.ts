@@ -19,6 +19,8 @@ export interface RunRequest {
   repo: string;
   /** Where the task's branch started. A planner or reviewer takes the repository's rules from there. */
   baseCommit: string;
+  /** The names in `env` that reach the task's stack. */
+  stackVariables?: string[];
   /** The repository's shared git folder. */
   gitDir: string;
   /** The paths that the agent must not read. */

@@ -1,9 +1,9 @@
 import type { LinearClient, LinearClientOptions, LinearError, RatelimitedLinearError } from '@linear/sdk';
-import type { Dispatcher } from 'undici';
 import type { Env } from '../../domain/process';
 import { type Fault, RemoteFault } from '../../domain/remote/fault';
 import { oneLine } from '../../domain/text';
 import { MINUTE, SECOND } from '../../domain/time';
+import { proxyDispatcher } from '../../system/proxy';
 
 const KEY_FIX = 'Set LINEAR_API_KEY to a personal API key from the security settings of your Linear account.';
 
@@ -23,21 +23,6 @@ function linearFault(error: LinearError): Fault {
   return transient ? { kind: 'outage', message } : { kind: 'refused', message, fix: 'Check what the key may do.' };
 }
 
-/** Node's `fetch` ignores proxy variables. Every setting is explicit, so none comes from the daemon's environment. */
-async function proxyDispatcher(env: Env): Promise<Dispatcher> {
-  const { EnvHttpProxyAgent } = await import('undici');
-  const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? '';
-  const proxy = (name: string): string => setting(name).replace(/^(?!\w+:\/\/)(?=.)/, 'http://');
-  const [httpProxy, httpsProxy] = [proxy('http_proxy'), proxy('https_proxy')];
-  try {
-    return new EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy: setting('no_proxy') });
-  } catch {
-    // The address may hold a password, so it is not quoted.
-    const message = 'HTTPS_PROXY or HTTP_PROXY is not the address of a proxy';
-    throw new RemoteFault({ kind: 'refused', message, fix: 'Write it as http://HOST:PORT.' });
-  }
-}
-
 /** Runs `use` with the caller's key. The SDK is megabytes of code, so it loads only when Linear is used. */
 export async function withLinear<T>(env: Env, use: (client: LinearClient) => Promise<T>): Promise<T> {
   const apiKey = env.LINEAR_API_KEY?.trim();
@@ -47,7 +32,9 @@ export async function withLinear<T>(env: Env, use: (client: LinearClient) => Pro
     throw new RemoteFault({ kind: 'refused', cause: 'login', message, fix: KEY_FIX });
   }
   const sdk = await import('@linear/sdk');
-  const dispatcher = await proxyDispatcher(env);
+  const dispatcher = await proxyDispatcher(env).catch(({ message }) => {
+    throw new RemoteFault({ kind: 'refused', message, fix: 'Write it as http://HOST:PORT.' });
+  });
   const options = { apiKey, apiUrl: env.LINEAR_API_URL || undefined, signal: AbortSignal.timeout(MINUTE), dispatcher };
   try {
     return await use(new sdk.LinearClient(options as LinearClientOptions));

@@ -62,7 +62,11 @@ async function report({ repair, ...finding }: Diagnosis, fix: boolean): Promise<
 
 /** Runs every check concurrently. It queries a running daemon, but never starts one. */
 export async function runChecks(fix: boolean): Promise<NamedDiagnosis[]> {
-  const status = await call('status', {}, { start: false }).catch(() => undefined);
+  const status = await call('status', {}, { start: false }).catch((error) => {
+    // Inside a sandbox, no check would see the machine as it is.
+    if (error?.details?.code === 'SOCKET_BLOCKED') throw error;
+    return undefined;
+  });
   const installation = { env: process.env as Env, config: lastValidConfig(), repo: worktreeOf(process.cwd()), status };
   const findings = await Promise.all(Object.entries(CHECKS).map(([name, check]) => run(name, check, installation)));
   return Promise.all(findings.flat().map((finding) => report(finding, fix)));

@@ -2,11 +2,13 @@ import { constants, copyFileSync, existsSync, linkSync, mkdtempSync, realpathSyn
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { LaybyError, messageOf } from '../../domain/errors';
+import type { Env } from '../../domain/process';
 import { makeDir, syncToDisk } from '../../system/files';
 import { sha256 } from '../../system/hash';
 import { log } from '../../system/log';
 import { inHome, PACKAGE_ROOT } from '../../system/paths';
 import { exec } from '../../system/processes/exec';
+import { download } from '../../system/proxy';
 
 const VERSION = '1.7.0';
 const SHA256: Record<string, string> = {
@@ -98,9 +100,8 @@ async function install(target: string): Promise<string> {
 async function fromRelease(scratch: string): Promise<string> {
   const platform = `${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}`;
   const url = `https://github.com/temporalio/cli/releases/download/v${VERSION}/temporal_cli_${VERSION}_${platform}.tar.gz`;
-  const response = await fetch(url, { signal: AbortSignal.timeout(600_000) }).catch(() => undefined);
-  if (!response?.ok) throw new Error('the official release could not be downloaded');
-  const archive = Buffer.from(await response.arrayBuffer());
+  const archive = await download(url, process.env as Env);
+  if (!archive) throw new Error('the official release could not be downloaded');
   if (sha256(archive) !== SHA256[platform]) {
     throw new Error('the download did not match its checksum');
   }

@@ -10,7 +10,7 @@ import { providers } from '../../adapters/stacks/providers';
 import type { StackDefinition } from '../../config/stack-definition';
 import { messageOf } from '../../domain/errors';
 import type { Lease } from '../../domain/lease/lease';
-import { envToCleanUp, removeEnv } from '../../home/environments';
+import { envToCleanUp, removeEnv, renewSshAgent } from '../../home/environments';
 import {
   dataDir,
   definitionFile,
@@ -92,6 +92,8 @@ function stackForTeardown(lease: Lease, signal: AbortSignal): { stack: Stack; da
 }
 
 async function removeAll(lease: Lease, signal: AbortSignal, attempt: number, limitMs: number): Promise<string[]> {
+  // Docker may reach its engine over SSH.
+  await renewSshAgent(leaseLabel(lease.id));
   const { stack, damage } = stackForTeardown(lease, signal);
   const { label } = providers[lease.provider];
   const up = leaseFile(lease.id, 'up');

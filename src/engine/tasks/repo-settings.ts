@@ -14,8 +14,9 @@ import type { RepoSettings } from '../../domain/task/state';
 import { loadEnv } from '../../home/environments';
 import { taskEnvName, taskFile, worktreePath } from '../../home/task-files';
 import { inTurn } from '../../system/in-turn';
+import { taskEnv } from './environment';
 import { freezePrompts } from './runs/prompt';
-import { freezeStacks } from './stacks';
+import { freezeStacks, stacksOf } from './stacks';
 import { rewriteLeftoversList } from './workspace/leftovers';
 import { copyIntoWorktree } from './workspace/workspace';
 import { readWorkspaceFile } from './workspace/workspace-file';
@@ -32,8 +33,8 @@ export async function settingsFolder(id: string, repo: string, env: Env): Promis
   return taskFile(id, 'settings');
 }
 
-export function freezeRepoFiles(id: string, folder: string, { stacks, task }: RepoConfig): void {
-  freezeStacks(id, { definitions: stacks, usual: task.stack });
+export function freezeRepoFiles(id: string, folder: string, config: RepoConfig): void {
+  freezeStacks(id, stacksOf(folder, taskEnv(id), config));
   rmSync(taskFile(id, 'prompts'), { recursive: true, force: true });
   freezePrompts(id, folder);
 }

@@ -1,9 +1,11 @@
 // A task's stacks: their frozen definitions, and the lease that `task.stack` gives it.
 
 import { rmSync } from 'node:fs';
-import { readRepoConfig } from '../../config/repo-config';
+import { withComposeFile } from '../../adapters/stacks/compose-file';
+import { type RepoConfig, readRepoConfig } from '../../config/repo-config';
 import type { StackDefinition } from '../../config/stack-definition';
 import { DEFAULT_SLOT } from '../../domain/lease/lease';
+import type { Env } from '../../domain/process';
 import { workflowIdOf } from '../../domain/records';
 import type { StepInput } from '../../domain/task/activity-inputs';
 import { requireEnv } from '../../home/environments';
@@ -23,9 +25,9 @@ export interface Stacks {
   usual?: string;
 }
 
-export function stacksOf(root: string): Stacks {
-  const { stacks, task } = readRepoConfig(root);
-  return { definitions: stacks, usual: task.stack };
+export function stacksOf(root: string, env: Env, { stacks, task }: RepoConfig = readRepoConfig(root)): Stacks {
+  const definitions = Object.entries(stacks).map(([name, each]) => [name, withComposeFile(each, root, env)]);
+  return { definitions: Object.fromEntries(definitions), usual: task.stack };
 }
 
 const stacksFile = (id: string): string => taskFile(id, 'stacks.json');
@@ -34,7 +36,7 @@ export const freezeStacks = (id: string, stacks: Stacks): void => writeJson(stac
 /** The stacks as the task froze them, or as its checkout has them now if that copy was damaged. */
 export function frozenStacks({ id, repo }: { id: string; repo: string }): Stacks {
   const frozen = readOrDiscard<Stacks>(stacksFile(id));
-  const stacks = frozen ?? stacksOf(repo);
+  const stacks = frozen ?? stacksOf(repo, taskEnv(id));
   if (!frozen) freezeStacks(id, stacks);
   return stacks;
 }

@@ -15,6 +15,8 @@ export interface Client {
   fields?: object;
   /** Further arguments of `layby mcp`. */
   flags?: string[];
+  /** The client gives a server only the variables that its entry lists in `env_vars`. */
+  listsVariables?: boolean;
 }
 
 // Each handle costs the agent a model turn, so a client whose timeout can be raised gets at most one per day.
@@ -37,6 +39,7 @@ export const clients: Record<string, Client> = {
     format: toml,
     key: 'mcp_servers',
     fields: { tool_timeout_sec: TIMEOUT_MS / 1000 },
+    listsVariables: true,
     flags: LONG_PATIENCE_FLAGS,
   },
   cursor: { file: (root) => join(root, '.cursor/mcp.json'), format: json, key: 'mcpServers' },

@@ -42,7 +42,7 @@ export function leaseRequestOf(input: UpInput, context: Context): LeaseRequest {
   const { idle_ttl: idleTtl, provision_timeout: provision, reap_timeout } = input;
   const reap = reap_timeout && Math.max(reap_timeout, DEFAULT_LIMITS.reap);
   const leaseRequest: LeaseRequest = {
-    ...chooseStack(task ? frozenStacks(task) : stacksOf(worktree), input.name, worktree),
+    ...chooseStack(task ? frozenStacks(task) : stacksOf(worktree, caller.env), input.name, worktree),
     slot,
     purpose,
     host: engine.host,

@@ -114,3 +114,13 @@ test('with an API key that allows no administration, layby names each command, a
     gate.close();
   }
 });
+
+test('on a cluster, a long step has slow heartbeats', async () => {
+  const host = fleet.host('billed', { temporal: { ...fleet.settings(), heartbeat: undefined } });
+  const { run_id: id } = await host.ok(['run', '--', 'true']);
+  const { events } = await (await fleet.client()).workflow.getHandle(`run/${id}`).fetchHistory();
+  const watch = events
+    .map((event) => event.activityTaskScheduledEventAttributes)
+    .find((activity) => activity?.activityType.name === 'watchRecorded');
+  expect(Number(watch.heartbeatTimeout.seconds)).toBe(41);
+});

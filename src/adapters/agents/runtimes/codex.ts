@@ -17,6 +17,7 @@ import {
 import { checkoutSkills } from '../settings/codex-skills';
 import { renderInstructions } from '../settings/instructions';
 import { progress, report, showsReply, steps } from './codex-output';
+import { shellPolicy } from './codex-shell-policy';
 
 const LOGIN: LoginVariables = {
   dir: 'CODEX_HOME',
@@ -84,6 +85,7 @@ export const codex: Runtime = {
     const env = loginEnv({ ...request, env: { ...request.env, ...mcp.env } }, LOGIN);
     const config = readConfig(request, { ...env, ...profile.env });
     requireGatewayKey(request, LOGIN, addressesWithoutKey(request, config));
+    const policy = shellPolicy(request, env, config);
     const readOnly = role !== 'developer';
     return {
       argv: [
@@ -92,6 +94,7 @@ export const codex: Runtime = {
         ...setting('approval_policy', 'never'),
         // A login shell would replace the caller's PATH with the system's.
         ...setting('allow_login_shell', false),
+        ...(policy ? setting('shell_environment_policy', policy) : []),
         ...sandboxFlags(request, config),
         ...(readOnly ? readOnlyFlags(request, config) : []),
         ...roleFlags(request),

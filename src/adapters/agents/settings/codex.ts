@@ -21,6 +21,7 @@ interface Config {
   default_permissions?: string;
   permissions?: Record<string, { extends?: string; filesystem?: FileRules }>;
   project_doc_fallback_filenames?: string[];
+  shell_environment_policy?: unknown;
 }
 
 /** The config files that codex loads, the one that wins first. */
@@ -32,14 +33,16 @@ export const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(e
 export function readConfig({ profile }: RunRequest, env: Env): ConfigLayers {
   const named = /(?:^|\0)(?:-p\0?|--profile[\0=])([^\0]+)/.exec(profile.args.join('\0'))?.[1];
   const own = [...(named ? [`${named}.config.toml`] : []), 'config.toml'].map((name) => join(codexHome(env), name));
-  return [...own, '/etc/codex/config.toml'].flatMap((file) => {
-    try {
-      return [{ file, config: parse(readText(file) ?? '', { integersAsBigInt: 'asNeeded' }) as Config }];
-    } catch {
-      // codex refuses to start on such a file, and says why.
-      return [];
-    }
-  });
+  return [...own, '/etc/codex/config.toml'].flatMap(readLayer);
+}
+
+export function readLayer(file: string): ConfigLayers {
+  try {
+    return [{ file, config: parse(readText(file) ?? '', { integersAsBigInt: 'asNeeded' }) as Config }];
+  } catch {
+    // codex refuses to start on such a file, and says why.
+    return [];
+  }
 }
 
 const lookUp = <T>(layers: ConfigLayers, get: (config: Config) => T | undefined): T | undefined =>

@@ -7,7 +7,7 @@ import type { Role } from '../../../domain/agent/agent';
 import type { Continuity, PromptInput } from '../../../domain/task/activity-inputs';
 import { reviewText } from '../../../domain/task/reviews';
 import type { PromptSection } from '../../../domain/task/state';
-import { clip } from '../../../domain/text';
+import { clip, plain } from '../../../domain/text';
 import { taskFile } from '../../../home/task-files';
 import { isBlank } from '../../../system/blank-files';
 import { readTail, readText, unlessDamaged, writeAtomic } from '../../../system/files';
@@ -53,7 +53,9 @@ function fenced(text: string): string {
 const render = ({ heading, text, file, whole }: PromptSection): string =>
   section(
     heading,
-    [text, file && fenced(whole ? (readText(file) ?? '') : readTail(file, LOG_BYTES))].filter(Boolean).join('\n\n'),
+    [text, file && fenced(plain(whole ? (readText(file) ?? '') : readTail(file, LOG_BYTES)))]
+      .filter(Boolean)
+      .join('\n\n'),
   );
 
 /** Issue text is untrusted, so it is quoted apart from the instructions. */

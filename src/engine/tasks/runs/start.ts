@@ -20,6 +20,7 @@ import { makeDir, writeJson } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
 import { CLI_PATH, inHome } from '../../../system/paths';
 import { type LaunchOptions, launchDetached, wasLaunched } from '../../../system/processes/detached';
+import { connectionOf } from '../../leases/connection';
 import { taskEnv } from '../environment';
 import { frozenProfile } from '../frozen-profiles';
 import { dropChangedLeftovers, recordExistingFiles } from '../workspace/leftovers';
@@ -99,6 +100,7 @@ export function startAgent(
       env: base,
       repo: task.repo,
       baseCommit: task.base_commit,
+      stackVariables: state.lease ? Object.keys(connectionOf(state.lease)) : [],
       gitDir: task.git_dir,
       secrets: secretPaths(),
       bin: requireBin(name, profile, userEnv, task.repo),
