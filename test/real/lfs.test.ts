@@ -25,7 +25,9 @@ async function commitLargeFile(branch) {
   await addWorktree(join(repo, '.git'), env, cwd, 'main', branch);
   world.write(`${branch}/assets/.gitattributes`, '*.bin filter=lfs diff=lfs merge=lfs -text\n');
   world.write(`${branch}/assets/model.bin`, `The weights of ${branch}`);
-  const { head } = await commitWorktree(cwd, env, branch, 'main', 'Add a model');
+  world.git(cwd, 'add', '-A');
+  world.git(cwd, 'commit', '-qm', 'Add a model');
+  const head = world.git(cwd, 'rev-parse', 'HEAD');
   return { cwd, push: () => tryRemote(() => pushCommit(cwd, env, 'origin', head, branch)) };
 }
 

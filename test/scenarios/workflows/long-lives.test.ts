@@ -31,6 +31,7 @@ const activities = {
   joinPool: async () => ({ state: 'granted' }),
   leaveSlot: async (_task, runs) => runs,
   askGates: async () => ({ admitted: true, account: 'dev', generation: 0, isProbe: false }),
+  refreezeRepoSettings: async () => undefined,
   freezeProfiles: async () => ({ profiles, limits }),
   startAgent: nothing,
   async watchAgent({ run }) {

@@ -3,10 +3,11 @@ import { chmodSync, existsSync, readdirSync, rmSync, statSync, truncateSync } fr
 import { join } from 'node:path';
 import { startScript } from '../../../../src/engine/tasks/runs/start';
 import { watchScript } from '../../../../src/engine/tasks/runs/watch';
+import { commitWork } from '../../../../src/engine/tasks/workspace/commit';
 import { knownIntact } from '../../../../src/engine/tasks/workspace/dirty-marker';
 import { beginWriting } from '../../../../src/engine/tasks/workspace/repair';
 import { powerCutNotice } from '../../../../src/engine/tasks/workspace/repair-files';
-import { checkOutForReview, commitWork, prepareWorkspace } from '../../../../src/engine/tasks/workspace/workspace';
+import { checkOutForReview, prepareWorkspace } from '../../../../src/engine/tasks/workspace/workspace';
 import { saveEnv } from '../../../../src/home/environments';
 import { reviewPath, runDir, taskEnvName, taskFile, worktreePath } from '../../../../src/home/task-files';
 import { endingOf } from '../../../../src/system/processes/detached';
@@ -14,6 +15,7 @@ import { until, World } from '../../../support/world';
 
 const world = new World();
 process.env.LAYBY_HOME = world.home;
+world.configure({ profiles: { dev: world.agent('dev', 'true') } });
 beforeAll(() => jest.spyOn(console, 'error').mockImplementation(() => {}));
 afterAll(() => world.close());
 
@@ -28,8 +30,8 @@ async function newTask() {
   world.write(`${repo}/.env`, 'SECRET=1\n');
   const [git_dir, worktree, branch] = [join(repo, '.git'), worktreePath(id), `layby/${id}`];
   const base_commit = world.git(repo, 'rev-parse', 'HEAD');
-  const task = { id, title: 'Work', round: 1, repo, git_dir, worktree, branch, base_commit, head: null };
-  const input = { task, frozen: { copy: ['.env'] } };
+  const task = { id, title: 'Work', round: 1, repo, git_dir, worktree, branch, base: 'main', base_commit, head: null, developer: 'dev' };
+  const input = { task, frozen: { copy: ['.env'] }, developed: true, acceptedPaths: [] };
   saveEnv(taskEnvName(id), world.env);
   const { worktreeGeneration } = await prepareWorkspace(input);
   let runs = 0;
@@ -37,6 +39,7 @@ async function newTask() {
   const it = {
     ...task,
     task,
+    input,
     worktreeGeneration,
     admin: join(git_dir, 'worktrees', id),
     git: (...args) => world.git(worktree, ...args),
@@ -64,7 +67,7 @@ async function newTask() {
     },
     restart: () => knownIntact.delete(id),
     prepare: () => prepareWorkspace(input),
-    commitWork: () => commitWork(input, false),
+    commitWork: () => commitWork(input, { unfinished: false, summary: '' }),
     /** The branch's changes, once the developer has run again and done nothing. */
     async finish() {
       await it.prepare();
@@ -147,7 +150,7 @@ test.each(Object.keys(DAMAGE))('a worktree whose git files and receipts are all 
   await it.develop();
   it.write('committed', '1\n');
   const { head } = await it.commitWork();
-  await checkOutForReview({ task: { ...it.task, head } });
+  await checkOutForReview({ ...it.input, task: { ...it.task, head } });
   it.write('loose', '1\n');
   const filesIn = (folder) =>
     readdirSync(folder)
@@ -158,7 +161,7 @@ test.each(Object.keys(DAMAGE))('a worktree whose git files and receipts are all 
   damage(how, ...links, ref, blob, ...[it.admin, `${it.admin}1`, taskFile(it.id)].flatMap(filesIn));
   it.restart();
   await it.prepare();
-  await checkOutForReview({ task: { ...it.task, head } });
+  await checkOutForReview({ ...it.input, task: { ...it.task, head } });
   expect(world.read(join(reviewPath(it.id), 'committed'))).toBe('1\n');
   expect(await it.finish()).toEqual(['1 0 committed', '1 0 loose']);
   expect(it.git('rev-parse', 'HEAD^')).toBe(head);
