@@ -21,6 +21,7 @@ const commandOf = (profile, env, more = {}) =>
     cwd: dir,
     dir,
     repo: dir,
+    gitDir: join(dir, '.git'),
     baseCommit: 'HEAD',
     env: { HOME: '/home/me', PATH: process.env.PATH, ...env },
     secrets: [],

@@ -30,7 +30,19 @@ async function newTask() {
   world.write(`${repo}/.env`, 'SECRET=1\n');
   const [git_dir, worktree, branch] = [join(repo, '.git'), worktreePath(id), `layby/${id}`];
   const base_commit = world.git(repo, 'rev-parse', 'HEAD');
-  const task = { id, title: 'Work', round: 1, repo, git_dir, worktree, branch, base: 'main', base_commit, head: null, developer: 'dev' };
+  const task = {
+    id,
+    title: 'Work',
+    round: 1,
+    repo,
+    git_dir,
+    worktree,
+    branch,
+    base: 'main',
+    base_commit,
+    head: null,
+    developer: 'dev',
+  };
   const input = { task, frozen: { copy: ['.env'] }, developed: true, acceptedPaths: [] };
   saveEnv(taskEnvName(id), world.env);
   const { worktreeGeneration } = await prepareWorkspace(input);
