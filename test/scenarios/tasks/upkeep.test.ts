@@ -18,6 +18,7 @@ beforeAll(() => {
         `${onFirstRun(answer({ stop: 'outage', usage: USAGE }))}\n${DEVELOP}; ${answer({ usage: USAGE })}`,
       ),
       capped: world.agent('capped', capFor(3600)),
+      unpaid: world.agent('unpaid', answer({ stop: 'billing' })),
     },
   });
 });
@@ -110,7 +111,7 @@ test('prune keeps unsaved work, and leaves an unfinished task alone', async () =
   ] as const;
   const tasks = await Promise.all(cases.map(() => finished()));
   for (const [index, [, spoil]] of cases.entries()) spoil(tasks[index].worktree);
-  const open = await world.reaches(await add('capped'), 'usage_cap');
+  const open = await world.reaches(await add('unpaid'), 'needs_human');
 
   const { kept } = await world.ok(['prune']);
   for (const [index, [reason]] of cases.entries()) {
