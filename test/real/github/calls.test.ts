@@ -65,6 +65,10 @@ test("in a fork, the branch goes to origin and the pull request to gh's reposito
   expect(to).toEqual({ repository: github.repository, baseRemote: 'upstream', pushRemote: 'origin', headOwner: 'me' });
   await ensurePullRequest(hub, { ...proposalOf(newBranch()), ...to });
   expect(github.pulls.at(-1).headOwner).toBe('me');
+
+  const triangle = github.clone(join(github.dir, 'triangle'));
+  github.git(['config', 'remote.origin.pushurl', `http://${HOST}/me/app.git`], triangle);
+  expect(await findDestination(triangle, hub.env)).toMatchObject({ baseRemote: 'origin', headOwner: 'me' });
 });
 
 describe('pull requests', () => {
