@@ -80,6 +80,12 @@ export function renewKeys(name: string, env: Env): void {
   if (renewed.length > 0) writeJson(fileOf(name), { ...saved, ...Object.fromEntries(renewed) });
 }
 
+/** Replaces a saved environment, but keeps the GitHub and Linear keys that the new one lacks. Call `renewKeys` first. */
+export function replaceEnv(name: string, env: Env): void {
+  const keys = Object.entries(savedEnv(name) ?? {}).filter(([key]) => SERVICE_KEY.test(key) && !env[key]);
+  saveEnv(name, { ...env, ...Object.fromEntries(keys) });
+}
+
 export const hasEnv = (name: string): boolean => existsSync(fileOf(name));
 
 export const removeEnv = (name: string): void => rmSync(fileOf(name), { recursive: true, force: true });

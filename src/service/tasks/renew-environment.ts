@@ -4,7 +4,7 @@ import type { Caller } from '../../domain/caller';
 import { refuseResolve, refuseResume } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
 import type { Task } from '../../domain/task/task';
-import { inheritable, renewKeys, saveEnv } from '../../home/environments';
+import { inheritable, renewKeys, replaceEnv } from '../../home/environments';
 import { taskEnvName } from '../../home/task-files';
 
 function resumes(task: Task, { choice, note, opened_at }: Partial<TaskRequests['resolve']>): boolean {
@@ -23,5 +23,5 @@ async function isTypedInRepository({ git_dir }: Task, { typed, from, cwd, env }:
 /** A `resume` or `retry` typed in the task's repository brings its whole environment. Any other brings only keys. */
 export async function renewEnvironment(task: Task, request: object, caller: Caller): Promise<void> {
   renewKeys(taskEnvName(task.id), caller.env);
-  if (resumes(task, request) && (await isTypedInRepository(task, caller))) saveEnv(taskEnvName(task.id), caller.env);
+  if (resumes(task, request) && (await isTypedInRepository(task, caller))) replaceEnv(taskEnvName(task.id), caller.env);
 }
