@@ -94,7 +94,7 @@ describe.each(['claude', 'codex'])("%s's sandbox", (runtime) => {
     await until(() => existsSync(join(place.cwd, 'started')));
     process.kill(-liveWrapperOf(dir).pid, 'SIGKILL');
     await terminateDetached(dir);
-    runtimes[runtime].tidy?.(place.cwd);
+    runtimes[runtime].cleanUp?.(place.cwd);
     expect(place.git('status', '--short', '-uall')).toBe('?? started');
   });
 

@@ -110,11 +110,14 @@ test('a daemon whose worker gives up is replaced, with nobody at the keyboard', 
 });
 
 test('a worktree that is deleted while its task waits for a slot is made again', async () => {
+  const id = await world.add('Work', ['--developer', 'blocker', '--reviewer', 'rev']);
+  await world.reaches(id, 'developing');
+  await world.ok(['task', 'park', id, '--now']);
   const blocker = await world.add('Block', ['--developer', 'blocker', '--reviewer', 'rev']);
   await world.reaches(blocker, 'developing');
-  const id = await world.add('Work', ['--developer', 'dev', '--reviewer', 'rev']);
+  await world.ok(['task', 'resume', id]);
   rmSync((await world.reaches(id, 'agent_slot')).worktree, { recursive: true });
-  world.write(`${blocker}.go`, '');
+  for (const each of [id, blocker]) world.write(`${each}.go`, '');
   expect((await world.reaches(id, ({ status, action }) => status === 'done' || action)).status).toBe('done');
 });
 
