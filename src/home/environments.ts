@@ -15,6 +15,7 @@ const GIT_LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
 const AGENT_SESSION =
   /^(AI_AGENT|CLAUDE_PROJECT_DIR|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT|MESSAGING_\w+|CHILD_NOTES_DIR|LAUNCHED_BY_SESSION_IDS)|CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX(_NETWORK_DISABLED)?))$/;
 export const SERVICE_KEY: RegExp = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;
+const SERVICE_ADDRESS = /^(GH_HOST|LINEAR_API_URL)$/;
 
 const fileOf = (name: string): string => inHome('env', `${name}.json`);
 
@@ -80,10 +81,11 @@ export function renewKeys(name: string, env: Env): void {
   if (renewed.length > 0) writeJson(fileOf(name), { ...saved, ...Object.fromEntries(renewed) });
 }
 
-/** Replaces a saved environment, but keeps the GitHub and Linear keys that the new one lacks. Call `renewKeys` first. */
+/** Replaces a saved environment, but keeps GitHub's and Linear's keys and addresses if the new one lacks them. */
 export function replaceEnv(name: string, env: Env): void {
-  const keys = Object.entries(savedEnv(name) ?? {}).filter(([key]) => SERVICE_KEY.test(key) && !env[key]);
-  saveEnv(name, { ...env, ...Object.fromEntries(keys) });
+  const isKept = (key: string): boolean => !env[key] && (SERVICE_KEY.test(key) || SERVICE_ADDRESS.test(key));
+  const kept = Object.entries(savedEnv(name) ?? {}).filter(([key]) => isKept(key));
+  saveEnv(name, { ...env, ...Object.fromEntries(kept) });
 }
 
 export const hasEnv = (name: string): boolean => existsSync(fileOf(name));
