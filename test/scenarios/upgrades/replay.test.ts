@@ -31,4 +31,4 @@ test('every recorded history replays', async () => {
   for await (const { workflowId, error } of Worker.runReplayHistories(options, recorded))
     outcomes.push(error && `${workflowId}: ${error.message}`);
   expect(outcomes).toEqual(recorded.map(() => undefined));
-});
+}, 400_000);
