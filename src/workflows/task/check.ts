@@ -3,7 +3,7 @@
 import { setFields } from '../../domain/set-fields';
 import { type BaseCheck, stepInput } from '../../domain/task/activity-inputs';
 import type { PromptSection, Stage } from '../../domain/task/state';
-import type { TaskText } from '../../domain/task/task';
+import { changedFields, textOf } from '../../domain/task/text-changes';
 import { clip } from '../../domain/text';
 import { longActivity, shortActivity } from '../common/activities';
 import { replaysFirstRelease } from '../common/first-release';
@@ -23,8 +23,6 @@ const ON_THE_BASE: Record<BaseCheck['result'], string> = {
 
 const IF_NOT_YOURS =
   'If this task is to fix that, fix it. If the task has nothing to do with the failure, change nothing and say why: a person is then asked. The end of its output on the base:';
-
-const describe = ({ title, body, accept }: TaskText): string => JSON.stringify([title, body, accept]);
 
 /** Runs `check`, and again up to `retries` times while it fails. */
 async function runCheck(context: TaskContext, script: string, retries: number): Promise<ScriptResult> {
@@ -89,7 +87,7 @@ async function handleFailure(context: TaskContext, what: string, log: string, is
   const reason = isUnchanged
     ? `${failure} The developer changed nothing, and says: ${clip(task.summary, 3000)}`
     : `${failure} It has failed ${state.repairs} times in this round.`;
-  const before = describe(task);
+  const before = textOf(task);
   const { choice, note } = await askToAccept(context, 'check', { reason, log });
   state.failedCheck = undefined;
   if (choice === 'accept') {
@@ -99,7 +97,7 @@ async function handleFailure(context: TaskContext, what: string, log: string, is
   if (replaysFirstRelease()) return 'develop';
   if (isBaseRed) await mergeFixedBase(context);
   // With nothing new to tell the developer, the person may have fixed the cause.
-  return note || describe(task) !== before ? 'develop' : 'check';
+  return note || changedFields(before, task).length > 0 ? 'develop' : 'check';
 }
 
 export async function check(context: TaskContext): Promise<Stage> {

@@ -16,7 +16,8 @@ import {
 } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
 import type { Choice } from '../../domain/task/task';
-import { isFinished, type TaskText } from '../../domain/task/task';
+import { isFinished } from '../../domain/task/task';
+import { changedFields, textOf } from '../../domain/task/text-changes';
 import { addEvent, addNote, answerPrefix } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import { shortActivity } from '../common/activities';
@@ -29,11 +30,6 @@ type Handler<Name extends keyof TaskRequests> = (
   context: TaskContext,
   request: TaskRequests[Name] & RequestSender,
 ) => Promise<Failure | undefined>;
-
-const TEXT_FIELDS = ['title', 'body', 'accept'] as const;
-
-const changedFields = (a: TaskText, b: TaskText): string[] =>
-  TEXT_FIELDS.filter((field) => JSON.stringify(a[field]) !== JSON.stringify(b[field]));
 
 const cancel: Handler<'cancel'> = async (context, { by }) => {
   context.interruption = new Interruption('close', by);
@@ -60,7 +56,7 @@ const park: Handler<'park'> = async (context, { now, by, reason }) => {
 const edit: Handler<'edit'> = async ({ state, task }, request) => {
   const refusal = refuseEdit(task);
   if (refusal) return refusal;
-  const before = { title: task.title, body: task.body, accept: task.accept };
+  const before = textOf(task);
   const { title = task.title, body = task.body, accept = task.accept, by } = request;
   const fields = changedFields(before, setFields(task, { title, body, accept }));
   if (fields.length === 0) return undefined;
