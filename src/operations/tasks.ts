@@ -1,22 +1,10 @@
 import { z } from 'zod';
-import { count, duration, name, word } from '../config/fields';
+import { count, duration, word } from '../config/fields';
 import { ALL_CHOICES, type InboxItem, TASK_STATUSES, type Task, type TaskRow, TEXT_LIMITS } from '../domain/task/task';
 import { described, id, type Operation } from './operation';
+import { accept, body, nonEmptyText, profiles, taskOptions, title } from './task-options';
 
-const text = (maxLength: number): z.ZodString =>
-  z
-    .string()
-    .max(maxLength)
-    .refine((value) => !value.includes('\0'), 'it holds a NUL character, so it is not UTF-8 text')
-    .overwrite((value) => value.replace(/\r\n?/g, '\n').trim());
-const nonEmptyText = (maxLength: number): z.ZodString =>
-  text(maxLength).refine((value) => value !== '', 'must not be empty');
-
-const title = nonEmptyText(TEXT_LIMITS.title);
-const body = text(TEXT_LIMITS.body);
-const accept = z.array(nonEmptyText(TEXT_LIMITS.criterion)).max(TEXT_LIMITS.criteria).describe('Acceptance criteria');
 const note = nonEmptyText(TEXT_LIMITS.note).describe('A note for the agent');
-const profiles = { developer: name.optional().describe('A profile'), reviewer: name.optional().describe('A profile') };
 
 const oneTask = z.object({ task_id: z.string(), task: described<Task>('The task') });
 
@@ -27,19 +15,12 @@ export const taskOperations = {
     agent: true,
     input: z.strictObject({
       title: title.optional().describe("Required without `issues`; with one issue, it replaces the issue's own"),
-      body: body.default(''),
-      accept: accept.default([]),
-      ...profiles,
-      max_rounds: count(100).optional(),
-      plan: z.boolean().default(false).describe('Have a plan approved by a person first'),
-      after: z.array(id).max(50).default([]).describe('Tasks to wait for and start from'),
+      ...taskOptions,
       issues: z
         .array(z.union([nonEmptyText(500), z.int().transform(String)]))
         .max(100)
         .default([])
         .describe('GitHub numbers or Linear ids; each becomes a task'),
-      deliver: word(['branch', 'pr']).optional().describe('End as a branch, or as a merged pull request'),
-      auto_merge: z.boolean().optional().describe('Merge the pull request without asking a person'),
     }),
     output: oneTask.extend({ task_ids: z.array(z.string()).describe('Every task added; `task` is the first') }),
   },

@@ -1,46 +1,27 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { type CallOptions, call } from '../../client/call';
 import { EXIT, LaybyError } from '../../domain/errors';
 import type { Task } from '../../domain/task/task';
 import { isInsideTask } from '../../home/inside-task';
-import { action, integer, type Reply, repeated } from '../action';
+import { action, type Reply } from '../action';
 import { nextFor, renderInbox, renderTask, renderTaskRows, renderTaskState } from '../render/tasks';
+import {
+  type ProfileOptions,
+  type TaskFlags,
+  type TextOptions,
+  taskOptionsOf,
+  textOf,
+  withProfiles,
+  withTaskOptions,
+  withText,
+} from '../task-options';
 import { isTerminal, next, print, write } from '../terminal';
 
-interface TextOptions {
-  body?: string;
-  bodyFile?: string;
-  accept?: string[];
-}
-interface ProfileOptions {
-  developer?: string;
-  reviewer?: string;
-}
-interface AddOptions extends TextOptions, ProfileOptions {
-  maxRounds?: number;
-  plan?: boolean;
-  after?: string[];
+interface AddOptions extends TaskFlags {
   issue?: string[];
-  deliver?: 'branch' | 'pr';
-  autoMerge?: boolean;
   wait?: boolean;
 }
 type OneTask = { task_id: string; task: Task };
-
-const withText = (command: Command): Command =>
-  command
-    .addOption(new Option('--body <text>', 'what to do, in full').conflicts('bodyFile'))
-    .option('--body-file <file>', 'the same from a file, or - for standard input')
-    .option('--accept <text>', 'an acceptance criterion; may be repeated', repeated);
-
-const withProfiles = (command: Command): Command =>
-  command
-    .option('--developer <profile>', 'the agent that does the work')
-    .option('--reviewer <profile>', 'the agent that reviews it');
-
-async function textOf({ body, bodyFile, accept }: TextOptions): Promise<{ body?: string; accept?: string[] }> {
-  return { body: bodyFile === undefined ? body : await (await import('../body-file')).readBodyFile(bodyFile), accept };
-}
 
 const briefReply = (fields: OneTask, done: string): Reply => ({
   fields,
@@ -180,17 +161,11 @@ export function register(program: Command): void {
   const task = program.command('task').description('have agents develop and review a change');
 
   action<AddOptions>(
-    withProfiles(withText(task.command('add [title]').description('start a task in this repository')))
-      .option('--max-rounds <n>', 'rounds of review before a person is asked (default: 3)', integer(1, 100))
-      .option('--plan', 'have a plan approved first')
-      .option('--after <id>', 'wait for that task and start from its work; may be repeated', repeated)
+    withTaskOptions(task.command('add [title]').description('start a task in this repository'))
       .option('--issue <ids...>', 'a task for each GitHub number or Linear id, with its text and criteria')
-      .option('--deliver <how>', 'end as a `branch` (the default), or as a merged pull request: `pr`')
-      .option('--auto-merge', 'deliver a pull request, and merge it without asking once it is green')
-      .option('--no-auto-merge', 'ask before the merge, whatever layby.yaml says')
       .option('--wait', 'stay until the task is done or needs a person'),
     async ([title], options) => {
-      const { developer, reviewer, maxRounds, plan, after, wait, json } = options;
+      const { wait, json } = options;
       if (wait && isInsideTask()) {
         const recovery = 'add it without --wait, then: layby wait task:id=ID';
         throw new LaybyError('not_allowed', '--wait cannot be used inside a task.', {
@@ -198,18 +173,7 @@ export function register(program: Command): void {
           recovery,
         });
       }
-      const fields = await call('task add', {
-        title,
-        ...(await textOf(options)),
-        developer,
-        reviewer,
-        max_rounds: maxRounds,
-        plan,
-        after,
-        issues: options.issue,
-        deliver: options.deliver,
-        auto_merge: options.autoMerge,
-      });
+      const fields = await call('task add', { title, ...(await taskOptionsOf(options)), issues: options.issue });
       const { task_ids } = fields;
       const added = task_ids.map((id) => `Added ${id} on the branch layby/${id}.`).join('\n');
       if (!wait) return { fields, text: () => `${added}\n${nextFor(fields.task)}` };

@@ -1,0 +1,59 @@
+// The options that `task add`, `schedule add` and `intake add` share. Their schema is in `operations/task-options.ts`.
+import { type Command, Option } from 'commander';
+import type { GivenTaskOptions, TaskOptions } from '../operations/task-options';
+import { integer, repeated } from './action';
+
+export interface TextOptions {
+  body?: string;
+  bodyFile?: string;
+  accept?: string[];
+}
+export interface ProfileOptions {
+  developer?: string;
+  reviewer?: string;
+}
+export interface TaskFlags extends TextOptions, ProfileOptions {
+  maxRounds?: number;
+  plan?: boolean;
+  after?: string[];
+  deliver?: TaskOptions['deliver'];
+  autoMerge?: boolean;
+}
+
+export const withText = (command: Command): Command =>
+  command
+    .addOption(new Option('--body <text>', 'what to do, in full').conflicts('bodyFile'))
+    .option('--body-file <file>', 'the same from a file, or - for standard input')
+    .option('--accept <text>', 'an acceptance criterion; may be repeated', repeated);
+
+export const withProfiles = (command: Command): Command =>
+  command
+    .option('--developer <profile>', 'the agent that does the work')
+    .option('--reviewer <profile>', 'the agent that reviews it');
+
+export const withTaskOptions = (command: Command): Command =>
+  withProfiles(withText(command))
+    .option('--max-rounds <n>', 'rounds of review before a person is asked (default: 3)', integer(1, 100))
+    .option('--plan', 'have a plan approved first')
+    .option('--after <id>', 'wait for that task and start from its work; may be repeated', repeated)
+    .option('--deliver <how>', 'end as a `branch` (the default), or as a merged pull request: `pr`')
+    .option('--auto-merge', 'deliver a pull request, and merge it without asking once it is green')
+    .option('--no-auto-merge', 'ask before the merge, whatever layby.yaml says');
+
+export async function textOf({ body, bodyFile, accept }: TextOptions): Promise<{ body?: string; accept?: string[] }> {
+  return { body: bodyFile === undefined ? body : await (await import('./body-file')).readBodyFile(bodyFile), accept };
+}
+
+/** The operation's input for the options of `withTaskOptions`. */
+export async function taskOptionsOf(flags: TaskFlags): Promise<GivenTaskOptions> {
+  return {
+    ...(await textOf(flags)),
+    developer: flags.developer,
+    reviewer: flags.reviewer,
+    max_rounds: flags.maxRounds,
+    plan: flags.plan,
+    after: flags.after,
+    deliver: flags.deliver,
+    auto_merge: flags.autoMerge,
+  };
+}

@@ -1,0 +1,43 @@
+// What can be said about a new task, wherever it comes from: `task add`, a backlog's entry, a schedule or an intake.
+import { z } from 'zod';
+import { count, name, word } from '../config/fields';
+import { TEXT_LIMITS } from '../domain/task/task';
+import { id } from './operation';
+
+const text = (maxLength: number): z.ZodString =>
+  z
+    .string()
+    .max(maxLength)
+    .refine((value) => !value.includes('\0'), 'it holds a NUL character, so it is not UTF-8 text')
+    .overwrite((value) => value.replace(/\r\n?/g, '\n').trim());
+export const nonEmptyText = (maxLength: number): z.ZodString =>
+  text(maxLength).refine((value) => value !== '', 'must not be empty');
+
+export const title = nonEmptyText(TEXT_LIMITS.title);
+export const body = text(TEXT_LIMITS.body);
+export const accept = z
+  .array(nonEmptyText(TEXT_LIMITS.criterion))
+  .max(TEXT_LIMITS.criteria)
+  .describe('Acceptance criteria');
+export const profiles = {
+  developer: name.optional().describe('A profile'),
+  reviewer: name.optional().describe('A profile'),
+};
+
+/**
+ * Schedules and intakes store these as parsed, in JSON, and use them days later. So what depends on the moment,
+ * such as the next "22:00", stays text here and is worked out in `makeTask`.
+ */
+export const taskOptions = {
+  body: body.default(''),
+  accept: accept.default([]),
+  ...profiles,
+  max_rounds: count(100).optional(),
+  plan: z.boolean().default(false).describe('Have a plan approved by a person first'),
+  after: z.array(id).max(50).default([]).describe('Tasks to wait for and start from'),
+  deliver: word(['branch', 'pr']).optional().describe('End as a branch, or as a merged pull request'),
+  auto_merge: z.boolean().optional().describe('Merge the pull request without asking a person'),
+};
+
+export type TaskOptions = z.output<z.ZodObject<typeof taskOptions>>;
+export type GivenTaskOptions = z.input<z.ZodObject<typeof taskOptions>>;
