@@ -1,6 +1,6 @@
 // Notifications for a person. Each is derived from a record's current state, so none is lost in a restart.
 import type { Kind, Records } from './records';
-import { ACTION_LABELS } from './task/describe';
+import { describeAction } from './task/describe';
 import { isFinished } from './task/task';
 import { localTime } from './time';
 
@@ -31,7 +31,7 @@ export const NOTICES: { [K in Kind]?: (record: Records[K]) => Notice | undefined
     // The question has a notice of its own.
     if (action?.request_id) return undefined;
     if (action) {
-      const head = `Task ${id} needs you: ${ACTION_LABELS[action.type]}`;
+      const head = `Task ${id} needs you: ${describeAction(action)}`;
       return {
         type: 'needs_human',
         title: head,

@@ -1,4 +1,4 @@
-import { ACTION_LABELS, describeTask, eventText } from '../../domain/task/describe';
+import { describeAction, describeTask, eventText } from '../../domain/task/describe';
 import { reviewText } from '../../domain/task/reviews';
 import { type Action, type InboxItem, isFinished, type Task, type TaskRow } from '../../domain/task/task';
 import { clip, oneLine, shellQuote } from '../../domain/text';
@@ -26,9 +26,9 @@ const answerCommand = (id: string | undefined, { choices, request_id }: Action):
   request_id ? `layby answer ${request_id} "…"` : `layby task resolve ${id} ${choices.join('|')} [--note "…"]`;
 
 export function renderInboxItem(item: InboxItem, reason: string): string {
-  const { task_id, request_id = '', title, type, opened_at, until } = item;
+  const { task_id, request_id = '', title, opened_at, until } = item;
   const times = `since ${localTime(opened_at)}${until ? `, its wait ends ${localTime(until)}` : ''}`;
-  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', ACTION_LABELS[type])} ${times}  ${oneLine(title, 70)}`;
+  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', describeAction(item))} ${times}  ${oneLine(title, 70)}`;
   return `${head}\n${indent(`${reason}\n${next(answerCommand(task_id, item))}`)}`;
 }
 

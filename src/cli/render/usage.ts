@@ -1,3 +1,4 @@
+import { describeStatus } from '../../domain/task/describe';
 import type { UsageTotals } from '../../domain/task/task';
 import { PHASES, type UsageReport } from '../../domain/task/usage-report';
 import { oneLine } from '../../domain/text';
@@ -23,7 +24,7 @@ export function renderUsage({ tasks, profiles, total }: UsageReport): string {
   const byProfile = profiles.map((profile) => [profile.name, String(profile.tasks), ...cells(profile)]);
   return [
     table(
-      tasks.map((task) => [task.id, task.status, ...cells(task), oneLine(task.title, 50)]),
+      tasks.map((task) => [task.id, describeStatus(task.status), ...cells(task), oneLine(task.title, 50)]),
       ['TASK', 'STATUS', ...HEAD, 'TITLE'],
     ),
     table(

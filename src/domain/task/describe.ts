@@ -1,8 +1,10 @@
 // A task's state and events in words, for the CLI and the dashboard alike.
 
+import type { Review } from '../agent/agent';
 import { localTime } from '../time';
+import type { Cause } from './causes';
 import type { TaskEvent } from './events';
-import type { ActionType, TaskRow, Waiting } from './task';
+import type { Action, ActionType, Span, TaskRow, TaskStatus, Waiting } from './task';
 
 const WAITS_FOR: Record<Waiting['reason'], string> = {
   agent_slot: 'an agent slot',
@@ -15,7 +17,7 @@ const WAITS_FOR: Record<Waiting['reason'], string> = {
   condition: 'a condition',
 };
 
-export const ACTION_LABELS: Record<ActionType, string> = {
+const ACTION_LABELS: Record<ActionType, string> = {
   policy_escalation: 'parked',
   attempts_exhausted: 'out of attempts',
   question: 'has a question',
@@ -23,9 +25,46 @@ export const ACTION_LABELS: Record<ActionType, string> = {
   final_review: 'ready to merge',
 };
 
+const CAUSE_LABELS: Record<Cause, string> = {
+  by_hand: 'parked by hand',
+  login: 'login expired',
+  billing: 'billing problem',
+  agent_limit: "at its agent's own limit",
+  sandbox: 'no sandbox',
+  install: 'install failed',
+  setup: 'setup failed',
+  stack: 'stack not up',
+  dependency: 'dependency closed',
+  deadlock: 'deadlocked',
+  long_wait: 'wait too long',
+  reviews: 'reviews go in circles',
+  conflict: 'merge conflict',
+  branch_in_use: 'branch checked out elsewhere',
+  remote: 'refused by a service',
+  pull_request: 'pull request stuck',
+  step_failed: 'a step failed',
+};
+
+const VERDICT_LABELS: Record<Review['verdict'], string> = {
+  approved: 'approved',
+  changes_requested: 'changes requested',
+  needs_human: 'a question for you',
+};
+
+export const describeAction = ({ type, cause }: Pick<Action, 'type' | 'cause'>): string =>
+  cause ? CAUSE_LABELS[cause] : ACTION_LABELS[type];
+
+export const describeStatus = (status: TaskStatus): string => (status === 'needs_human' ? 'waiting for you' : status);
+
+export const describeVerdict = (verdict: Review['verdict']): string => VERDICT_LABELS[verdict];
+
+export const describeWaiting = (reason: Waiting['reason']): string => WAITS_FOR[reason];
+
+export const describeSpan = ({ label }: Span): string => ACTION_LABELS[label as ActionType] ?? spaced(label);
+
 /** A task's status, in a few words. */
 export function describeTask({ status, waiting, action, running }: TaskRow): string {
-  if (action) return `needs you: ${ACTION_LABELS[action.type]}`;
+  if (action) return `needs you: ${describeAction(action)}`;
   if (waiting)
     return `waiting for ${WAITS_FOR[waiting.reason]}${waiting.until ? ` until ${localTime(waiting.until)}` : ''}`;
   if (running?.kind === 'baseline') return 'checking the base';
@@ -46,10 +85,10 @@ function sentenceFor(event: TaskEvent): string {
       return `${event.role} ${event.profile} ${spaced(event.stop)}${event.until ? ` until ${localTime(event.until)}` : ''}`;
     case 'reviewed': {
       const { verdict, findings } = event;
-      return `review: ${spaced(verdict)}${findings ? `, ${findings} finding${findings === 1 ? '' : 's'}` : ''}`;
+      return `review: ${describeVerdict(verdict)}${findings ? `, ${findings} finding${findings === 1 ? '' : 's'}` : ''}`;
     }
     case 'escalated':
-      return `needs you: ${ACTION_LABELS[event.action]}`;
+      return `needs you: ${describeAction({ type: event.action, cause: event.cause })}`;
     case 'reassigned':
       return event.changes.map(({ role, from, to }) => `${role} swapped from ${from} to ${to}`).join(', ');
     case 'snapshot_refrozen':

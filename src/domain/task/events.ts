@@ -3,6 +3,7 @@
 import type { Review, Role, StopKind } from '../agent/agent';
 import type { IssueProgress } from '../remote/issue';
 import type { BaseCheck } from './activity-inputs';
+import type { Cause } from './causes';
 import type { Acceptance, ActionType, Choice } from './task';
 
 interface Swap {
@@ -19,7 +20,7 @@ type Details =
   /** The fields of the first change are repeated at the top level. */
   | ({ type: 'reassigned'; changes: Swap[] } & Partial<Swap>)
   | { type: 'resumed' | 'resolved'; choice?: Choice }
-  | { type: 'escalated' | 'withdrawn'; action: ActionType }
+  | { type: 'escalated' | 'withdrawn'; action: ActionType; cause?: Cause }
   | { type: 'accepted'; what: Acceptance['what'] }
   | { type: 'check_flaky' | 'base_merged' }
   | { type: 'base_checked'; result: BaseCheck['result'] }

@@ -1,6 +1,8 @@
 // When an operator's request is not allowed, and what to do instead.
+
 import type { Failure } from '../errors';
 import { notAllowed } from '../requests';
+import { describeWaiting } from './describe';
 import { type Choice, isFinished, type Task } from './task';
 
 const isAgentRunning = ({ running }: Task): boolean => running?.profile !== undefined;
@@ -41,7 +43,7 @@ export function refuseResume(task: Task): Failure | undefined {
       resolveHint(task),
     );
   if (waiting && ['usage_cap', 'throttled', 'outage', 'condition'].includes(waiting.reason)) return undefined;
-  const state = waiting ? `waits for its ${waiting.reason.replace('_', ' ')}, which cannot be skipped` : `is ${status}`;
+  const state = waiting ? `waits for ${describeWaiting(waiting.reason)}, which cannot be skipped` : `is ${status}`;
   return notAllowed(`There is nothing to resume: the task ${id} ${state}.`, `layby task show ${id}`);
 }
 

@@ -10,6 +10,7 @@ import type { Delivery } from '../remote/delivery';
 import type { IssueLink, IssueProgress } from '../remote/issue';
 import type { RequestVerdict } from '../requests';
 import type { Yield } from '../wait/yield';
+import type { Cause } from './causes';
 import type { Install, Installed } from './install';
 import type { Limits } from './limits';
 import type { Choice, Task, TaskStatus, TaskText } from './task';
@@ -153,7 +154,7 @@ export const STATE_QUERY = 'state';
 /** The operators' signals and what each carries. */
 export interface TaskRequests {
   cancel: object;
-  park: { now: boolean; reason?: string };
+  park: { now: boolean; reason?: string; cause?: Cause };
   edit: Partial<TaskText>;
   swap: { developer?: string; reviewer?: string };
   resume: { note?: string };

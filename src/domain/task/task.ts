@@ -3,6 +3,7 @@
 import type { Review, Role, StopKind, Tokens } from '../agent/agent';
 import type { IssueLink } from '../remote/issue';
 import type { Question } from '../wait/question';
+import type { Cause } from './causes';
 import type { TaskEvent } from './events';
 
 export const TASK_STATUSES = [
@@ -47,6 +48,8 @@ export interface Acceptance {
 /** What a person is asked. */
 export interface Action {
   type: ActionType;
+  /** Which kind of `policy_escalation` it is. */
+  cause?: Cause;
   reason: string;
   until: string | null;
   choices: readonly Choice[];

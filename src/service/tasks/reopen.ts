@@ -2,6 +2,7 @@ import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { setFields } from '../../domain/set-fields';
 import { freshBudgets } from '../../domain/task/budgets';
+import { describeStatus } from '../../domain/task/describe';
 import { statusOf } from '../../domain/task/state';
 import { isFinished } from '../../domain/task/task';
 import { addEvent, addNote, keepLatest } from '../../domain/task/timeline';
@@ -23,7 +24,7 @@ export function reopenTask(id: string, note: string, { engine, caller, sender }:
     const { seq, value } = engine.view.find('task', id);
     if (value.events.some((event) => event.type === 'reopened' && event.request === sender.request)) return;
     if (!isFinished(value)) {
-      throw new LaybyError('not_allowed', `The task ${id} has not finished; it is ${value.status}.`, {
+      throw new LaybyError('not_allowed', `The task ${id} has not finished; it is ${describeStatus(value.status)}.`, {
         recovery: `layby task show ${id}`,
       });
     }

@@ -28,7 +28,7 @@ async function waitWithinBudget(
   if (state.waitBudget <= Math.max(0, until - from)) {
     const budget = formatDuration(state.limits.wait_budget);
     const reason = `${waiting.detail} Waiting it out would pass this task's budget of ${budget}.`;
-    await askPerson(context, { type: 'policy_escalation', reason, until: waiting.until });
+    await askPerson(context, { type: 'policy_escalation', cause: 'long_wait', reason, until: waiting.until });
     // The person has seen this wait and chosen to go on.
     state.waitBudget += Math.max(0, until - Date.now());
     return;

@@ -7,7 +7,7 @@ import { releaseEverything } from './resources';
 import { lostStack } from './stack';
 
 export type ActionRequest = Pick<Action, 'type' | 'reason'> &
-  Partial<Pick<Action, 'until' | 'log' | 'request_id' | 'account' | 'choices'>>;
+  Partial<Pick<Action, 'cause' | 'until' | 'log' | 'request_id' | 'account' | 'choices'>>;
 
 /** Opens an action and waits as long as it takes, holding nothing. The choice `close` is thrown as an interruption. */
 export const askPerson = (context: TaskContext, question: ActionRequest): Promise<ActionAnswer> =>
@@ -26,7 +26,7 @@ export async function askPersonUnless(
   context.throwIfInterrupted();
   context.answer = undefined;
   context.task.action = { type, reason: clip(reason, 4000), until, ...more, choices, opened_at: iso() };
-  context.event({ type: 'escalated', action: type, reason: clip(reason, 200) });
+  context.event({ type: 'escalated', action: type, cause: question.cause, reason: clip(reason, 200) });
   try {
     await context.until(() => context.answer !== undefined || settled());
   } finally {

@@ -18,7 +18,7 @@ export class Interruption extends Error {
   constructor(
     readonly kind: 'close' | 'park',
     readonly by: string,
-    readonly action?: Pick<Action, 'reason' | 'until'>,
+    readonly action?: Pick<Action, 'reason' | 'until' | 'cause'>,
   ) {
     super(kind);
   }

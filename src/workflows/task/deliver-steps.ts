@@ -104,7 +104,8 @@ async function mergeBase({ context, delivery, isObsolete }: DeliveryContext): Pr
   if (moved.conflicts.length > 0) delivery.conflictRepairs++;
   if (moved.conflicts.length === 0 || mayRepair) return afterMove(context, moved, task.base);
   const reason = `${task.pr?.url} conflicts with ${task.base} again after a repair, in ${moved.conflicts.join(', ')}. Resolve it on the branch, or resume for another repair round.`;
-  if (await askUntilObsolete(context, { type: 'policy_escalation', reason }, isObsolete)) delivery.conflictRepairs = 0;
+  if (await askUntilObsolete(context, { type: 'policy_escalation', cause: 'conflict', reason }, isObsolete))
+    delivery.conflictRepairs = 0;
   return 'deliver';
 }
 
@@ -115,7 +116,7 @@ const wait: StepHandler<'wait'> = async ({ context, delivery, isObsolete }, { on
   if (await context.wait({ reason: 'ci', until: null, detail }, isObsolete, delivery.pull.pendingSince + limit))
     return 'deliver';
   const reason = `${detail}, and has for ${formatDuration(limit)}. See to that on GitHub, or resume to wait as long again.`;
-  await askUntilObsolete(context, { type: 'policy_escalation', reason }, isObsolete);
+  await askUntilObsolete(context, { type: 'policy_escalation', cause: 'pull_request', reason }, isObsolete);
   setFields(delivery.pull, { pendingSince: null, laggingHead: null });
   return 'deliver';
 };
@@ -144,7 +145,7 @@ const fixChecks: StepHandler<'fix_checks'> = async ({ context, delivery, isObsol
 const leftQueue: StepHandler<'left_queue'> = async ({ context, delivery, isObsolete }) => {
   const reason = `${context.task.pr?.url} left the merge queue without being merged; its page says why. Resume to queue it again.`;
   const head = context.task.head as string;
-  if (await askUntilObsolete(context, { type: 'policy_escalation', reason }, isObsolete))
+  if (await askUntilObsolete(context, { type: 'policy_escalation', cause: 'pull_request', reason }, isObsolete))
     delivery.pull.merge = hasConsent(delivery.pull, head) ? { state: 'consented', head } : { state: 'undecided' };
   return 'deliver';
 };

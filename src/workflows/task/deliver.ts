@@ -101,7 +101,11 @@ async function respond(context: TaskContext, delivery: OpenDelivery, watch: Poll
   }
   if (polled?.reading?.kind !== 'pr') {
     const reason = `GitHub no longer has ${task.pr?.url}. Resume to open a new pull request.`;
-    await askUntilObsolete(context, { type: 'policy_escalation', reason }, () => watch.latest?.reading?.kind === 'pr');
+    await askUntilObsolete(
+      context,
+      { type: 'policy_escalation', cause: 'pull_request', reason },
+      () => watch.latest?.reading?.kind === 'pr',
+    );
     delivery.pull.publishedHead = null;
     return 'deliver';
   }

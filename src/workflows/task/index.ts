@@ -6,6 +6,7 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import { stepInput } from '../../domain/task/activity-inputs';
+import { causeOfFailure } from '../../domain/task/causes';
 import { STATE_QUERY, type Stage, type TaskState, WORKTREE_GONE } from '../../domain/task/state';
 import { upgradeTaskState } from '../../domain/upgrades';
 import { failureOf, shortActivity } from '../common/activities';
@@ -81,7 +82,13 @@ async function attempt(context: TaskContext, step: (context: TaskContext) => Pro
       if (interruption) context.event({ type: 'parked', by: interruption.by });
       const { code, message: reason } = failureOf(error);
       if (!interruption && code === WORKTREE_GONE.code) await countFailure(context, reason);
-      else await askPerson(context, { type: 'policy_escalation', reason, ...interruption?.action });
+      else
+        await askPerson(context, {
+          type: 'policy_escalation',
+          cause: causeOfFailure(code),
+          reason,
+          ...interruption?.action,
+        });
       return context.state.stage;
     });
   }

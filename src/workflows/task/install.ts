@@ -56,7 +56,7 @@ export async function installDependencies(
       await returnToDeveloper(context, failure, log);
     } else {
       const reason = `${failure} Fix the cause, then resume to run it again.`;
-      await askPerson(context, { type: 'policy_escalation', reason, log });
+      await askPerson(context, { type: 'policy_escalation', cause: 'install', reason, log });
     }
     return false;
   }

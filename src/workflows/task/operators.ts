@@ -6,6 +6,7 @@ import { notAllowed, type RequestSender, TEMPORAL_OPERATOR } from '../../domain/
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
 import { freshBudgets } from '../../domain/task/budgets';
+import { describeWaiting } from '../../domain/task/describe';
 import {
   refuseEdit,
   refuseFinished,
@@ -37,17 +38,20 @@ const cancel: Handler<'cancel'> = async (context, { by }) => {
   return context.task.status === 'closed' ? undefined : refuseFinished(context.task);
 };
 
-const park: Handler<'park'> = async (context, { now, by, reason }) => {
+const park: Handler<'park'> = async (context, { now, by, reason, cause = 'by_hand' }) => {
   const { task } = context;
   const refusal = refusePark(task, now);
   if (refusal) return refusal;
   if (context.interruption?.kind === 'close' && !replaysFirstRelease())
     return notAllowed(`The task ${task.id} is closing.`);
   const { waiting } = task;
-  const during = waiting ? ` while waiting (${waiting.reason})${waiting.detail ? `: ${waiting.detail}` : '.'}` : '.';
+  const during = waiting
+    ? ` while waiting for ${describeWaiting(waiting.reason)}${waiting.detail ? `: ${waiting.detail}` : '.'}`
+    : '.';
   context.interruption = new Interruption('park', by, {
     reason: reason ?? `Parked by ${by}${during}`,
     until: waiting?.until ?? null,
+    cause,
   });
   await condition(() => task.action !== null || isFinished(task));
   return refuseFinished(task);

@@ -55,7 +55,7 @@ export async function askUntilObsolete(
 async function escalateFault(context: TaskContext, fault: Fault, isObsolete = (): boolean => false): Promise<void> {
   await askUntilObsolete(
     context,
-    { type: 'policy_escalation', reason: `${describeFault(fault)} Then resume.` },
+    { type: 'policy_escalation', cause: 'remote', reason: `${describeFault(fault)} Then resume.` },
     isObsolete,
   );
   // That `resume` was not about an account's cap.

@@ -49,9 +49,8 @@ export async function takeStack(context: TaskContext, beforeWaiting: () => Promi
   if (state === 'reaped' && ended?.cause === 'worktree_gone')
     throw ApplicationFailure.nonRetryable(ended.reason, 'LaybyError', WORKTREE_GONE);
   const problem = state === 'reaped' ? ended?.reason : `its teardown is not proven (${leftovers.join('; ')})`;
-  throw ApplicationFailure.nonRetryable(
-    `The stack "${stack}" is not up: ${problem}. See \`layby stack status ${id}\`, fix the cause, then resume.`,
-  );
+  const message = `The stack "${stack}" is not up: ${problem}. See \`layby stack status ${id}\`, fix the cause, then resume.`;
+  throw ApplicationFailure.nonRetryable(message, 'LaybyError', { kind: 'not_allowed', code: 'STACK_NOT_UP', message });
 }
 
 /** Lets the stack go idle, or gives up the place in line for it. */

@@ -90,6 +90,7 @@ export async function review(context: TaskContext): Promise<Stage> {
   } else if (stuck) {
     await askPerson(context, {
       type: 'policy_escalation',
+      cause: 'reviews',
       reason: `The reviews do not converge: ${stuck} had a blocking finding three rounds running.`,
     });
   }

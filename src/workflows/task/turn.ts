@@ -8,6 +8,7 @@ import { EXIT } from '../../domain/errors';
 import { setFields } from '../../domain/set-fields';
 import type { Continuity } from '../../domain/task/activity-inputs';
 import { promptInput } from '../../domain/task/activity-inputs';
+import { CAUSE_OF_STOP } from '../../domain/task/causes';
 import { type Conversation, profileFor } from '../../domain/task/state';
 import { addEvent, addUsage } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
@@ -40,7 +41,7 @@ export async function agentTurn(
   await reportToAccount(context, admitted, report);
 
   const response = RESPONSE_TO[report.stop];
-  const reason = `The ${role} (${admitted.profile}) stopped, ${report.stop}: ${report.reason}`;
+  const reason = `The ${role} (${admitted.profile}) stopped, ${report.stop.replace('_', ' ')}: ${report.reason}`;
   state.backoffsInRow = response === 'back_off' ? state.backoffsInRow + 1 : 0;
   // Caps and outages have a budget of their own.
   if (response !== 'back_off' && response !== 'wait_for_reset') state.countedRuns++;
@@ -64,7 +65,7 @@ export async function agentTurn(
     state.backoff = { reason: report.stop === 'throttled' ? 'throttled' : 'outage', until, detail: report.reason };
   } else if (response === 'ask') {
     const account = report.stop === 'auth' ? admitted.facts.account : undefined;
-    await askPerson(context, { type: 'policy_escalation', reason, account });
+    await askPerson(context, { type: 'policy_escalation', cause: CAUSE_OF_STOP[report.stop], reason, account });
   } else if (response === 'new_conversation' && resumed) delete state.conversations[role];
   else if (response !== 'wait_for_reset') await countFailure(context, reason);
   return undefined;

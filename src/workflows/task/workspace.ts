@@ -35,7 +35,7 @@ async function waitForDependencies(context: TaskContext): Promise<string[]> {
       const reason = other.created_at
         ? `The task ${id}, which this one comes after, was closed. Resume to go on without its work, or reopen it first.`
         : `The task ${id}, which this one comes after, has ended, and its record has expired. Resume to go on without its work.`;
-      await askPerson(context, { type: 'policy_escalation', reason });
+      await askPerson(context, { type: 'policy_escalation', cause: 'dependency', reason });
       other = await waitForTaskEnd(context, id);
     }
     // A merged pull request is in the base already, under other commits if it was squashed.
@@ -121,6 +121,7 @@ export async function prepareWorktree(context: TaskContext): Promise<boolean> {
   else
     await askPerson(context, {
       type: 'policy_escalation',
+      cause: 'setup',
       reason: `${failure} Fix the cause, then resume to run it again.`,
       log,
     });

@@ -58,7 +58,10 @@ test('status stays one screen, with what needs a person on top', async () => {
 
   const { stdout } = await world.spawn(['status']).done;
   const lines = stdout.split('\n');
-  expect(lines.slice(2, 4)).toEqual(['Needs you', expect.stringMatching(`${first}  parked since .*  The first$`)]);
+  expect(lines.slice(2, 4)).toEqual([
+    'Needs you',
+    expect.stringMatching(`${first}  parked by hand since .*  The first$`),
+  ]);
   expect(stdout).toContain('Tasks: 0 working, 10 waiting, 1 finished');
   expect(stdout).toContain('… and 2 more: layby task list');
   expect(lines.length).toBeLessThan(30);

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { ACTION_LABELS } from '../../../domain/task/describe';
+import { describeAction } from '../../../domain/task/describe';
 import type { Choice, InboxItem } from '../../../domain/task/task';
 import { localTime } from '../../../domain/time';
 import { call } from '../api';
@@ -32,7 +32,7 @@ export function ActionCard({ item, bare }: { item: InboxItem; bare?: boolean }):
       <header>
         {!id && <strong title={title}>{title.replace(/ (\/.+)$/, (_, path) => ` ${lastPart(path)}`)}</strong>}
         {id && !bare && <a href={taskLink(id)}>{title}</a>}
-        {id && <Badge tone="human">{capital(ACTION_LABELS[type])}</Badge>}
+        {id && <Badge tone="human">{capital(describeAction(item))}</Badge>}
         <span class="muted">
           {task && !bare && `${lastPart(task.repo)} · `}
           <Since time={opened_at} /> ago

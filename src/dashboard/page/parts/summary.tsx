@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Review } from '../../../domain/agent/agent';
-import { eventText } from '../../../domain/task/describe';
+import { describeVerdict, eventText } from '../../../domain/task/describe';
 import type { Task } from '../../../domain/task/task';
 import { localTime } from '../../../domain/time';
-import { capital, label, type Tone } from '../words';
+import { capital, type Tone } from '../words';
 import { Badge, Section } from './basics';
 
 const VERDICTS: Record<Review['verdict'], Tone> = {
@@ -18,7 +18,7 @@ const ReviewCard = ({ review }: { review: Task['reviews'][number] }): JSX.Elemen
   <article class="card review">
     <header>
       <strong>Round {review.round}</strong>
-      <Badge tone={VERDICTS[review.verdict]}>{label(review.verdict)}</Badge>
+      <Badge tone={VERDICTS[review.verdict]}>{capital(describeVerdict(review.verdict))}</Badge>
       <span class="muted">
         {review.profile} on <code>{review.head.slice(0, 7)}</code>
       </span>

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
+import { describeSpan } from '../../../domain/task/describe';
 import type { Phase, Span, Task } from '../../../domain/task/task';
 import { PHASES } from '../../../domain/task/usage-report';
 import { localTime } from '../../../domain/time';
 import { useNow } from '../hooks';
-import { label } from '../words';
+import { capital } from '../words';
 import { Dot, span } from './basics';
 
 export const PHASE_NAMES: Record<Phase, string> = {
@@ -31,9 +32,9 @@ export function Timeline({ task: { spans, usage, finished_at } }: { task: Task }
       <span
         key={stretch.from}
         style={{ left: share(from - start), width: share(length) }}
-        title={`${label(stretch.label)} (${stretch.profile}): ${span(length)} from ${localTime(from)}`}
+        title={`${capital(describeSpan(stretch))} (${stretch.profile}): ${span(length)} from ${localTime(from)}`}
       >
-        <span>{label(stretch.label)}</span>
+        <span>{capital(describeSpan(stretch))}</span>
       </span>
     );
   };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { word } from '../../../config/fields';
 import { LaybyError } from '../../../domain/errors';
 import { workflowIdOf } from '../../../domain/records';
+import { describeStatus } from '../../../domain/task/describe';
 import { isFinished, TASK_STATUSES } from '../../../domain/task/task';
 import { nodeId } from '../../../domain/wait/node-ids';
 import { defineCondition } from './condition';
@@ -29,10 +30,14 @@ export const task = defineCondition({
     if (wanted ? status === wanted : isFinished(found) || status === 'needs_human')
       return { facts: { task_id: id, status, branch, head, pr, action: action?.type } };
     if (!isFinished(found)) return undefined;
-    throw new LaybyError('not_allowed', `The task ${id} is ${status}, so it will not be ${wanted}.`, {
-      code: 'STATE_UNREACHABLE',
-      recovery: `layby task show ${id}`,
-    });
+    throw new LaybyError(
+      'not_allowed',
+      `The task ${id} is ${status}, so it will not be ${describeStatus(wanted ?? 'done')}.`,
+      {
+        code: 'STATE_UNREACHABLE',
+        recovery: `layby task show ${id}`,
+      },
+    );
   },
   awaits: ({ id }) => ({ node: nodeId.task(id) }),
   pendingFacts: ({ id }, { engine }) => ({ status: engine.view.get('task', id)?.status }),

@@ -33,7 +33,13 @@ async function breakDeadlock(engine: Engine, deadlock: Deadlock): Promise<void> 
     );
   } else {
     const reason = `This task cannot start: ${why}. Close one of these tasks, or settle its issue, then resume.`;
-    const park: TaskRequests['park'] & RequestSender = { now: false, reason, request: randomUUID(), by: 'layby' };
+    const park: TaskRequests['park'] & RequestSender = {
+      now: false,
+      reason,
+      cause: 'deadlock',
+      request: randomUUID(),
+      by: 'layby',
+    };
     await workflows.request('task', victim.task, 'park', park, stopping);
   }
 }
