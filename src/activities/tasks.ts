@@ -19,6 +19,8 @@ import { checkBase } from '../engine/tasks/base-check';
 import type { FrozenProfiles } from '../engine/tasks/frozen-profiles';
 import { freezeProfiles } from '../engine/tasks/frozen-profiles';
 import { refreezeRepoSettings } from '../engine/tasks/repo-settings';
+import type { NotedRun } from '../engine/tasks/runs/deliver-notes';
+import { deliverNotesDuring } from '../engine/tasks/runs/deliver-notes';
 import { stopRuns } from '../engine/tasks/runs/runs';
 import { type AgentStep, startAgent, startScript } from '../engine/tasks/runs/start';
 import type { ScriptEnding, WatchedAgent, WatchedRun } from '../engine/tasks/runs/watch';
@@ -26,6 +28,8 @@ import { watchAgent, watchScript } from '../engine/tasks/runs/watch';
 import type { CommitRequest } from '../engine/tasks/workspace/commit';
 import { commitWork } from '../engine/tasks/workspace/commit';
 import { branchHead, cleanUpTask, mergeFixedBase, prepareWorkspace } from '../engine/tasks/workspace/workspace';
+import { mailboxSize } from '../home/mailbox';
+import { runDir } from '../home/task-files';
 import { stoppable, stopSteps } from './stoppable';
 
 // An operator is waiting. Work that is not committed in time stays in the worktree.
@@ -40,10 +44,18 @@ export interface TaskActivities {
   refreezeRepoSettings(input: StepInput): Promise<RepoSettings | undefined>;
   branchHead(input: StepInput): Promise<string | undefined>;
   clearAway(input: StepInput): Promise<void>;
-  startAgent(input: PromptInput, step: AgentStep, continuity: Continuity, resume?: string): Promise<void>;
+  /** An earlier layby gave no result. */
+  startAgent(
+    input: PromptInput,
+    step: AgentStep,
+    continuity: Continuity,
+    resume?: string,
+  ): Promise<{ hasMailbox: boolean } | undefined>;
   startScript(input: StepInput, step: RunningStep, script: string): Promise<void>;
   /** `lifts`: the cap to lift when the model first replies. */
-  watchAgent(watched: WatchedAgent & { lifts?: { account: string; generation: number } }): Promise<RunReport>;
+  watchAgent(
+    watched: WatchedAgent & NotedRun & { lifts?: { account: string; generation: number } },
+  ): Promise<RunReport>;
   watchScript(watched: WatchedRun, keepChildren: boolean): Promise<ScriptEnding>;
   /** Ends everything that runs for a task: its agent or script, and layby's own steps. */
   stopRuns(task: string): Promise<unknown>;
@@ -64,12 +76,18 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
   refreezeRepoSettings,
   branchHead,
   clearAway: cleanUpTask,
-  startAgent: (input, step, continuity, resume) =>
-    stoppable(input.task.id, (signal) => startAgent(input, step, { continuity, resume }, signal)),
+  async startAgent(input, step, continuity, resume) {
+    await stoppable(input.task.id, (signal) => startAgent(input, step, { continuity, resume }, signal));
+    return { hasMailbox: mailboxSize(runDir(input.task.id, step.run)) !== undefined };
+  },
   startScript: (input, step, script) => stoppable(input.task.id, (signal) => startScript(input, step, script, signal)),
   watchAgent({ lifts, ...watched }) {
-    const onReply = lifts && (() => updateAccount(engine, lifts.account, { do: 'lift', generation: lifts.generation }));
-    return watchAgent(watched, cancellationSignal(), onReply);
+    return deliverNotesDuring(engine, watched, (onReply) =>
+      watchAgent(watched, cancellationSignal(), async () => {
+        onReply();
+        if (lifts) await updateAccount(engine, lifts.account, { do: 'lift', generation: lifts.generation });
+      }),
+    );
   },
   watchScript: (watched, keepChildren) => watchScript(engine, watched, keepChildren, cancellationSignal()),
   stopRuns: (task) => Promise.all([stopSteps(task), stopRuns(task)]),

@@ -18,6 +18,7 @@ const CHECKS: Record<WriteOperation, FollowUpCommand | null> = {
   'task add': 'task list',
   'task cancel': showTask,
   'task park': showTask,
+  'task say': showTask,
   'task edit': showTask,
   'task swap': showTask,
   'task resume': showTask,

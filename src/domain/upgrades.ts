@@ -92,8 +92,13 @@ function fromVersion0({ force, ...stored }: TaskState & { force?: boolean }): Ta
   };
 }
 
+/** Version 1 kept notes out of the task's record, as bare texts. */
+function fromVersion1({ notes = [], ...state }: TaskState & { notes?: string[] }): TaskState {
+  return { ...state, task: { ...state.task, notes: notes.map((text) => ({ text })) } };
+}
+
 /** The step at each index takes a state from that version to the next. A state with no version is of version 0. */
-const STEPS: ((state: TaskState) => TaskState)[] = [fromVersion0];
+const STEPS: ((state: TaskState) => TaskState)[] = [fromVersion0, fromVersion1];
 
 export const STATE_VERSION: number = STEPS.length;
 

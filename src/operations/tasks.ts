@@ -84,6 +84,16 @@ export const taskOperations = {
     }),
     output: oneTask,
   },
+  'task say': {
+    description:
+      "Correct a task's developer while it works. It hears the note after its present command; work that has moved on goes back to it.",
+    input: z.strictObject({
+      id,
+      text: note,
+      now: z.boolean().default(false).describe('End the running command, check or review, and go on with the note'),
+    }),
+    output: oneTask,
+  },
   'task edit': {
     description: 'Change the text of a parked task.',
     input: z

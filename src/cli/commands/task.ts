@@ -16,6 +16,7 @@ import {
   withText,
 } from '../task-options';
 import { isTerminal, next, print, write } from '../terminal';
+import { registerSteeringCommands } from './task-steering';
 
 interface AddOptions extends TaskFlags {
   issue?: string[];
@@ -184,6 +185,7 @@ export function register(program: Command): void {
     },
   );
   registerReadCommands(task);
+  registerSteeringCommands(task);
   registerControlCommands(task);
 
   action(program.command('inbox').description('show what waits for a person'), async () => {

@@ -4,6 +4,7 @@ import { type Action, type InboxItem, isFinished, type Task, type TaskRow } from
 import { clip, oneLine, shellQuote } from '../../domain/text';
 import { localTime } from '../../domain/time';
 import { indent, next, paint, table } from '../terminal';
+import { renderNotes } from './notes';
 
 export function renderTaskState(task: TaskRow): string {
   const colour = task.action
@@ -75,6 +76,8 @@ export function renderTask(task: Task): string {
       'Timeline',
       table(task.events.map((event) => [paint('dim', localTime(event.at)), oneLine(eventText(event), 160)])),
     ),
+    section('Notes', renderNotes(task)),
+    section('Summary', task.summary),
     section(`Review of round ${review?.round}`, review && reviewText(review)),
     section('Needs you', action?.type === 'plan_review' ? task.plan : action?.reason),
     nextFor(task),

@@ -1,3 +1,5 @@
+import type { Hearing } from '../task/notes';
+
 export type Role = 'planner' | 'developer' | 'reviewer';
 
 export const STOP_KINDS = [
@@ -63,6 +65,8 @@ export interface RunReport extends Stop {
   reviewProblem?: string;
   /** The reads, writes and commands that the CLI refused the agent. */
   denied?: string[];
+  /** The notes from `task say` that it was given. */
+  heard?: Hearing[];
   exitCode?: number;
   tokens?: Tokens;
   /** Which of `tokens` count the whole conversation and not this run alone. */

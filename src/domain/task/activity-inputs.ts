@@ -1,6 +1,7 @@
 // What a task's activities are given. Each input is stored in history, so it leaves out what they do not read.
 
 import type { LeftOut } from './forbidden-files';
+import { notesForPrompt } from './notes';
 import type { TaskState } from './state';
 import type { Task } from './task';
 
@@ -16,8 +17,11 @@ export interface StepInput
 
 export interface PromptInput
   extends StepInput,
-    Pick<TaskState, 'messages' | 'yieldResults' | 'notes' | 'summaries' | 'forReviewer' | 'invalidVerdict'> {
+    Pick<TaskState, 'messages' | 'yieldResults' | 'summaries' | 'forReviewer' | 'invalidVerdict'> {
   task: StepInput['task'] & Pick<Task, 'body' | 'accept' | 'issue' | 'plan' | 'summary' | 'reviews'>;
+  notes: string[];
+  /** The notes that no agent has read. */
+  newNotes?: string[];
 }
 
 export function stepInput(state: TaskState): StepInput {
@@ -44,12 +48,14 @@ export function stepInput(state: TaskState): StepInput {
   return { task: fields, frozen, startFrom, lease, developed, acceptedPaths, skipsHooks, remote };
 }
 
-export function promptInput(state: TaskState): PromptInput {
-  const { messages, yieldResults, notes, summaries, forReviewer, invalidVerdict } = state;
+/** `conversation` is the one that the run resumes. */
+export function promptInput(state: TaskState, conversation?: string): PromptInput {
+  const { messages, yieldResults, summaries, forReviewer, invalidVerdict } = state;
+  const notes = notesForPrompt(state.task, conversation);
   const { body, accept, issue, plan, summary, reviews } = state.task;
   const input = stepInput(state);
   const task = { ...input.task, body, accept, issue, plan, summary, reviews: reviews.slice(-1) };
-  return { ...input, task, messages, yieldResults, notes, summaries, forReviewer, invalidVerdict };
+  return { ...input, task, messages, yieldResults, ...notes, summaries, forReviewer, invalidVerdict };
 }
 
 /** How an agent run relates to the earlier ones. */

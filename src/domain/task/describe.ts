@@ -129,6 +129,10 @@ function sentenceFor(event: TaskEvent): string {
       return `left out of the commit: ${event.paths.join(', ')}`;
     case 'hook_refused':
       return `the ${event.hook} hook refused the commit`;
+    case 'said':
+      return `note ${event.number}`;
+    case 'heard':
+      return `the ${event.role} heard note ${event.number}`;
     case 'retrying':
       return `retry ${event.retry}`;
     default:

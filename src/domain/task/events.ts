@@ -26,6 +26,8 @@ type Details =
   | { type: 'base_checked'; result: BaseCheck['result'] }
   | { type: 'files_left_out'; paths: string[] }
   | { type: 'hook_refused'; hook: string }
+  | { type: 'said'; number: number }
+  | { type: 'heard'; number: number; role: Role }
   | { type: 'retrying'; retry: number }
   | { type: 'run_started'; role: Role; profile: string; round: number; resumed?: true; fallback_for?: string }
   | { type: 'run_ended'; role: Role; profile: string; stop: StopKind; until?: string }

@@ -46,7 +46,6 @@ export const firstState = (given: Pick<TaskState, Given>): TaskState => ({
   messages: [],
   yields: [],
   yieldResults: [],
-  notes: [],
   summaries: [],
   forReviewer: [],
   awaitsPlan: given.stage === 'plan',

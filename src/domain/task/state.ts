@@ -106,8 +106,6 @@ export interface TaskState {
   denied?: string[];
   /** What was wrong with the reviewer's last answer, until one is valid. */
   invalidVerdict?: PromptSection;
-  /** Notes from people, included in every prompt. */
-  notes: string[];
   /** What the developer said at the end of each finished run, for the reviewer. */
   summaries: { round: number; text: string }[];
   /** What the reviewer should know of the present commit, such as a flaky check. */
@@ -158,6 +156,7 @@ export interface TaskRequests {
   edit: Partial<TaskText>;
   swap: { developer?: string; reviewer?: string };
   resume: { note?: string };
+  say: { text: string; now: boolean };
   /** `opened_at` names the action that the operator saw. */
   resolve: { choice: Choice; note?: string; opened_at?: string };
 }

@@ -5,6 +5,7 @@ import type { IssueLink } from '../remote/issue';
 import type { Question } from '../wait/question';
 import type { Cause } from './causes';
 import type { TaskEvent } from './events';
+import type { Note } from './notes';
 
 export const TASK_STATUSES = [
   'queued',
@@ -132,6 +133,8 @@ export interface Task extends TaskText {
   plan: string | null;
   /** The developer's final message. */
   summary: string;
+  /** What people have told its agents, oldest first. */
+  notes?: Note[];
   /** The latest reviews. */
   reviews: (Review & { round: number; head: string; profile: string })[];
   last_stop: StopKind | null;
@@ -148,9 +151,12 @@ export const TEXT_LIMITS = { title: 1000, body: 200_000, criterion: 2000, criter
 
 export const isFinished = ({ status }: Pick<Task, 'status'>): boolean => status === 'done' || status === 'closed';
 
-export type TaskRow = Omit<Task, 'body' | 'accept' | 'plan' | 'summary' | 'reviews' | 'usage' | 'events' | 'spans'>;
+export type TaskRow = Omit<
+  Task,
+  'body' | 'accept' | 'plan' | 'summary' | 'notes' | 'reviews' | 'usage' | 'events' | 'spans'
+>;
 
-export function taskRow({ body, accept, plan, summary, reviews, usage, events, spans, ...row }: Task): TaskRow {
+export function taskRow({ body, accept, plan, summary, notes, reviews, usage, events, spans, ...row }: Task): TaskRow {
   return row;
 }
 

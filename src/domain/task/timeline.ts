@@ -16,18 +16,6 @@ export function keepLatest<T>(list: T[], item: T, limit = KEPT_ENTRIES): void {
 
 export const addEvent = (task: Task, event: NewEvent): void => keepLatest(task.events, { ...event, at: iso() });
 
-// Twenty of the longest notes. It keeps a task's state inside one payload.
-const NOTE_CHARACTERS = 400_000;
-
-/** Keeps a person's note for every later prompt. A developer that had finished runs again to read it. */
-export function addNote(state: TaskState, note: string): void {
-  state.notes.push(note);
-  while (state.notes.join('').length > NOTE_CHARACTERS) state.notes.shift();
-  state.awaitsCommit = false;
-}
-
-export const answerPrefix = (question: string): string => `Asked "${clip(question, 500)}", they answered: `;
-
 function totalsFor({ usage }: Task, profile: string | undefined): UsageTotals[] {
   if (profile === undefined) return [usage];
   if (!Object.hasOwn(usage.profiles, profile)) usage.profiles[profile] = emptyTotals();

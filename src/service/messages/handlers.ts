@@ -9,7 +9,7 @@ import type { messageOperations, PostReceipt } from '../../operations/messages';
 import { shortHash } from '../../system/hash';
 import type { Context, Handlers } from '../context';
 import { ownerOf } from '../owner';
-import { mayYield, unyield, yieldOn } from '../waits/yield';
+import { keepAnswer, mayYield, yieldOn } from '../waits/yield';
 import { answer, reportOf } from './answer';
 
 type Content = { type: string; subject?: string; data?: unknown } | { channel: string; text: string };
@@ -68,7 +68,7 @@ export const messageHandlers: Handlers<typeof messageOperations> = {
       const what = { on: 'question', id, detail: text, until: null } as const;
       return yieldOn(context, what, 'The question is in the inbox.', { request_id: id });
     }
-    await unyield(context, id);
+    await keepAnswer(context, question);
     return reportOf(question);
   },
 

@@ -83,6 +83,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     return { ...answer, closing: isFinished(answer.task) ? undefined : true };
   },
   'task park': (input, context) => sendTaskRequest('park', input, context),
+  'task say': (input, context) => sendTaskRequest('say', input, context),
   'task edit': (input, context) => sendTaskRequest('edit', input, context),
   'task swap': (input, context) => sendTaskRequest('swap', input, context),
   async 'task resume'(input, context) {

@@ -3,9 +3,10 @@ import { workflowIdOf } from '../../domain/records';
 import { setFields } from '../../domain/set-fields';
 import { freshBudgets } from '../../domain/task/budgets';
 import { describeStatus } from '../../domain/task/describe';
+import { addNote } from '../../domain/task/notes';
 import { statusOf } from '../../domain/task/state';
 import { isFinished } from '../../domain/task/task';
-import { addEvent, addNote, keepLatest } from '../../domain/task/timeline';
+import { addEvent, keepLatest } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { upgradeTaskState } from '../../domain/upgrades';
@@ -41,7 +42,7 @@ export function reopenTask(id: string, note: string, { engine, caller, sender }:
 
     if (state.developed) task.round++;
     task.max_rounds = Math.max(task.max_rounds, task.round);
-    addNote(state, `The task was reopened: ${note}`);
+    addNote(state, `The task was reopened: ${note}`, { by: sender.by });
     setFields(state, {
       ...freshBudgets(state.limits),
       stage: state.awaitsPlan ? 'plan' : 'develop',

@@ -1,6 +1,9 @@
 // Passing an agent's call to its task, so that the agent can end its turn.
+
 import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
+import { ANSWER_READ } from '../../domain/task/notes';
+import type { Question } from '../../domain/wait/question';
 import { describeWait, type Wait } from '../../domain/wait/wait';
 import { END_YOUR_TURN, UNYIELDED, YIELDED, type Yield } from '../../domain/wait/yield';
 import { markersOf, pendingOf } from '../../engine/waits/evaluate';
@@ -44,3 +47,9 @@ export function yieldOnWait(context: Context, wait: Wait, fields?: object): Prom
 
 /** Withdraws a yield: the agent got the result within its turn, or no longer wants it. */
 export const unyield = (context: Context, id: string): Promise<void> => signalTask(context, UNYIELDED, id);
+
+/** The agent got its answer within its turn. Later prompts and the reviewer need it too. */
+export async function keepAnswer(context: Context, question: Question): Promise<void> {
+  await signalTask(context, ANSWER_READ, question);
+  await unyield(context, question.id);
+}

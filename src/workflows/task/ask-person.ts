@@ -1,8 +1,9 @@
+import { readsNotes, unreadNotes } from '../../domain/task/notes';
 import { type Action, CHOICES } from '../../domain/task/task';
 import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { replaysFirstRelease } from '../common/first-release';
-import type { ActionAnswer, TaskContext } from './context';
+import { type ActionAnswer, Interruption, type TaskContext } from './context';
 import { releaseEverything } from './resources';
 import { lostStack } from './stack';
 
@@ -21,6 +22,9 @@ export async function askPersonUnless(
 ): Promise<ActionAnswer | undefined> {
   const { type, reason, until = null, choices = CHOICES[type], ...more } = question;
   await releaseEverything(context).catch(context.recordFailure('cleanup_failed'));
+  // A person has spoken since, and the developer may be able to settle it with that.
+  if (!readsNotes(context.state.stage) && unreadNotes(context.task).length > 0)
+    context.interruption ??= new Interruption('note', 'layby');
   // The task is about to pause anyway, which satisfies a pending park.
   if (context.interruption?.kind === 'park') context.interruption = undefined;
   context.throwIfInterrupted();

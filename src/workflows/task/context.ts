@@ -13,10 +13,10 @@ import { Publisher, type RecordWatch, type UiLabel } from '../common/publisher';
 import { onSignal, settledFlag, waitUntil } from '../common/signals';
 import { FirstRelease } from './first-release';
 
-/** An operator's `cancel` or `park`. It is thrown from whichever wait the task is in. */
+/** An operator's `cancel`, `park` or note. It is thrown from whichever wait the task is in. */
 export class Interruption extends Error {
   constructor(
-    readonly kind: 'close' | 'park',
+    readonly kind: 'close' | 'park' | 'note',
     readonly by: string,
     readonly action?: Pick<Action, 'reason' | 'until' | 'cause'>,
   ) {
@@ -43,6 +43,10 @@ export class TaskContext {
   readonly publisher: Publisher<Task>;
   interruption?: Interruption;
   answer?: ActionAnswer;
+  /** Whether the running agent can hear a note within its turn; unknown until it has started. */
+  agentHasMailbox?: boolean;
+  /** Its last stage is over, and only the clearing up is left. */
+  isEnding = false;
   readonly firstRelease: FirstRelease;
   /** The watch on its pull request, while one is open. */
   pullRequest?: PollerWatch;
@@ -60,7 +64,7 @@ export class TaskContext {
   constructor(readonly state: TaskState) {
     this.task = state.task;
     this.slot = state.started ? 'maybe' : 'none';
-    this.publisher = new Publisher(() => this.task, labelOf, ['body', 'accept', 'plan', 'summary', 'reviews']);
+    this.publisher = new Publisher(() => this.task, labelOf, ['body', 'accept', 'plan', 'summary', 'notes', 'reviews']);
     onSignal(NUDGE, () => void this.nudges++);
     this.firstRelease = new FirstRelease(state);
     if (state.closedBy) this.interruption = new Interruption('close', state.closedBy);

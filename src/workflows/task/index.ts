@@ -17,6 +17,7 @@ import { check } from './check';
 import { Interruption, TaskContext } from './context';
 import { deliver, withPullRequest } from './deliver';
 import { endDelivery } from './deliver-end';
+import { acceptNotes, stageAfterNotes } from './notes';
 import { acceptOperators } from './operators';
 import { leaveGates, releaseSlotAndStack } from './resources';
 import { stopWork } from './runs';
@@ -39,6 +40,7 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
   const context = new TaskContext(state);
   acceptOperators(context);
   acceptYields(context);
+  acceptNotes(context);
   setHandler(defineQuery<TaskState>(STATE_QUERY), () => state);
 
   let stage = state.stage;
@@ -48,13 +50,14 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
     const closing = context.interruption?.kind === 'close' && !replaysFirstRelease();
     if (historyIsLong() && allHandlersFinished() && !closing) return context.publisher.continueAsNew(state);
     const step: (context: TaskContext) => Promise<Stage> = STAGES[stage];
-    stage = await withPullRequest(context, () =>
+    const next = await withPullRequest(context, () =>
       attempt(context, async () => {
         if (closing) context.throwIfInterrupted();
         await askIfOverRunLimit(context);
         return step(context);
       }),
     );
+    stage = stageAfterNotes(context, next);
   }
 
   stage = await endDelivery(context, stage);
@@ -75,9 +78,10 @@ async function attempt(context: TaskContext, step: (context: TaskContext) => Pro
     const known =
       error instanceof Interruption || error instanceof ActivityFailure || error instanceof ApplicationFailure;
     if (!known) throw error;
-    await stopWork(context, error instanceof Interruption);
+    await stopWork(context, error instanceof Interruption && context.interruption?.kind !== 'note');
     const { interruption } = context;
     if (interruption?.kind === 'close') return 'closed';
+    if (interruption?.kind === 'note') return context.state.stage;
     return attempt(context, async () => {
       if (interruption) context.event({ type: 'parked', by: interruption.by });
       const { code, message: reason } = failureOf(error);

@@ -7,6 +7,7 @@ import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
 import { freshBudgets } from '../../domain/task/budgets';
 import { describeWaiting } from '../../domain/task/describe';
+import { addNote, answerPrefix } from '../../domain/task/notes';
 import {
   refuseEdit,
   refuseFinished,
@@ -19,13 +20,14 @@ import type { TaskRequests } from '../../domain/task/state';
 import type { Choice } from '../../domain/task/task';
 import { isFinished } from '../../domain/task/task';
 import { changedFields, textOf } from '../../domain/task/text-changes';
-import { addEvent, addNote, answerPrefix } from '../../domain/task/timeline';
+import { addEvent } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import { shortActivity } from '../common/activities';
 import { onCancelRequest } from '../common/cancellation';
 import { replaysFirstRelease } from '../common/first-release';
 import { acceptRequests } from '../common/requests';
 import { Interruption, type TaskContext } from './context';
+import { say } from './notes';
 
 type Handler<Name extends keyof TaskRequests> = (
   context: TaskContext,
@@ -135,7 +137,7 @@ const resolve: Handler<'resolve'> = async (context, { choice, note, opened_at, .
     revise: 'Of an earlier plan, they said: ',
     close: 'When they closed the task, they said: ',
   };
-  if (note) addNote(state, (prefixes[choice] ?? '') + note);
+  if (note) addNote(state, (prefixes[choice] ?? '') + note, { by: sender.by });
   if (choice === 'close') return cancel(context, sender);
   addEvent(task, { type: resumes ? 'resumed' : 'resolved', by: sender.by, choice, note: note && clip(note, 200) });
   task.action = null;
@@ -149,7 +151,7 @@ const resume: Handler<'resume'> = async (context, request) => {
   if (refusal) return refusal;
   if (task.action) return resolve(context, { ...request, choice: 'resume' });
   await refreeze(context);
-  if (request.note) addNote(state, request.note);
+  if (request.note) addNote(state, request.note, { by: request.by });
   addEvent(task, { type: 'resumed', by: request.by, note: request.note && clip(request.note, 200) });
   state.pendingResume = { at: Date.now() };
   task.waiting = null;
@@ -179,5 +181,6 @@ export function acceptOperators(context: TaskContext): void {
     swap: bound<'swap'>(swap),
     resume: bound<'resume'>(resume),
     resolve: bound<'resolve'>(resolve),
+    say: bound<'say'>(say),
   });
 }

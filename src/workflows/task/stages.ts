@@ -1,5 +1,6 @@
 import { isOpen } from '../../domain/remote/delivery';
 import { setFields } from '../../domain/set-fields';
+import { unreadNotes } from '../../domain/task/notes';
 import { invalidVerdictNote, reviewText, stuckFile } from '../../domain/task/reviews';
 import type { PromptSection, Stage, TaskState } from '../../domain/task/state';
 import { addSummary, keepLatest } from '../../domain/task/timeline';
@@ -23,6 +24,7 @@ export async function plan(context: TaskContext): Promise<Stage> {
   }
   setFields(state, { retries: 0, messages: [] });
   task.plan = report.summary;
+  if (unreadNotes(task).length > 0) return 'plan';
   const { choice, note } = await askPerson(context, { type: 'plan_review', reason: task.plan });
   state.awaitsPlan = choice !== 'approve';
   if (!state.awaitsPlan) return 'develop';
@@ -37,6 +39,11 @@ export async function develop(context: TaskContext): Promise<Stage> {
     const report = await agentTurn(context, 'developer');
     if (!report) return 'develop';
     addSummary(state, report.summary);
+    // What a note corrects is not committed first.
+    if (unreadNotes(context.task).length > 0) {
+      setFields(state, { retries: 0, messages: [] });
+      return 'develop';
+    }
   }
   if (!(await commitRun(context))) return 'develop';
   setFields(state, { retries: 0, messages: [] });

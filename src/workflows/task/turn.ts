@@ -19,6 +19,7 @@ import { settledFlag, waitUntil } from '../common/signals';
 import { type Admitted, admit } from './admission';
 import { askPerson, countFailure } from './ask-person';
 import type { TaskContext } from './context';
+import { expectNotes, notesToActOn, recordHearings } from './notes';
 import { leaveGates } from './resources';
 import { beginRun } from './runs';
 import { waitForYields } from './yields';
@@ -88,9 +89,11 @@ async function runAgent(
       ? 'hand_over'
       : 'first';
   const step = beginRun(context, { kind: role, profile });
-  await context.interruptible(() =>
-    shortActivity(`start the ${role}`).startAgent(promptInput(state), step, continuity, resumed?.id),
+  const promptNotes = notesToActOn(context, role);
+  const started = await context.interruptible(() =>
+    shortActivity(`start the ${role}`).startAgent(promptInput(state, resumed?.id), step, continuity, resumed?.id),
   );
+  expectNotes(context, role, promptNotes, Boolean(started?.hasMailbox));
   setFields(state, {
     pendingResume: undefined,
     backoff: undefined,
@@ -102,6 +105,7 @@ async function runAgent(
   const watching = longActivity(`${role} ${profile}, round ${task.round}`).watchAgent({
     task: task.id,
     run: step.run,
+    promptNotes,
     limitMs: state.limits[role === 'reviewer' ? 'reviewer' : 'developer'],
     silenceMs: state.limits.silence,
     lifts: isProbe ? { account, generation } : undefined,
@@ -127,6 +131,7 @@ async function runAgent(
   else if (id)
     state.conversations[role] = { id, login: facts.login, briefed, failed, totals: report.tokens ?? resumed?.totals };
   recordDenials(context, role, report);
+  recordHearings(context, report, id);
   const { stop, until } = report;
   context.event({
     type: 'run_ended',

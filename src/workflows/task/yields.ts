@@ -1,7 +1,7 @@
 // The task waits on its agent's behalf, between two turns of the conversation.
 
+import { addAnswer } from '../../domain/task/notes';
 import type { PromptSection } from '../../domain/task/state';
-import { addNote, answerPrefix } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
 import type { Question } from '../../domain/wait/question';
 import type { Wait } from '../../domain/wait/wait';
@@ -29,12 +29,10 @@ async function waitForAnswer(context: TaskContext, { id, detail }: Yield): Promi
     const answer = await askPersonUnless(context, { type: 'question', reason: detail, request_id: id }, () =>
       Boolean(watching.match),
     );
+    const question = watching.match?.value as Question;
+    if (!answer) addAnswer(context.state, question);
     context.publish();
-    if (!answer) {
-      const question = watching.match?.value as Question;
-      if (question.answer) addNote(context.state, answerPrefix(detail) + question.answer.text);
-      return answerSection(question);
-    }
+    if (!answer) return answerSection(question);
     // It came through `task resolve`, whose note is in every later prompt.
     await shortActivity('record the answer').answerQuestion(id, answer.note ?? '', answer.by);
     return undefined;

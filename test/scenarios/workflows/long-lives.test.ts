@@ -211,7 +211,9 @@ test('a task keeps the note of every resume that it accepted, and never reuses t
     ),
   );
   await until(async () => (await bare.record('task/x')).waiting?.reason === 'outage');
-  expect((await bare.workflows.query('task/x', 'state')).notes.sort()).toEqual(sent.sort());
+  expect((await bare.workflows.query('task/x', 'state')).task.notes.map(({ text }) => text).sort()).toEqual(
+    sent.sort(),
+  );
   expect(new Set(seen.runs).size).toBe(seen.runs.length);
   await expectSeveralRuns('task');
 });

@@ -3,6 +3,7 @@ import type { Env } from '../../../domain/process';
 import { writeAtomic, writeJson } from '../../../system/files';
 import { requireGatewayKey } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
+import { claudeNoteHooks } from '../note-hooks';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
 import type { RunRequest, Runtime } from '../runtime';
 import { claudeSandbox, preludeEnv, removePlaceholders } from '../sandbox/claude';
@@ -34,7 +35,10 @@ function settingsFile(request: RunRequest, readOnly: ReadOnlySettings | undefine
   const file = join(dir, 'settings.json');
   // The sandbox confines only commands, not the CLI's own tools. In a rule, an absolute path starts with `//`.
   const deny = [...secrets.map((path) => `Read(/${path})`), 'Bash(gh pr merge:*)', ...(readOnly?.deny ?? [])];
-  writeJson(file, { ...(readOnly ? readOnly.settings : { sandbox: claudeSandbox(request) }), permissions: { deny } });
+  writeJson(file, {
+    ...(readOnly ? readOnly.settings : { sandbox: claudeSandbox(request), hooks: claudeNoteHooks(dir) }),
+    permissions: { deny },
+  });
   return file;
 }
 

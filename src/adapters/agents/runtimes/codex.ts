@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { writeAtomic } from '../../../system/files';
 import { requireGatewayKey } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
+import { codexNoteHooks } from '../note-hooks';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
 import type { RunRequest, Runtime } from '../runtime';
 import { codexPermissions } from '../sandbox/codex';
@@ -58,6 +59,9 @@ function readOnlyFlags({ cwd }: RunRequest, config: ConfigLayers): string[] {
   ];
 }
 
+const noteFlags = ({ dir }: RunRequest): string[] =>
+  Object.entries(codexNoteHooks(dir)).flatMap(([key, value]) => setting(key, value));
+
 function roleFlags(request: RunRequest): string[] {
   const { role, profile, dir, mcp, env } = request;
   if (role === 'reviewer') {
@@ -96,7 +100,7 @@ export const codex: Runtime = {
         ...setting('allow_login_shell', false),
         ...(policy ? setting('shell_environment_policy', policy) : []),
         ...sandboxFlags(request, config),
-        ...(readOnly ? readOnlyFlags(request, config) : []),
+        ...(readOnly ? readOnlyFlags(request, config) : noteFlags(request)),
         ...roleFlags(request),
         ...(profile.model ? ['-m', profile.model] : []),
         ...profile.args,

@@ -133,6 +133,16 @@ function forReviewer(state: PromptInput): string[] {
   ];
 }
 
+function noteSections({ notes, newNotes = [] }: PromptInput, role: Role): string[] {
+  const heading = 'Notes from the people in charge, oldest first';
+  if (role === 'reviewer' || newNotes.length === 0) return [section(heading, list([...notes, ...newNotes]))];
+  const advice = 'Act on these now; they overrule earlier instructions. Your last message should cover the whole task.';
+  return [
+    section(heading, list(notes)),
+    section('New notes from the people in charge', `${advice}\n\n${list(newNotes)}`),
+  ];
+}
+
 export async function writePrompt(state: PromptInput, role: Role, continuity: Continuity): Promise<string> {
   const resumed = continuity === 'briefed' || continuity === 'unbriefed';
   const parts = [
@@ -143,7 +153,7 @@ export async function writePrompt(state: PromptInput, role: Role, continuity: Co
     section('A power cut', role === 'developer' ? powerCutNotice(state.task.id) : ''),
     role === 'reviewer' && state.invalidVerdict ? render(state.invalidVerdict) : '',
     ...state.yieldResults.map(render),
-    section('Notes from the people in charge, oldest first', list(state.notes)),
+    ...noteSections(state, role),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
