@@ -3,7 +3,6 @@ import type { Env } from '../domain/process';
 import { damagedFile, readJson, unlessDamaged, writeJson } from '../system/files';
 import { log } from '../system/log';
 import { inHome } from '../system/paths';
-import { claudeLoginFrom, withClaudeLogin } from './claude-code-login';
 import { checkSshAgent, withLiveSshAgent } from './ssh-agents';
 
 // These identify the task, run or lease that a process is in. If inherited, they would tie new work to the caller's.
@@ -16,6 +15,7 @@ const AGENT_SESSION =
   /^(AI_AGENT|CLAUDE_PROJECT_DIR|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT|MESSAGING_\w+|CHILD_NOTES_DIR|LAUNCHED_BY_SESSION_IDS)|CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|SANDBOX(_NETWORK_DISABLED)?))$/;
 export const SERVICE_KEY: RegExp = /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|LINEAR_API_KEY)$/;
 const SERVICE_ADDRESS = /^(GH_HOST|LINEAR_API_URL)$/;
+const CLAUDE_TOKEN = 'CLAUDE_CODE_OAUTH_TOKEN';
 
 const fileOf = (name: string): string => inHome('env', `${name}.json`);
 
@@ -26,8 +26,7 @@ export const inheritable = (env: Env): Env =>
   );
 
 /** Keeps a caller's environment out of workflow history, which holds only `name`. */
-export const saveEnv = (name: string, env: Env): void =>
-  writeJson(fileOf(name), inheritable(name.startsWith('task-') ? withClaudeLogin(env) : env));
+export const saveEnv = (name: string, env: Env): void => writeJson(fileOf(name), inheritable(env));
 
 /** How a person gives each kind of work a new environment. */
 function adviceFor(name: string): string {
@@ -63,6 +62,11 @@ export function envToCleanUp(name: string): Env {
   return env ?? inThisHome(process.env);
 }
 
+/** Work that came from Claude Code lacks its token. A token is for one address and one settings folder. */
+const takesClaudeToken = (saved: Env, env: Env): boolean =>
+  Boolean(saved.CLAUDECODE || saved[CLAUDE_TOKEN]) &&
+  ['ANTHROPIC_BASE_URL', 'CLAUDE_CONFIG_DIR'].every((name) => saved[name] === env[name]);
+
 /**
  * Replaces saved GitHub, Linear and Claude keys, which may have expired, with the caller's. It adds no new key, except
  * the one that Claude Code withheld.
@@ -76,8 +80,10 @@ export function renewKeys(name: string, env: Env): void {
     saveEnv(name, env);
     return;
   }
-  const renewed = Object.entries(env).filter(([key, value]) => SERVICE_KEY.test(key) && value && saved[key]);
-  renewed.push(...Object.entries(claudeLoginFrom(env, saved)));
+  const renewed = Object.entries(env).filter(
+    ([key, value]) =>
+      value && (key === CLAUDE_TOKEN ? takesClaudeToken(saved, env) : SERVICE_KEY.test(key) && saved[key]),
+  );
   if (renewed.length > 0) writeJson(fileOf(name), { ...saved, ...Object.fromEntries(renewed) });
 }
 

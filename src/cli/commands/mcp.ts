@@ -35,13 +35,8 @@ function renderInstalled(clients: Installed[], dryRun: boolean): string {
     path + (reason ? paint('dim', ` (${reason})`) : ''),
   ]);
   const changed = !dryRun && clients.some(({ result }) => result !== 'left');
-  const logins = clients.flatMap(({ login }) =>
-    login ? `\nCLAUDE_CODE_OAUTH_TOKEN is kept in ${login}, for the tasks that Claude Code adds.` : [],
-  );
   return (
-    table(rows) +
-    logins.join('') +
-    (changed ? `\n${next('restart the client; "layby help agents" has a paragraph for AGENTS.md')}` : '')
+    table(rows) + (changed ? `\n${next('restart the client; "layby help agents" has a paragraph for AGENTS.md')}` : '')
   );
 }
 

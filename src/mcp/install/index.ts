@@ -3,8 +3,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { worktreeOf } from '../../adapters/git/find-root';
 import { LaybyError, messageOf } from '../../domain/errors';
-import type { Env } from '../../domain/process';
-import { claudeLoginFile, keepClaudeLogin } from '../../home/claude-code-login';
 import { unlessMissing, writeAtomic } from '../../system/files';
 import { type Client, clients } from './clients';
 import { type Entry, isPinnedByLayby, pinnedEntry } from './entry';
@@ -15,8 +13,6 @@ export interface Installed {
   result: 'created' | 'updated' | 'left';
   /** Why it was left unchanged. */
   reason?: string;
-  /** The file in which this shell's login token was kept, for the tasks that the client adds. */
-  login?: string;
 }
 
 const table = z.record(z.string(), z.unknown());
@@ -79,7 +75,6 @@ export function install(names: string[], dryRun: boolean): Installed[] {
   });
   return plans.map(({ content, ...installed }) => {
     if (content !== undefined && !dryRun) save(installed.path, content);
-    const keptLogin = installed.client === 'claude' && !dryRun && keepClaudeLogin(process.env as Env);
-    return keptLogin ? { ...installed, login: claudeLoginFile() } : installed;
+    return installed;
   });
 }
