@@ -64,6 +64,48 @@ test("`init --verify` lets a script change git's settings, as a task does", asyn
   expect(world.read(join(cwd, '.git/config'))).not.toContain('some');
 });
 
+test("a cursor planner or reviewer has the base's rules and the user's limits, and nothing that the branch configures", async () => {
+  const denying = (rule) => JSON.stringify({ permissions: { allow: ['Shell(*)'], deny: [rule] } });
+  const answer = JSON.stringify({ type: 'result', result: '{"verdict":"approved","summary":"Fine.","findings":[]}' });
+  const look = `cat; find . -type f ! -path '*.inactive*' ! -name .git | sort; cat .cursor/cli.json .cursorignore`;
+  const bin = world.script('reader', `{ ${look}; } >"$WORLD/$LAYBY_ROLE.saw"; touch wrote; echo '${answer}'`);
+  world.configure({
+    profiles: {
+      dev: {
+        ...cursor,
+        bin: world.script('both', `[ $LAYBY_ROLE = developer ] && exec "${cursor.bin}"; exec "${bin}"`),
+      },
+    },
+  });
+  world.write('user/.cursor/cli-config.json', denying('Read(user)'));
+  const changed = ['AGENTS.md', 'src/AGENTS.md', '.cursor/rules/a.mdc', '.cursor/hooks.json', '.cursorignore'];
+  const cwd = world.makeRepo('rules', {
+    'develop.sh': `mkdir src; for file in ${changed.join(' ')}; do echo BRANCH >$file; done; rm .cursor/cli.json`,
+    'AGENTS.md': 'BASE-NOTE',
+    '.cursor/rules/a.mdc': 'BASE-RULE',
+    '.cursor/cli.json': denying('Read(base)'),
+    '.cursorignore': 'ignored-by-base',
+    '.claude/settings.json': '{}',
+  });
+  const id = await world.add('Rules', ['--developer', 'dev', '--plan'], { cwd });
+  await world.reaches(id, 'needs_human');
+  await world.ok(['task', 'resolve', id, 'approve']);
+  const { branch } = await world.reaches(id, 'done');
+  for (const [role, more] of Object.entries({ planner: [], reviewer: ['./made'] })) {
+    const saw = world.read(`${role}.saw`);
+    expect(saw.match(/^\.\/.*/gm)).toEqual([
+      './.cursor/cli.json',
+      './.cursorignore',
+      './README.md',
+      './develop.sh',
+      ...more,
+    ]);
+    expect(saw).toMatch(/BASE-NOTE.*BASE-RULE.*"deny":\["Read\(user\)","Read\(base\)".*ignored-by-base/s);
+    expect(saw).not.toMatch(/BRANCH|Shell\(\*\)/);
+  }
+  expect(world.git(cwd, 'ls-tree', '-r', '--name-only', branch)).not.toMatch(/inactive|wrote/);
+});
+
 test('parking ends the whole tree of a confined script', async () => {
   const setup = 'env -i sleep 600 & echo $! >>"$WORLD/tree"; echo $$ >>"$WORLD/tree"; exec sleep 600';
   const { id } = await add('parked', { setup });

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { exec } from '../../src/system/processes/exec';
 import { APPROVE, DEVELOP } from '../support/agents';
 import { CLI } from '../support/world';
@@ -53,7 +54,7 @@ describe.each(['claude', 'codex'])('%s', (cli) => {
     expect(shownTo(cli)).toContain('"code":"YIELD"');
   });
 
-  test("a task that it adds through the installed entry has the shell's variables and login", async () => {
+  test("a task that it adds through the installed entry has the shell's variables", async () => {
     const { world, script } = real;
     const dev = world.agent('dev', `${DEVELOP}; env >"$WORLD/${cli}.env"`);
     world.configure({ profiles: { dev, ok: world.agent('ok', APPROVE) } });
@@ -65,8 +66,9 @@ describe.each(['claude', 'codex'])('%s', (cli) => {
     const { tasks } = await world.ok(['task', 'list', '--all']);
     await world.reaches(tasks.find(({ title }) => title === `From ${cli}`).id, 'done');
     world.configure({});
-    const wanted = ['PROJECT_SETTING=now', 'GH_TOKEN=later', 'CLAUDE_CODE_OAUTH_TOKEN=dummy'];
+    const wanted = ['PROJECT_SETTING=now', 'GH_TOKEN=later'];
     expect(world.lines(`${cli}.env`)).toEqual(expect.arrayContaining(wanted));
+    expect(world.lines(`${cli}.env`).includes('CLAUDE_CODE_OAUTH_TOKEN=dummy')).toBe(cli === 'codex');
     expect(world.read(`${cli}.env`)).not.toMatch(/^CLAUDECODE=|^CLAUDE_CODE_MESSAGING/m);
   });
 
@@ -78,6 +80,20 @@ describe.each(['claude', 'codex'])('%s', (cli) => {
     expect(listed).toContain(`${CLI} mcp --patience 24h`);
     expect(listed).toMatch(cli === 'codex' ? /tool_timeout_sec: 90000/ : /90000000/);
   });
+});
+
+test('a task from Claude Code is refused if claude would have no login, and added once it has one', async () => {
+  const { world, script } = real;
+  await world.ok(['mcp', 'install', 'claude']);
+  script.claude.push(use('claude', 'task_add', { title: 'No login', developer: 'codex', reviewer: 'claude' }));
+  await byHand('claude', ['-p', 'Go', '--allowedTools', 'mcp__layby']);
+  expect(shownTo('claude')).toMatch(/"code":"AGENT_LOGIN_MISSING"/);
+
+  const settings = world.write('user/.claude/settings.json', '{"apiKeyHelper":"echo key"}');
+  script.claude.push({ shell: 'touch made' });
+  const env = { CLAUDECODE: '1', CLAUDE_CODE_OAUTH_TOKEN: undefined };
+  await world.reaches(await real.add('claude', 'claude', { env }), 'done');
+  rmSync(settings);
 });
 
 test("in the user's own codex sandbox, layby says that its socket is blocked", async () => {

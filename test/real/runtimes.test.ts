@@ -1,4 +1,13 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { claudeCap, codexCap } from './support/mock-model.mjs';
 import { APPROVED } from './support/real-world';
@@ -87,6 +96,32 @@ describe.each(['claude', 'codex'])('%s', (runtime) => {
     const report = await place.run([], { resume: '4babd407-1878-4067-80ef-1a590c7beb60' });
     expect(report).toMatchObject({ stop: 'conversation_lost', conversation: undefined });
   });
+});
+
+test('codex takes `$name` in a prompt as text, and keeps the skills that it does not name', async () => {
+  const place = await workplace('codex');
+  const skill = (root, name) => {
+    const file = join(realpathSync(root), '.agents/skills', name, 'SKILL.md');
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `---\nname: ${name}\ndescription: A skill.\n---\nBODY-${name}`);
+    return file;
+  };
+  try {
+    for (const name of ['mine', 'unnamed-one']) skill(place.home, name);
+    const off = skill(place.home, 'switched-off');
+    appendFileSync(join(place.home, '.codex/config.toml'), `[[skills.config]]\npath = "${off}"\nenabled = false\n`);
+    skill(place.cwd, 'theirs');
+    const prompt = `Rename $mine, $theirs and [$link](${skill(place.cwd, 'linked')}).`;
+    for (const role of ['developer', 'reviewer']) {
+      await place.run([], { role, prompt });
+      const sent = JSON.stringify(place.requests.at(-1).body);
+      expect(sent).toContain(prompt);
+      expect(sent).not.toMatch(/BODY-|switched-off/);
+      expect(sent.includes('unnamed-one')).toBe(role === 'developer');
+    }
+  } finally {
+    await place.close();
+  }
 });
 
 test('claude may read a pull request, and not merge it', async () => {

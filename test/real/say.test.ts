@@ -16,7 +16,10 @@ afterAll(() => real.close());
 
 const LONG_NOTE = `Start-of-it $(id) "é😀" @README.md ${'word '.repeat(1990)}Middle-of-it ${'word '.repeat(1990)}End-of-it`;
 const SUBAGENT = {
-  claude: { tool: 'Agent', input: { description: 'An errand', prompt: 'Errand-text', subagent_type: 'general-purpose' } },
+  claude: {
+    tool: 'Agent',
+    input: { description: 'An errand', prompt: 'Errand-text', subagent_type: 'general-purpose' },
+  },
   codex: {
     namespace: 'collaboration',
     tool: 'spawn_agent',
@@ -65,7 +68,14 @@ describe.each(['claude', 'codex'])('%s', (cli) => {
     await say(id, 'Just-in-time');
     last.open = true;
     const task = await world.reaches(id, 'done');
-    const notes = ['Use-tabs', 'use-spaces', 'Start-of-it $(id) "é😀" @README.md', 'Middle-of-it', 'End-of-it', 'Just-in-time'];
+    const notes = [
+      'Use-tabs',
+      'use-spaces',
+      'Start-of-it $(id) "é😀" @README.md',
+      'Middle-of-it',
+      'End-of-it',
+      'Just-in-time',
+    ];
     for (const request of [asked[cli].at(-1), real.requests.at(-1)])
       expect(notes.map((note) => timesIn(request, note))).toEqual(notes.map(() => 1));
     expect(real.starts(id)).toEqual([`${cli} developer`, `${cli} developer`, `${cli} reviewer`]);

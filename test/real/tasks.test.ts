@@ -1,3 +1,4 @@
+import { capFor } from '../support/agents';
 import { until } from '../support/world';
 import { claudeCap, codexCap } from './support/mock-model.mjs';
 import { realWorld } from './support/real-world';
@@ -120,13 +121,23 @@ test('someone whose only login is an API key is told why it was not used', async
 });
 
 test("no run starts with a gateway's address and not its key, until the profile may pay per use", async () => {
-  configure();
-  const id = await real.add('claude', 'codex', { env: { ANTHROPIC_AUTH_TOKEN: 'gateway-key' } });
-  const { action } = await real.world.reaches(id, 'needs_human');
-  expect(action.reason).toMatch(/gateway in ANTHROPIC_BASE_URL.*withheld ANTHROPIC_AUTH_TOKEN.*pay_per_use: true/);
+  const profiles = { capped: real.world.agent('capped', capFor(3600), { fallback: 'claude' }) };
+  configure({}, {}, { profiles });
+  const env = { ANTHROPIC_AUTH_TOKEN: 'gateway-key' };
+  const said = /gateway in ANTHROPIC_BASE_URL.*withheld ANTHROPIC_AUTH_TOKEN.*pay_per_use: true/;
+  const refused = await real.world.run(['task', 'add', 'Work', '--developer', 'codex', '--reviewer', 'claude'], {
+    env,
+  });
+  expect(refused).toMatchObject({
+    code: 4,
+    receipt: { code: 'GATEWAY_KEY_WITHHELD', error: expect.stringMatching(said) },
+  });
+
+  const id = await real.add('capped', 'codex', { env });
+  expect((await real.world.reaches(id, 'needs_human')).action.reason).toMatch(said);
   expect(real.starts(id)).toEqual([]);
 
-  configure({ pay_per_use: true });
+  configure({ pay_per_use: true }, {}, { profiles });
   real.script.claude.push(FIRST_HALF);
   await real.world.ok(['task', 'resume', id]);
   expect(greetingOf(await real.world.reaches(id, 'done'))).toBe('hello');

@@ -2,7 +2,7 @@
 
 import { LaybyError } from '../../domain/errors';
 import { type LoginVariables, withheldNames } from './login';
-import type { RunRequest } from './runtime';
+import type { LoginRequest } from './runtime';
 
 /** A setting that tells a CLI where its model API is. */
 export interface Address {
@@ -18,7 +18,7 @@ const VENDOR_HOSTS = ['api.anthropic.com', 'api.openai.com', 'chatgpt.com'];
 const hostOf = (url: string): string => (URL.canParse(url) ? new URL(url).host : 'an invalid URL');
 
 /** Throws if one of these addresses is a gateway, and layby withholds what may be its key. */
-export function requireGatewayKey(request: RunRequest, login: LoginVariables, addresses: Address[]): void {
+export function refuseKeylessGateway(request: LoginRequest, login: LoginVariables, addresses: Address[]): void {
   const gateway = addresses.find(({ url }) => url && !VENDOR_HOSTS.includes(hostOf(url)));
   const withheld = withheldNames(request, login);
   if (!gateway || withheld.length === 0) return;
@@ -30,7 +30,7 @@ export function requireGatewayKey(request: RunRequest, login: LoginVariables, ad
   throw new LaybyError(
     'invalid',
     `${request.profile.runtime} cannot authenticate to the gateway in ${name} (${hostOf(url)}): layby withheld ` +
-      `${withheld.join(' and ')}, so it was not started. To use the gateway, ${toUseIt}. To use your own login ` +
+      `${withheld.join(' and ')}, and does not start it without. To use the gateway, ${toUseIt}. To use your own login ` +
       `without it, ${toAvoidIt}.`,
     { code: 'GATEWAY_KEY_WITHHELD' },
   );

@@ -11,6 +11,8 @@ export interface RunRequest {
   cwd: string;
   /** The run's private folder in the home, for any file that the CLI needs. */
   dir: string;
+  /** What goes to its standard input, after any preface. */
+  prompt: string;
   /** The conversation to resume; absent for a new one. */
   resume?: string;
   /** The caller's environment with layby's own variables. The profile's `env` is added after the runtime's changes. */
@@ -30,6 +32,9 @@ export interface RunRequest {
   /** How to start layby's MCP server for this agent, and the milliseconds to allow each call. */
   mcp: { command: string; args: string[]; env: Env; timeout?: number };
 }
+
+/** What decides how a CLI is signed in. */
+export type LoginRequest = Pick<RunRequest, 'env' | 'profile'>;
 
 /** A run's saved output. The files may be huge, truncated or missing. */
 export interface SavedRun {
@@ -65,6 +70,10 @@ export interface Runtime {
   /** The program to look for on `PATH`. */
   bin?: string;
   login?: LoginVariables;
+  /** Throws if the CLI would have a gateway's address and not its key. `command` calls it too. */
+  requireGatewayKey?(request: LoginRequest): void;
+  /** `command` changes a reviewer's checkout, so a planner gets that one too, and not the task's worktree. */
+  changesCheckout?: boolean;
   command(request: RunRequest): Promise<AgentCommand>;
   report(run: SavedRun): Promise<RunReport>;
   /** Removes what the CLI itself may have left in the worktree, before the work is committed. */

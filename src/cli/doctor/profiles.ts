@@ -23,8 +23,15 @@ async function checkProfile(name: string, profile: Profile, { env, config, repo 
     return [fail(check, detail, fix)];
   }
   // Do not probe a `command` agent: it can be any program, and running it could start real work.
-  const { login } = runtimes[profile.runtime];
+  const { login, requireGatewayKey } = runtimes[profile.runtime];
   if (!login) return [ok(check, bin)];
+
+  try {
+    requireGatewayKey?.({ env, profile });
+  } catch (error) {
+    const [detail = '', fix = ''] = messageOf(error).split(/\. (?=To use the gateway)/);
+    return [broken(check, detail, fix)];
+  }
 
   const runEnv = { ...loginEnv({ env, profile }, login), ...profile.env };
   const version = await probe(runEnv, bin, '--version');

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
-import { profilesFor, requireBin, requireProfile } from '../../adapters/agents/profiles';
+import { profilesFor, requireProfile } from '../../adapters/agents/profiles';
+import { requireStartable } from '../../adapters/agents/startable';
 import { inspectCheckout, resolveCommit } from '../../adapters/git/checkout';
 import { readRepoConfig, repoSettingsOf } from '../../config/repo-config';
 import { LaybyError } from '../../domain/errors';
@@ -72,7 +73,8 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
   const known = profilesFor(config, env);
   const developer = input.developer ?? defaults.developer ?? ([...known.keys()][0] as string);
   const reviewer = input.reviewer ?? defaults.reviewer ?? developer;
-  for (const name of new Set([developer, reviewer])) requireBin(name, requireProfile(known, name), env, checkout.root);
+  for (const name of new Set([developer, reviewer]))
+    await requireStartable(name, requireProfile(known, name), env, checkout.root);
   const after = [...new Set(input.after.map((prefix) => engine.view.find('task', prefix).id))];
 
   const stack = defaults.stack === undefined ? undefined : stacks[defaults.stack];

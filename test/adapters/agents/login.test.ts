@@ -18,6 +18,7 @@ const commandOf = (profile, env, more = {}) =>
     role: 'planner',
     profile: profileSchema.parse(profile),
     bin: '/bin/agent',
+    prompt: 'Plan.',
     cwd: dir,
     dir,
     repo: dir,

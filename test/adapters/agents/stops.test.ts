@@ -159,6 +159,27 @@ test("cursor's review is its last message", async () => {
   });
 });
 
+test('what cursor or its sandbox refused is reported, and a file that quotes a refusal is not', async () => {
+  const call = (tool, result, args?) => ({
+    type: 'tool_call',
+    subtype: 'completed',
+    tool_call: { [`${tool}ToolCall`]: { args, result } },
+  });
+  const refusal = "touch: cannot touch '/etc/x': Read-only file system";
+  const stdout = jsonLines(
+    { ...INIT, cwd: '/work' },
+    call('shell', { rejected: { command: 'git push', reason: '' } }),
+    call('shell', { permissionDenied: { error: 'Command blocked' } }, { command: 'rm -r x' }),
+    call('edit', { writePermissionDenied: { path: '/work/.npmrc' } }),
+    call('shell', { failure: { exitCode: 1, stderr: `${refusal}\n` } }),
+    call('read', { success: { content: 'x: Operation not permitted' } }),
+    call('grep', { success: null }),
+    SUCCESS,
+  );
+  const { denied } = await reportOn('cursor', { stdout, exitCode: 0 });
+  expect(denied).toEqual(['$ git push', '$ rm -r x', 'edit .npmrc', refusal]);
+});
+
 describe('the command runtime', () => {
   test.each([
     [

@@ -64,6 +64,7 @@ export async function workplace(runtime) {
       bin: CLIS[runtime].bin,
       cwd,
       dir,
+      prompt,
       env: { ...base, ...env },
       repo,
       baseCommit: execFileSync('git', ['rev-parse', 'main'], { cwd, env: base, encoding: 'utf8' }).trim(),

@@ -66,6 +66,7 @@ test("checks each profile's program, login and keys, shows no key, and runs no c
     first: claude,
     second: { ...claude, login_dir: '/logins/work' },
     billed: { ...claude, env: { ANTHROPIC_API_KEY: 'hush' } },
+    gateway: { ...claude, env: { ANTHROPIC_BASE_URL: 'https://gateway.invalid' } },
     gone: { ...claude, bin: 'no-such-cli' },
     own: world.agent('own', 'touch "$WORLD/ran"'),
   };
@@ -80,6 +81,9 @@ test("checks each profile's program, login and keys, shows no key, and runs no c
     fix: `CLAUDE_CONFIG_DIR=/logins/work '${bin}' auth login`,
   });
   expect(of('profile billed')).toMatchObject([{ status: 'warn', detail: expect.stringContaining('billed') }]);
+  expect(of('profile gateway')).toMatchObject([
+    { status: 'fail', detail: expect.stringContaining('gateway.invalid'), fix: expect.stringContaining('pay_per_use') },
+  ]);
   expect([...of('profile gone'), ...of('profile own')]).toMatchObject([{ status: 'fail' }, { status: 'ok' }]);
   expect([JSON.stringify(receipt).includes('hush'), existsSync(join(world.dir, 'ran'))]).toEqual([false, false]);
 });

@@ -2,6 +2,7 @@
 
 import { MOST_DENIALS } from '../../../domain/agent/denials';
 import { oneLine } from '../../../domain/text';
+import { toolStep } from './steps';
 
 // Each pattern is anchored as the program prints it, so that source code that quotes one does not match.
 const REFUSALS = [
@@ -18,6 +19,10 @@ export const sandboxRefusals = (output: string): string[] =>
     .split(/\r?\n/)
     .filter((line) => line.length <= LONGEST_LINE && REFUSALS.some((pattern) => pattern.test(line)))
     .slice(0, 1);
+
+/** A tool call that the CLI's own rules refused. */
+export const describeCall = (name = 'tool', input?: Record<string, unknown>): string =>
+  toolStep(name, input).replace(/^> /, '');
 
 /** Distinct denials, small enough for history; undefined if there are none. */
 export function denialsOf(texts: string[]): string[] | undefined {

@@ -1,6 +1,6 @@
 // What `claude -p --output-format stream-json` prints, and what it means.
 import type { RunReport, Stop, StopKind, Tokens, WindowUsage } from '../../../domain/agent/agent';
-import { denialsOf, sandboxRefusals } from '../output/denials';
+import { denialsOf, describeCall, sandboxRefusals } from '../output/denials';
 import { parseEvent, readEvents } from '../output/events';
 import { fromEpoch, resetTime } from '../output/reset-time';
 import { reviewInText, reviewOf, summaryOf } from '../output/review';
@@ -102,9 +102,6 @@ function fullestWindow(limit: LimitInfo): WindowUsage | undefined {
     )
     .sort((a, b) => b.percent - a.percent)[0];
 }
-
-const describeCall = (name = 'tool', input?: Record<string, unknown>): string =>
-  toolStep(name, input).replace(/^> /, '');
 
 /** What an event shows to have been refused. `calls` holds the tool calls that have no result yet. */
 function denialsIn(event: ClaudeEvent, calls: Map<string | undefined, Block>): string[] {

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Env } from '../../../domain/process';
 import { writeAtomic, writeJson } from '../../../system/files';
-import { requireGatewayKey } from '../gateway';
+import { refuseKeylessGateway } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
 import { claudeNoteHooks } from '../note-hooks';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
-import type { RunRequest, Runtime } from '../runtime';
+import type { LoginRequest, RunRequest, Runtime } from '../runtime';
 import { claudeSandbox, preludeEnv, removePlaceholders } from '../sandbox/claude';
 import { addressesWithoutKey, claudeInstructions, type ReadOnlySettings, readOnlySettings } from '../settings/claude';
 import { renderInstructions } from '../settings/instructions';
@@ -66,14 +66,20 @@ function roleFlags(request: RunRequest): string[] {
   ];
 }
 
+function requireGatewayKey(request: LoginRequest): void {
+  const cliEnv = { ...loginEnv(request, LOGIN), ...request.profile.env };
+  refuseKeylessGateway(request, LOGIN, addressesWithoutKey(request, cliEnv));
+}
+
 export const claude: Runtime = {
   bin: 'claude',
   login: LOGIN,
+  requireGatewayKey,
   async command(request) {
     const { bin, profile, resume, role } = request;
+    requireGatewayKey(request);
     const signedIn = loginEnv(request, LOGIN);
     const cliEnv = { ...signedIn, ...profile.env };
-    requireGatewayKey(request, LOGIN, addressesWithoutKey(request, cliEnv));
     const readOnly = role === 'developer' ? undefined : await readOnlySettings(request, cliEnv);
     // layby handles retries: otherwise the CLI retries for minutes while it holds an agent slot.
     const { CLAUDE_CODE_RETRY_WATCHDOG: _, ...env } = { ...signedIn, ...readOnly?.env };

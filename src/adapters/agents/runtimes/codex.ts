@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { writeAtomic } from '../../../system/files';
-import { requireGatewayKey } from '../gateway';
+import { refuseKeylessGateway } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
 import { codexNoteHooks } from '../note-hooks';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
-import type { RunRequest, Runtime } from '../runtime';
+import type { LoginRequest, RunRequest, Runtime } from '../runtime';
 import { codexPermissions } from '../sandbox/codex';
 import { realPathOf } from '../sandbox/real-path';
 import {
@@ -15,7 +15,7 @@ import {
   readConfig,
   userFileRules,
 } from '../settings/codex';
-import { checkoutSkills } from '../settings/codex-skills';
+import { withoutMentionedSkills } from '../settings/codex-skills';
 import { renderInstructions } from '../settings/instructions';
 import { progress, report, showsReply, steps } from './codex-output';
 import { shellPolicy } from './codex-shell-policy';
@@ -45,14 +45,12 @@ function sandboxFlags(request: RunRequest, config: ConfigLayers): string[] {
 /** Switches off what the branch configures, and those of the user's programs that would run outside the sandbox. */
 function readOnlyFlags({ cwd }: RunRequest, config: ConfigLayers): string[] {
   const each = (keys: string[], value: object): object => Object.fromEntries(keys.map((key) => [key, value]));
-  const skills = checkoutSkills(cwd).map((path) => ({ path, enabled: false }));
   return [
     // A checkout of a trusted repository is otherwise trusted too.
     ...setting('projects', each([cwd, realPathOf(cwd)], { trust_level: 'untrusted' })),
     // Instructions and skills are read from an untrusted checkout as well.
     ...setting('project_doc_max_bytes', 0),
     ...setting('skills.include_instructions', false),
-    ...setting('skills.config', skills),
     ...setting('mcp_servers', each(mcpServerNames(config), { enabled: false })),
     ...setting('notify', []),
     ...['hooks', 'plugins', 'apps'].flatMap((feature) => setting(`features.${feature}`, false)),
@@ -81,16 +79,23 @@ function roleFlags(request: RunRequest): string[] {
   });
 }
 
+function requireGatewayKey(request: LoginRequest): void {
+  const config = readConfig(request, { ...loginEnv(request, LOGIN), ...request.profile.env });
+  refuseKeylessGateway(request, LOGIN, addressesWithoutKey(request, config));
+}
+
 export const codex: Runtime = {
   bin: 'codex',
   login: LOGIN,
+  requireGatewayKey,
   async command(request) {
     const { bin, profile, resume, role, mcp } = request;
+    requireGatewayKey(request);
     const env = loginEnv({ ...request, env: { ...request.env, ...mcp.env } }, LOGIN);
     const config = readConfig(request, { ...env, ...profile.env });
-    requireGatewayKey(request, LOGIN, addressesWithoutKey(request, config));
     const policy = shellPolicy(request, env, config);
     const readOnly = role !== 'developer';
+    const preface = readOnly && !resume ? renderInstructions(await codexInstructions(request, config)) : '';
     return {
       argv: [
         bin,
@@ -99,6 +104,7 @@ export const codex: Runtime = {
         // A login shell would replace the caller's PATH with the system's.
         ...setting('allow_login_shell', false),
         ...(policy ? setting('shell_environment_policy', policy) : []),
+        ...setting('skills.config', withoutMentionedSkills(preface + request.prompt)),
         ...sandboxFlags(request, config),
         ...(readOnly ? readOnlyFlags(request, config) : noteFlags(request)),
         ...roleFlags(request),
@@ -108,7 +114,7 @@ export const codex: Runtime = {
         '-',
       ],
       env,
-      preface: readOnly && !resume ? renderInstructions(await codexInstructions(request, config)) : undefined,
+      preface,
     };
   },
   report,

@@ -1,25 +1,11 @@
 // Written from Cursor's documentation of `cursor-agent`; unlike the other CLIs, it has never been run under layby.
 import { join } from 'node:path';
-import type { RunReport, Stop } from '../../../domain/agent/agent';
 import type { Env } from '../../../domain/process';
 import { confine } from '../../confinement/confine';
 import { type LoginVariables, loginEnv } from '../login';
-import { parseEvent, readEvents } from '../output/events';
-import { reviewInText, summaryOf } from '../output/review';
-import { messageSteps, toolStep } from '../output/steps';
-import { FINISHED, stopFromMessage, stopWithoutResult } from '../output/stops';
-import type { RunRequest, Runtime, SavedRun } from '../runtime';
-import { sandboxStartupFailure } from '../sandbox/unavailable';
-
-interface CursorEvent {
-  type?: string;
-  subtype?: string;
-  session_id?: string;
-  is_error?: boolean;
-  result?: string;
-  message?: { content?: { text?: string }[] };
-  tool_call?: Record<string, { args?: Record<string, unknown> }>;
-}
+import type { RunRequest, Runtime } from '../runtime';
+import { prepareCursorCheckout } from '../settings/cursor';
+import { progress, report, showsReply, steps } from './cursor-output';
 
 // CURSOR_API_KEY signs in to the same plan as the browser does, so there is no key to withhold.
 const LOGIN: LoginVariables = {
@@ -28,8 +14,6 @@ const LOGIN: LoginVariables = {
   status: ['status'],
   signIn: ['login'],
 };
-
-const textOf = ({ message }: CursorEvent): string => (message?.content ?? []).map(({ text }) => text ?? '').join('');
 
 // Cursor documents no sandbox for a run that asks nothing, and one sandbox cannot start inside another on macOS.
 const roleFlags = ({ role }: RunRequest): string[] =>
@@ -51,38 +35,14 @@ function confined(request: RunRequest, argv: string[], env: Env): Promise<string
   return confine({ ...request, ...limits }, argv, 'sandbox: false');
 }
 
-function stopFrom(result: CursorEvent | undefined, started: boolean, run: SavedRun): Stop {
-  if (!result)
-    return sandboxStartupFailure(run, /Sandbox mode is enabled but not available.*/) ?? stopWithoutResult(run, started);
-  return result.is_error ? stopFromMessage(result.result ?? 'The turn failed.', run) : FINISHED;
-}
-
-async function report(run: SavedRun): Promise<RunReport> {
-  let conversation: string | undefined;
-  let result: CursorEvent | undefined;
-  let lastMessage = '';
-  for await (const event of readEvents<CursorEvent>(run.stdout)) {
-    conversation = event.session_id ?? conversation;
-    if (event.type === 'result') result = event;
-    else if (event.type === 'assistant') lastMessage = textOf(event) || lastMessage;
-  }
-  const stop = stopFrom(result, conversation !== undefined, run);
-  // `result` joins every message of the turn; the last one alone is the answer.
-  const answer = lastMessage || (result?.result ?? '');
-  return {
-    ...stop,
-    conversation: stop.stop === 'conversation_lost' ? undefined : conversation,
-    summary: summaryOf(answer),
-    review: stop.stop === 'finished' ? reviewInText(answer) : undefined,
-  };
-}
-
 export const cursor: Runtime = {
   bin: 'cursor-agent',
   login: LOGIN,
+  changesCheckout: true,
   async command(request) {
-    const { bin, profile, resume } = request;
+    const { bin, profile, resume, role } = request;
     const env = loginEnv(request, LOGIN);
+    const preface = role === 'developer' ? '' : await prepareCursorCheckout(request, { ...env, ...profile.env });
     const argv = [
       bin,
       ...['-p', '--output-format', 'stream-json', '--trust'],
@@ -91,16 +51,10 @@ export const cursor: Runtime = {
       ...(resume ? ['--resume', resume] : []),
       ...profile.args,
     ];
-    return { argv: profile.sandbox ? await confined(request, argv, env) : argv, env };
+    return { argv: profile.sandbox ? await confined(request, argv, env) : argv, env, preface: resume ? '' : preface };
   },
   report,
-  showsReply: (line) => ['assistant', 'tool_call'].includes(parseEvent<CursorEvent>(line)?.type ?? ''),
-  steps(line) {
-    const event = parseEvent<CursorEvent>(line) ?? {};
-    if (event.type === 'assistant') return messageSteps(textOf(event));
-    if (event.type !== 'tool_call' || event.subtype !== 'started') return [];
-    return Object.entries(event.tool_call ?? {}).map(([name, call]) =>
-      toolStep(name.replace(/ToolCall$/, ''), call?.args),
-    );
-  },
+  showsReply,
+  progress,
+  steps,
 };

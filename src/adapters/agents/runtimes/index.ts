@@ -4,11 +4,5 @@ import { claude } from './claude';
 import { codex } from './codex';
 import { command } from './command';
 import { cursor } from './cursor';
-import { cursorProgress } from './cursor-progress';
 
-export const runtimes: Record<RuntimeName, Runtime> = {
-  claude,
-  codex,
-  cursor: { ...cursor, progress: cursorProgress },
-  command,
-};
+export const runtimes: Record<RuntimeName, Runtime> = { claude, codex, cursor, command };

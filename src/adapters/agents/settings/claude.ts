@@ -7,7 +7,7 @@ import { readText, unlessDamaged } from '../../../system/files';
 import type { Address } from '../gateway';
 import { userHome, userPath } from '../login';
 import { parseEvent } from '../output/events';
-import type { RunRequest } from '../runtime';
+import type { LoginRequest, RunRequest } from '../runtime';
 import { hideExcept } from '../sandbox/hide-except';
 import { realPathOf } from '../sandbox/real-path';
 import { listBaseFiles, readBaseFile } from './base-files';
@@ -56,7 +56,7 @@ const configDir = (env: Env): string => env.CLAUDE_CONFIG_DIR || join(userHome(e
 const settingsPath = (env: Env): string => join(configDir(env), 'settings.json');
 
 /** The API addresses in effect, except those that the user has written down together with a key. */
-export function addressesWithoutKey({ env: inherited, profile }: RunRequest, env: Env): Address[] {
+export function addressesWithoutKey({ env: inherited, profile }: LoginRequest, env: Env): Address[] {
   const file = settingsPath(env);
   const { env: stored = {}, apiKeyHelper } = parseSettings(readUserFile(file));
   const hasKey = (source: Env): boolean => KEYS.some((key) => source[key]);

@@ -1,29 +1,26 @@
 // codex answers `$name` in a prompt with that skill's text, and has no switch for it but the one on each skill.
 
-import { readdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
-import { unlessInaccessible } from '../../../system/files';
+import { LaybyError } from '../../../domain/errors';
 
-const ROOTS = ['.agents/skills', '.codex/skills'];
-// codex's own limits on its search.
-const DEEPEST = 6;
-const MOST_FOLDERS = 2000;
+const BY_NAME = /\$([\w:-]{1,200})(?![\w:-])/g;
+/** `[$name](path)` finds a skill by its path, whatever the name. */
+const BY_PATH = /\[\$[\w:-]{1,200}\]\s{0,200}\(\s{0,200}(?:skill:\/\/)?(\/[^)]{0,1000}?SKILL\.md)\s{0,200}\)/gi;
+/** The list is one argument, and Linux takes none over 128 KB. */
+const MOST_BYTES = 120_000;
 
-function skillsUnder(root: string): string[] {
-  const found: string[] = [];
-  const seen = new Set<string>();
-  const queue = [{ path: root, depth: 0 }];
-  for (const { path, depth } of queue) {
-    const names = unlessInaccessible(() => readdirSync(path)) ?? [];
-    if (names.length === 0) continue;
-    const folder = realpathSync(path);
-    if (seen.has(folder)) continue;
-    if (seen.add(folder).size > MOST_FOLDERS) break;
-    if (names.includes('SKILL.md')) found.push(join(folder, 'SKILL.md'));
-    if (depth < DEEPEST) for (const name of names) queue.push({ path: join(folder, name), depth: depth + 1 });
-  }
-  return found;
+const distinct = (text: string, pattern: RegExp): string[] => [
+  ...new Set(Array.from(text.matchAll(pattern), ([, found = '']) => found)),
+];
+
+/** Entries of `skills.config` that switch off whichever skills this text would load. They add to the user's own. */
+export function withoutMentionedSkills(text: string): object[] {
+  const entries = [
+    ...distinct(text, BY_NAME).map((name) => ({ name, enabled: false })),
+    ...distinct(text, BY_PATH).map((path) => ({ path, enabled: false })),
+  ];
+  if (Buffer.byteLength(JSON.stringify(entries)) <= MOST_BYTES) return entries;
+  throw new LaybyError(
+    'invalid',
+    `The prompt has ${entries.length} different words that start with "$", too many to keep codex from taking them for skills. Shorten the task's text, or use another runtime.`,
+  );
 }
-
-/** The `SKILL.md` files that codex finds in a checkout, trusted or not. It follows links to folders. */
-export const checkoutSkills = (cwd: string): string[] => ROOTS.flatMap((root) => skillsUnder(join(cwd, root)));

@@ -6,9 +6,9 @@ import type { Env } from '../../../domain/process';
 import { readText } from '../../../system/files';
 import type { Address } from '../gateway';
 import { userHome } from '../login';
-import type { RunRequest } from '../runtime';
-import { listBaseFiles, readBaseFile } from './base-files';
-import { type Instructions, instructionPaths } from './instructions';
+import type { LoginRequest, RunRequest } from '../runtime';
+import { listBaseFiles } from './base-files';
+import { type Instructions, instructionPaths, readBaseInstructions } from './instructions';
 
 /** Access by path. A table's paths are relative to its own key, such as `:workspace_roots`. */
 export type FileRules = Record<string, string | number | Record<string, string>>;
@@ -30,7 +30,7 @@ export type ConfigLayers = { file: string; config: Config }[];
 export const codexHome = (env: Env): string => env.CODEX_HOME || join(userHome(env), '.codex');
 
 /** `env` is the environment that the CLI gets. */
-export function readConfig({ profile }: RunRequest, env: Env): ConfigLayers {
+export function readConfig({ profile }: LoginRequest, env: Env): ConfigLayers {
   const named = /(?:^|\0)(?:-p\0?|--profile[\0=])([^\0]+)/.exec(profile.args.join('\0'))?.[1];
   const own = [...(named ? [`${named}.config.toml`] : []), 'config.toml'].map((name) => join(codexHome(env), name));
   return [...own, '/etc/codex/config.toml'].flatMap(readLayer);
@@ -49,7 +49,7 @@ const lookUp = <T>(layers: ConfigLayers, get: (config: Config) => T | undefined)
   layers.map(({ config }) => get(config)).find((value) => value !== undefined);
 
 /** The API address to which codex would send its stored login. */
-export function addressesWithoutKey({ env, profile }: RunRequest, layers: ConfigLayers): Address[] {
+export function addressesWithoutKey({ env, profile }: LoginRequest, layers: ConfigLayers): Address[] {
   if (profile.env.CODEX_API_KEY || profile.env.OPENAI_API_KEY) return [];
   const provider = lookUp(layers, (config) => config.model_provider) ?? 'openai';
   const stored = layers.flatMap(({ file, config }) => {
@@ -79,10 +79,5 @@ export function userFileRules(layers: ConfigLayers): FileRules[] {
 export async function codexInstructions(request: RunRequest, layers: ConfigLayers): Promise<Instructions> {
   const fallbacks = lookUp(layers, (config) => config.project_doc_fallback_filenames) ?? [];
   const names = ['AGENTS.override.md', 'AGENTS.md', ...fallbacks];
-  const found: Instructions = new Map();
-  for (const path of await instructionPaths(request, await listBaseFiles(request), names)) {
-    const content = await readBaseFile(request, path);
-    if (content?.trim()) found.set(path, content);
-  }
-  return found;
+  return readBaseInstructions(request, await instructionPaths(request, await listBaseFiles(request), names));
 }

@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { clip } from '../../../domain/text';
 import type { RunRequest } from '../runtime';
-import { foldersOfChanges } from './base-files';
+import { foldersOfChanges, readBaseFile } from './base-files';
 
 /** The text of each file, by its path. */
 export type Instructions = Map<string, string>;
@@ -16,6 +16,15 @@ export async function instructionPaths(request: RunRequest, baseFiles: string[],
   return (await foldersOfChanges(request)).flatMap(
     (folder) => names.map((name) => join(folder, name)).find((path) => known.has(path)) ?? [],
   );
+}
+
+export async function readBaseInstructions(request: RunRequest, paths: string[]): Promise<Instructions> {
+  const found: Instructions = new Map();
+  for (const path of paths) {
+    const content = await readBaseFile(request, path);
+    if (content?.trim()) found.set(path, content);
+  }
+  return found;
 }
 
 export function renderInstructions(instructions: Instructions): string {

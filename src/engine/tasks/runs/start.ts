@@ -87,7 +87,9 @@ export function startAgent(
   return start(state, step, signal, async (dir) => {
     const profile = frozenProfile(task, name);
     const laybyEnv = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
-    const cwd = role === 'reviewer' ? reviewPath(task.id) : task.worktree;
+    const runtime = runtimes[profile.runtime];
+    const apart = role === 'reviewer' || (role === 'planner' && runtime.changesCheckout);
+    const cwd = apart ? reviewPath(task.id) : task.worktree;
     const base = { ...runEnv(state, cwd), ...laybyEnv, LAYBY_RESULT: join(dir, 'result.json') };
     // The profile's program may be one that the user has installed in their checkout.
     const userEnv = { ...taskEnv(task.id), ...profile.env };
@@ -113,11 +115,9 @@ export function startAgent(
         timeout: 6 * MINUTE,
       },
     };
-    if (role === 'reviewer') await checkOutForReview(state);
-    const [{ argv, env, preface = '' }, prompt] = await Promise.all([
-      withoutKeys(request).then((safeEnv) => runtimes[profile.runtime].command({ ...request, env: safeEnv })),
-      writePrompt(state, role, continuity),
-    ]);
+    if (apart) await checkOutForReview(state);
+    const [safeEnv, prompt] = await Promise.all([withoutKeys(request), writePrompt(state, role, continuity)]);
+    const { argv, env, preface = '' } = await runtime.command({ ...request, env: safeEnv, prompt });
     const interpreter = argv[0] === request.bin ? interpreterFor(task, request.bin, userEnv) : [];
     const sandboxed = isSandboxed(profile);
     const fullEnv = await withTaskGit({ ...env, ...profile.env }, { gitDir: task.git_dir, cwd, sandboxed });
