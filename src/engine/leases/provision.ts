@@ -98,7 +98,7 @@ export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal):
         if (provider.label) await requireDocker(stack, provider.label);
         const argv = await provider.up(stack);
         stack.signal?.throwIfAborted();
-        await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
+        await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true, startsServices: true });
       }
       const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
       if (ending.ended === 'timed_out') return timedOut('`up` did not finish');

@@ -24,6 +24,8 @@ export interface LaunchOptions {
   input?: string;
   /** Send standard error to the `stdout` file too. */
   mergeOutput?: boolean;
+  /** What it leaves running gets the log itself, and does not depend on a process that copies to it. */
+  startsServices?: boolean;
   /** Folders that it writes in. They are flushed to disk before its exit status is written. */
   writesIn?: string[];
 }
@@ -39,15 +41,24 @@ export interface WatchOptions {
   isWaiting?: () => boolean;
 }
 
+// On Linux, a script's `>/dev/stderr` opens the log anew and would empty it. So scripts write to a pipe. What they leave
+// running may keep that open, so the rest of the output is waited for only briefly. A stop ends the writers first,
+// and `tee` goes on reading when the disk is full.
+const THROUGH_PIPE = `(trap '' INT TERM; command -p tee -a "$d/stdout") <"$d/pipe" >/dev/null 2>&1 & copier=$!
+exec 3>"$d/pipe"; command -p rm "$d/pipe"; "$@" >&3 2>&3 3>&-; code=$?; exec 3>&-
+for pause in 0 0.01 0.05 0.1 0.3 0.5; do command -p sleep $pause; kill -0 $copier 2>/dev/null || break; done`;
+
 // The wrapper claims the folder itself, with an exclusive create: a second launch exits at once, wherever the
 // first launcher died. On a full disk it waits for free space, so that the run is not mistaken for a killed one.
 // The claim is on the disk before the command starts, so that no power cut starts it twice.
-const WRAPPER = `d=$0; merge=$1; flush=$2; shift 2; echo started; exec >/dev/null 2>&1
+const WRAPPER = `d=$0; merge=$1; piped=$2; flush=$3; shift 3; echo started; exec >/dev/null 2>&1
 set -C; true >"$d/pid" || exit 0; set +C
 keep() { until echo $1 2>/dev/null >"$d/$2" || [ ! -d "$d" ]; do sleep 1; done; }
 keep $$ pid; command -p sync "$d"
 exec <"$d/stdin" >>"$d/stdout" 2>>"$d/$merge"
-"$@"; code=$?; eval "$flush" 2>/dev/null; keep $code exit
+if [ -n "$piped" ] && command -p mkfifo "$d/pipe" 2>/dev/null; then ${THROUGH_PIPE}
+else "$@"; code=$?; fi
+eval "$flush" 2>/dev/null; keep $code exit
 [ -z "$flush" ] || command -p sync "$d/exit" "$d"`;
 
 const TICK_MS = 200;
@@ -68,7 +79,7 @@ const wrapperName = (dir: string): string => `layby-wrapper-${shortHash(dir, 16)
 
 /** Starts the process for `dir`, unless one was ever started there. */
 export async function launchDetached(dir: string, options: LaunchOptions): Promise<void> {
-  const { argv, cwd, env, input = '', mergeOutput, writesIn } = options;
+  const { argv, cwd, env, input = '', mergeOutput, startsServices, writesIn } = options;
   if (wasLaunched(dir)) return;
   writeFileSync(join(makeDir(dir), 'stdin'), input, { mode: 0o600 });
   const flush = writesIn ? flushCommand([dir, ...writesIn]) : '';
@@ -77,6 +88,7 @@ export async function launchDetached(dir: string, options: LaunchOptions): Promi
     `: ${wrapperName(dir)}; ${tagCommand(dir)}\n${WRAPPER}`,
     dir,
     mergeOutput ? 'stdout' : 'stderr',
+    mergeOutput && !startsServices ? 'piped' : '',
     flush,
     ...argv,
   ];
