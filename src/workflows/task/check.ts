@@ -12,6 +12,7 @@ import { countFailure } from './ask-person';
 import { branchMoved } from './branch-moved';
 import { commitEdits } from './commit';
 import type { TaskContext } from './context';
+import { countRepair } from './repairs';
 import { beginRun, runScript, type ScriptResult } from './runs';
 import { fetchBase, prepareWorktree } from './workspace';
 
@@ -82,11 +83,11 @@ async function handleFailure(context: TaskContext, what: string, log: string, is
   const text = `${failure} Make it pass. The end of its output:`;
   state.messages = [{ heading: 'The check failed', text, file: log }, ...ofBase];
   state.failedCheck = { tree: state.tree, log };
-  if (++state.repairs <= state.limits.repairs && !isUnchanged) return 'develop';
+  const exhausted = countRepair(context, failure);
+  const account = task.summary.trim() ? `says: ${clip(task.summary, 3000)}` : 'gave no reason.';
+  const reason = isUnchanged ? `${failure} The developer changed nothing, and ${account}` : exhausted;
+  if (!reason) return 'develop';
 
-  const reason = isUnchanged
-    ? `${failure} The developer changed nothing, and says: ${clip(task.summary, 3000)}`
-    : `${failure} It has failed ${state.repairs} times in this round.`;
   const before = textOf(task);
   const { choice, note } = await askToAccept(context, 'check', { reason, log });
   state.failedCheck = undefined;

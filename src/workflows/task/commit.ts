@@ -1,5 +1,7 @@
 // Commits the worktree, and sends what cannot be committed back to the developer, and then to a person.
 
+import { patched } from '@temporalio/workflow';
+import { withoutDenials } from '../../domain/agent/denials';
 import { setFields } from '../../domain/set-fields';
 import { type CommitResult, stepInput } from '../../domain/task/activity-inputs';
 import { canBeCommitted, describeLeftOut, type LeftOut } from '../../domain/task/forbidden-files';
@@ -9,8 +11,11 @@ import { replaysFirstRelease } from '../common/first-release';
 import { askToAccept } from './accept';
 import { countFailure } from './ask-person';
 import type { TaskContext } from './context';
+import { countRepair } from './repairs';
 
 const NOT_ACCEPTED = 'The last run could not be accepted';
+const CHANGED_NOTHING = 'The developer changed nothing.';
+const WORK_GONE = 'The branch no longer differs from its base. Do the work again, or say why it is not needed.';
 
 async function returnLeftOut(context: TaskContext, leftOut: LeftOut[]): Promise<void> {
   const { state } = context;
@@ -41,22 +46,31 @@ async function returnRefusal(context: TaskContext, { hook, log }: NonNullable<Co
   context.event({ type: 'hook_refused', hook });
   const text = `${failure} Put that right; you may commit the work yourself. The end of its output:`;
   setMessage(state, { heading: NOT_ACCEPTED, text, file: log });
-  if (++state.repairs <= state.limits.repairs) return;
+  const exhausted = countRepair(context, failure);
+  if (!exhausted) return;
 
-  const reason = `${failure} The work has failed ${state.repairs} times in this round. \`accept\` commits without hooks.`;
+  const reason = `${exhausted} \`accept\` commits without hooks.`;
   const { choice, note } = await askToAccept(context, 'hooks', { reason, log });
   if (choice === 'accept') state.skipsHooks = true;
   state.awaitsCommit = choice === 'accept' || !note;
 }
 
+/** Why a branch that equals its base is not the end of the work, unless the developer's answer is. */
+function whyNoAnswer({ state, task }: TaskContext, afterRun: boolean): string | undefined {
+  if (!task.summary.trim() || replaysFirstRelease()) return CHANGED_NOTHING;
+  if (!withoutDenials(task.summary) && patched('denials are no answer')) return `${CHANGED_NOTHING} ${task.summary}`;
+  // The summary describes work, which has gone since.
+  if (!afterRun && !state.answerOnly && patched('lost work is no answer')) return WORK_GONE;
+  return undefined;
+}
+
 /** Records a commit. Returns whether the task can go on with it; if not, the developer's next prompt says why. */
-async function takeCommit(context: TaskContext, result: CommitResult | undefined): Promise<boolean> {
+async function takeCommit(context: TaskContext, result: CommitResult | undefined, afterRun: boolean): Promise<boolean> {
   const { state, task } = context;
   context.mayHaveEdits = false;
   const leftOut = result?.leftOut ?? [];
-  const isAnswer = task.summary.trim() !== '' && !replaysFirstRelease();
-  const isEmpty = result && !result.changed && !isAnswer && leftOut.length === 0;
-  const problem = result ? (result.problem ?? (isEmpty && 'The developer changed nothing.')) : WORKTREE_GONE.message;
+  const isEmpty = result && !result.changed && leftOut.length === 0;
+  const problem = result ? (result.problem ?? (isEmpty && whyNoAnswer(context, afterRun))) : WORKTREE_GONE.message;
   if (!result || problem) {
     setMessage(state, { heading: NOT_ACCEPTED, text: problem as string });
     await countFailure(context, problem as string);
@@ -85,9 +99,9 @@ export async function commitRun(context: TaskContext): Promise<boolean> {
   const { state, task } = context;
   state.awaitsCommit = !replaysFirstRelease();
   context.consumeResume();
-  const result = await commitWorktree(context, task.summary);
+  const result = await commitWorktree(context, withoutDenials(task.summary));
   state.awaitsCommit = false;
-  return takeCommit(context, result);
+  return takeCommit(context, result, true);
 }
 
 /** Commits what a person may have changed while the task stood still. Returns whether the task can go on. */
@@ -95,5 +109,5 @@ export async function commitEdits(context: TaskContext): Promise<boolean> {
   if (!context.mayHaveEdits || replaysFirstRelease()) return true;
   const result = await commitWorktree(context);
   // A worktree that is gone has no edits.
-  return result === undefined || takeCommit(context, result);
+  return result === undefined || takeCommit(context, result, false);
 }

@@ -4,6 +4,7 @@ import { setMessage } from '../../domain/task/state';
 import { longActivity, shortActivity } from '../common/activities';
 import { askPerson, countFailure } from './ask-person';
 import type { TaskContext } from './context';
+import { countRepair } from './repairs';
 import { acquireSlotAndStack } from './resources';
 import { runScript } from './runs';
 
@@ -17,9 +18,8 @@ async function returnToDeveloper(context: TaskContext, failure: string, log: str
   const text = `${failure} It runs \`${state.frozen.install?.run}\`, whose files this task has changed. Make it pass. The end of its output:`;
   setMessage(state, { heading, text, file: log });
   if (state.stage === 'check') state.stage = 'develop';
-  if (++state.repairs <= state.limits.repairs) return;
-  const reason = `${failure} The work has failed ${state.repairs} times in this round.`;
-  await askPerson(context, { type: 'attempts_exhausted', reason, log });
+  const reason = countRepair(context, failure);
+  if (reason) await askPerson(context, { type: 'attempts_exhausted', reason, log });
 }
 
 /**
