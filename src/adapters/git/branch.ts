@@ -1,10 +1,11 @@
 // Where a branch is checked out.
 
 import { existsSync, realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { LaybyError } from '../../domain/errors';
 import type { Env } from '../../domain/process';
 import { shellQuote } from '../../domain/text';
-import { git, gitAnswer } from './git';
+import { git, gitAnswer, gitSucceeds } from './git';
 
 export interface ListedWorktree {
   path: string;
@@ -45,3 +46,12 @@ export const lastVisitedCommit = (worktree: string, env: Env): Promise<string | 
 /** Checks the branch out again without touching any file. That is logged as a visit. */
 export const attachHead = (worktree: string, env: Env, branch: string): Promise<string> =>
   git(worktree, env, 'symbolic-ref', '-m', 'layby: back on the branch', 'HEAD', `refs/heads/${branch}`);
+
+/** Git cannot have both `layby` and `layby/3fa9`. */
+export async function requireRoomForBranch(gitDir: string, env: Env, branch: string): Promise<void> {
+  for (let other = dirname(branch); other !== '.'; other = dirname(other)) {
+    if (!(await gitSucceeds(gitDir, env, 'show-ref', '--verify', '--quiet', `refs/heads/${other}`))) continue;
+    const message = `The branch ${branch} cannot be made while there is a branch called ${other}. Run \`git branch -m ${shellQuote(other)} NEW_NAME\`, then resume.`;
+    throw new LaybyError('not_allowed', message, { code: 'BRANCH_UNUSABLE' });
+  }
+}

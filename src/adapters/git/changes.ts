@@ -6,6 +6,7 @@ import type { Env } from '../../domain/process';
 import { git, gitPaths, gitWithInput, withScratchIndex } from './git';
 
 export const SUBMODULE_MODE = '160000';
+const AS_IF_NOT_SPARSE = ['-c', 'core.sparseCheckout=false'];
 
 /** A path's mode and object, as in `100644 3fa9…`. Both are zeros where the path is absent. */
 export type TreeEntry = string;
@@ -35,45 +36,31 @@ export async function listChanges(cwd: string, env: Env, command: string, ...arg
 /** `tree`, with these changes taken back. */
 export const revertInTree = (cwd: string, env: Env, tree: string, changes: TreeChange[]): Promise<string> =>
   withScratchIndex(env, async (scratch) => {
-    await git(cwd, scratch, '-c', 'core.sparseCheckout=false', 'read-tree', tree);
+    await git(cwd, scratch, ...AS_IF_NOT_SPARSE, 'read-tree', tree);
     const entries = changes.map(({ path, before }) => `${before}\t${path}\0`).join('');
     await gitWithInput(cwd, scratch, entries, 'update-index', '-z', '--index-info');
     return git(cwd, scratch, 'write-tree');
   });
 
-export interface WorktreeStatus {
-  /** Tracked paths that differ from HEAD. */
-  changed: string[];
-  /** A repository inside the worktree is listed as its folder, with a slash. */
-  untracked: string[];
-  /** Submodules with uncommitted files, and those that are at another commit than the index has. */
-  dirtySubmodules: string[];
-  movedSubmodules: string[];
-}
-
-export async function readStatus(worktree: string, env: Env, untracked: 'all' | 'no' = 'all'): Promise<WorktreeStatus> {
-  // The options are spelt out, because a user's settings can hide what they show.
-  const flags = ['--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none', `--untracked-files=${untracked}`];
-  const status: WorktreeStatus = { changed: [], untracked: [], dirtySubmodules: [], movedSubmodules: [] };
-  for (const line of await gitPaths(worktree, env, 'status', ...flags)) {
-    const [kind, , submodule = ''] = line.split(' ');
-    const pathField = { '?': 1, '1': 8, u: 10 }[kind ?? ''];
-    if (pathField === undefined) continue;
-    const path = line.split(' ').slice(pathField).join(' ');
-    (kind === '?' ? status.untracked : status.changed).push(path);
-    if (kind !== '?' && /^S.(M.|.U)$/.test(submodule)) status.dirtySubmodules.push(path);
-    if (kind !== '?' && submodule.startsWith('SC')) status.movedSubmodules.push(path);
-  }
-  return status;
-}
-
 /** Clears the marks under which git passes over edits to files that are there. */
 export async function revealHiddenEdits(worktree: string, env: Env): Promise<void> {
-  const marked = (await gitPaths(worktree, env, 'ls-files', '-v', '-z')).filter((line) => /^[a-zS] /.test(line));
+  // In a sparse checkout, git would list a file that is there as unmarked, and leave the mark in the index.
+  const marked = (await gitPaths(worktree, env, ...AS_IF_NOT_SPARSE, 'ls-files', '-v', '-z')).filter((line) =>
+    /^[a-zS] /.test(line),
+  );
   const present = marked.map((line) => line.slice(2)).filter((path) => existsSync(join(worktree, path)));
   if (present.length === 0) return;
   for (const flag of ['--no-assume-unchanged', '--no-skip-worktree'])
-    await gitWithInput(worktree, env, `${present.join('\0')}\0`, 'update-index', flag, '-z', '--stdin');
+    await gitWithInput(
+      worktree,
+      env,
+      `${present.join('\0')}\0`,
+      ...AS_IF_NOT_SPARSE,
+      'update-index',
+      flag,
+      '-z',
+      '--stdin',
+    );
 }
 
 /** Stages every change but those below `except`, outside a sparse checkout's cone too. */
@@ -85,5 +72,5 @@ export async function stageChanges(
 ): Promise<void> {
   const pathspecs = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
   const flags = [which, '--pathspec-from-file=-', '--pathspec-file-nul'];
-  await gitWithInput(worktree, env, pathspecs, '-c', 'core.sparseCheckout=false', 'add', ...flags);
+  await gitWithInput(worktree, env, pathspecs, ...AS_IF_NOT_SPARSE, 'add', ...flags);
 }

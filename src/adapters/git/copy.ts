@@ -1,10 +1,12 @@
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, normalize } from 'node:path';
 import type { Env } from '../../domain/process';
 import { isBlank, isTruncated } from '../../system/blank-files';
 import { unlessInaccessible } from '../../system/files';
 import { extendExcludes } from './excludes';
-import { gitPaths, isGitFolder } from './git';
+import { git, gitPaths, isGitFolder } from './git';
+import { isCheckedOut } from './status';
+import { listSubmodules } from './submodules';
 
 async function listCopies(repo: string, env: Env, patterns: string[]): Promise<string[]> {
   if (isGitFolder(repo)) return [];
@@ -54,6 +56,28 @@ export async function copyUntracked(
   const outdated = files.filter((file) => isNewer(join(repo, file), join(worktree, file)));
   for (const file of outdated) copy(repo, worktree, file);
   for (const file of outdated) if (linkWouldMislead(repo, worktree, file)) copy(repo, worktree, file, true);
+  await copyIntoSubmodules(repo, env, patterns, worktree);
+}
+
+/** What a pattern asks for inside `folder`. */
+function patternBelow(folder: string, pattern: string): string | undefined {
+  const plain = normalize(pattern);
+  if (plain.startsWith(`${folder}/`)) return plain.slice(folder.length + 1) || '**';
+  return plain.startsWith('**/') ? plain : undefined;
+}
+
+/** Git lists no files of a submodule, and each has a list of its own of what to ignore. */
+async function copyIntoSubmodules(repo: string, env: Env, patterns: string[], worktree: string): Promise<void> {
+  const gitFolderOf = (checkout: string): Promise<string> => git(checkout, env, 'rev-parse', '--absolute-git-dir');
+  for (const { path } of await listSubmodules(worktree, env)) {
+    const inner = patterns.flatMap((pattern) => patternBelow(path, pattern) ?? []);
+    const [from, to] = [join(repo, path), join(worktree, path)];
+    if (inner.length === 0 || !isCheckedOut(from) || !isCheckedOut(to)) continue;
+    const gitFolder = await gitFolderOf(to);
+    // An agent may have pointed it elsewhere.
+    if (gitFolder.startsWith(`${await gitFolderOf(worktree)}/`))
+      await copyUntracked(from, env, inner, to, join(gitFolder, 'info/exclude'));
+  }
 }
 
 /** Rewrites `excludes` if it is damaged, or secrets would be committed, and copies blank files again. */

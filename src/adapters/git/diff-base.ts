@@ -45,7 +45,7 @@ export async function findDiffBase(
   env: Env,
   heads: string[],
   { tips, after }: OthersWork,
-  keepAs: string,
+  keepAs?: string,
 ): Promise<string | undefined> {
   const forks = await Promise.all([...new Set(tips)].map((tip) => gitAnswer(cwd, env, 'merge-base', tip, ...heads)));
   const parts = new Set(forks.flatMap((fork) => fork ?? []));
@@ -54,6 +54,6 @@ export async function findDiffBase(
   const [first = '', ...others] = (await git(cwd, env, 'merge-base', '--independent', ...parts)).split('\n');
   let base = first;
   for (const other of others) base = await combine(cwd, env, base, other);
-  if (base !== first) await git(cwd, env, 'update-ref', keepAs, base);
+  if (keepAs && base !== first) await git(cwd, env, 'update-ref', keepAs, base);
   return base;
 }

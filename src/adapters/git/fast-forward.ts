@@ -5,10 +5,10 @@ import { resolve } from 'node:path';
 import type { Env } from '../../domain/process';
 import { readText } from '../../system/files';
 import { listWorktrees } from './branch';
-import { readStatus } from './changes';
 import { resolveCommit } from './checkout';
 import { git, gitAnswer, gitSucceeds, tryGit } from './git';
 import { isAncestor } from './merge';
+import { readStatus } from './status';
 
 export interface BranchUse {
   checkout: string;

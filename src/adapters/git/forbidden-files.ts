@@ -4,11 +4,11 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../../domain/process';
 import type { LeftOut } from '../../domain/task/forbidden-files';
-import { CREDENTIAL_PATTERNS, dependencyFolderOf, forbiddenByNameOrSize } from '../../domain/task/forbidden-files';
+import { CREDENTIAL_PATTERNS, forbiddenByNameOrSize, markedDependencyFolders } from '../../domain/task/forbidden-files';
 import { unlessInaccessible } from '../../system/files';
 import type { TreeChange } from './changes';
-import { isAbsent, objectOf, SUBMODULE_MODE } from './changes';
-import { gitAnswer, gitWithInput, inBatches } from './git';
+import { isAbsent, listChanges, objectOf, SUBMODULE_MODE } from './changes';
+import { gitAnswer, gitWithInput, inBatches, outputOf, tryGit } from './git';
 
 /** The size of each object that exists, by the name that it was asked for. */
 async function sizesOf(cwd: string, env: Env, names: string[]): Promise<Map<string, number>> {
@@ -19,11 +19,20 @@ async function sizesOf(cwd: string, env: Env, names: string[]): Promise<Map<stri
   return new Map(sizes.filter(([, size]) => !Number.isNaN(size)));
 }
 
-/** The paths that the base does not track. A dependency folder counts as tracked if any file in it is. */
-async function newPaths(cwd: string, env: Env, base: string, paths: string[]): Promise<string[]> {
-  const nameInBase = (path: string): string => `${base}:${dependencyFolderOf(path) ?? path}`;
-  const tracked = await sizesOf(cwd, env, paths.map(nameInBase));
-  return paths.filter((path) => !tracked.has(nameInBase(path)));
+/** The paths that the base does not track. A folder counts as tracked if any file in it is. */
+async function newPaths(cwd: string, env: Env, base: string, paths: string[]): Promise<Set<string>> {
+  const tracked = await sizesOf(
+    cwd,
+    env,
+    paths.map((path) => `${base}:${path}`),
+  );
+  return new Set(paths.filter((path) => !tracked.has(`${base}:${path}`)));
+}
+
+/** By object, the paths of the files that a diff deletes. They may only have moved. */
+async function deletedFiles(cwd: string, env: Env, command: string, ...args: string[]): Promise<Map<string, string>> {
+  const deleted = await listChanges(cwd, env, command, '--diff-filter=D', ...args);
+  return new Map(deleted.map(({ before, path }) => [objectOf(before), path]));
 }
 
 async function pathsWithCredentials(cwd: string, env: Env, tree: string, paths: string[]): Promise<string[]> {
@@ -31,34 +40,52 @@ async function pathsWithCredentials(cwd: string, env: Env, tree: string, paths: 
   const found: string[] = [];
   for (const some of inBatches(paths)) {
     const search = ['--literal-pathspecs', 'grep', '--no-color', '-lzIE', ...patterns, tree, '--', ...some];
-    found.push(...((await gitAnswer(cwd, env, ...search)) ?? '').split('\0').filter(Boolean));
+    const result = await tryGit(cwd, { ...env, LC_ALL: 'C' }, ...search);
+    // A search that failed has not shown that there is none.
+    if (result.code !== 1) found.push(...outputOf(result, 'git grep').split('\0').filter(Boolean));
   }
   return found.map((name) => name.slice(tree.length + 1));
 }
 
-/** Of the changes that lead to `tree`, the files that are forbidden. A file in LFS is only a small pointer here. */
+/**
+ * Of the changes that lead to `tree`, the files that are forbidden. A file in LFS is only a small pointer here.
+ * `provided` knows the files that layby itself has put in the worktree.
+ */
 export async function forbiddenInTree(
   cwd: string,
   env: Env,
-  base: string,
-  tree: string,
-  changes: TreeChange[],
+  { base, tree, changes }: { base: string; tree: string; changes: TreeChange[] },
+  provided: (path: string) => LeftOut | undefined,
 ): Promise<Map<string, LeftOut>> {
   const files = changes.filter(({ after }) => !isAbsent(after) && !after.startsWith(SUBMODULE_MODE));
   const objects = new Map(files.map(({ path, after }) => [path, objectOf(after)]));
-  const [paths, sizes] = await Promise.all([
-    newPaths(cwd, env, base, [...objects.keys()]),
-    sizesOf(cwd, env, [...objects.values()]),
-  ]);
-  const forbidden = new Map<string, LeftOut>();
-  for (const path of paths) {
-    const verdict = forbiddenByNameOrSize(path, sizes.get(objects.get(path) ?? '') ?? 0);
-    if (verdict) forbidden.set(path, verdict);
+  const paths = [...objects.keys()];
+  const [sizes, marked] = [await sizesOf(cwd, env, [...objects.values()]), markedDependencyFolders(paths)];
+  const verdicts = new Map<string, LeftOut>();
+  for (const [path, object] of objects) {
+    const verdict = forbiddenByNameOrSize(path, sizes.get(object) ?? 0, marked) ?? provided(path);
+    if (verdict) verdicts.set(path, verdict);
   }
-  const unjudged = paths.filter((path) => !forbidden.has(path));
+  const unjudged = paths.filter((path) => !verdicts.has(path));
   for (const path of await pathsWithCredentials(cwd, env, tree, unjudged))
-    forbidden.set(path, { path, why: 'credential' });
-  return forbidden;
+    verdicts.set(path, { path, why: 'credential' });
+  if (verdicts.size === 0) return verdicts;
+
+  const [added, deleted] = await Promise.all([
+    newPaths(
+      cwd,
+      env,
+      base,
+      [...verdicts.values()].map(({ path }) => path),
+    ),
+    deletedFiles(cwd, env, 'diff-tree', base, tree),
+  ]);
+  // A move adds nothing to the history, unless the new name is what is wrong.
+  const isMoved = (path: string): boolean => {
+    const from = deleted.get(objects.get(path) ?? '');
+    return from !== undefined && (!forbiddenByNameOrSize(path, 0) || forbiddenByNameOrSize(from, 0) !== undefined);
+  };
+  return new Map([...verdicts].filter(([path, verdict]) => added.has(verdict.path) && !isMoved(path)));
 }
 
 /** The untracked files that are forbidden at a glance. Staging them would only fill the repository. */
@@ -68,15 +95,22 @@ export async function forbiddenInWorktree(
   base: string,
   untracked: string[],
 ): Promise<LeftOut[]> {
+  const sizeOf = (path: string): number => unlessInaccessible(() => lstatSync(join(worktree, path)).size) ?? 0;
+  const marked = markedDependencyFolders(untracked);
   const verdicts = untracked.flatMap((path): LeftOut[] => {
-    const verdict = forbiddenByNameOrSize(path, unlessInaccessible(() => lstatSync(join(worktree, path)).size) ?? 0);
+    const verdict = forbiddenByNameOrSize(path, sizeOf(path), marked);
     if (verdict) return [verdict];
     return path.endsWith('/') ? [{ path: path.slice(0, -1), why: 'repository' }] : [];
   });
+  if (verdicts.length === 0) return [];
   const byPath = new Map(verdicts.map((verdict) => [verdict.path, verdict]));
+  const deleted = await deletedFiles(worktree, env, 'diff-index', base);
+  const deletedSizes = new Set((await sizesOf(worktree, env, [...deleted.keys()])).values());
   const forbidden: LeftOut[] = [];
   for (const path of await newPaths(worktree, env, base, [...byPath.keys()])) {
     const verdict = byPath.get(path) as LeftOut;
+    // It may have been moved, which shows once it is staged.
+    if (['large', 'credential'].includes(verdict.why) && deletedSizes.has(sizeOf(path))) continue;
     const filter = verdict.why === 'large' ? await gitAnswer(worktree, env, 'check-attr', 'filter', '--', path) : '';
     if (!filter?.endsWith(': lfs')) forbidden.push(verdict);
   }

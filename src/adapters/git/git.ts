@@ -17,6 +17,10 @@ const SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
   'maintenance.auto=false',
+  // A stash that does not apply again would be put among the user's.
+  'merge.autoStash=false',
+  // Submodules are updated in a step of their own, from the user's copies.
+  'submodule.recurse=false',
   // By default git renames a loose object or ref into place before syncing it to disk. Git before 2.36 ignores this.
   'core.fsync=all',
   'core.fsyncMethod=batch',
@@ -57,8 +61,10 @@ export function outputOf({ code, stdout, stderr }: ExecResult, what: string): st
   throw new LaybyError('invalid', `${what} failed: ${cause}`, { code: 'GIT_FAILED' });
 }
 
+const commandOf = (args: string[]): string => (args[0] === '-c' ? commandOf(args.slice(2)) : `git ${args[0]}`);
+
 export const git = async (cwd: string, env: Env, ...args: string[]): Promise<string> =>
-  outputOf(await tryGit(cwd, env, ...args), `git ${args[0]}`);
+  outputOf(await tryGit(cwd, env, ...args), commandOf(args));
 
 /** The paths that a command with `-z` lists. */
 export const gitPaths = async (cwd: string, env: Env, ...args: string[]): Promise<string[]> =>
@@ -92,7 +98,7 @@ export async function withScratchIndex<T>(env: Env, work: (env: Env) => Promise<
 
 /** `git` for a command that reads its standard input. */
 export const gitWithInput = async (cwd: string, env: Env, input: string, ...args: string[]): Promise<string> =>
-  outputOf(await runGit(cwd, env, args, { input }), `git ${args[0]}`);
+  outputOf(await runGit(cwd, env, args, { input }), commandOf(args));
 
 /** A command's output; undefined if it failed or printed nothing. */
 export async function gitAnswer(cwd: string, env: Env, ...args: string[]): Promise<string | undefined> {

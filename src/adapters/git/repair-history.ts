@@ -90,7 +90,7 @@ const rewriteObjects = (worktree: string, env: Env): Promise<boolean> =>
 
 const REFLOG_ENTRY = /^[0-9a-f]{40,} ([0-9a-f]{40,}) /;
 const reflogEntries = (reflog: string): string[] =>
-  (unlessDamaged(() => readText(reflog)) ?? '')
+  (unlessDamaged(() => unlessInaccessible(() => readText(reflog))) ?? '')
     .split('\n')
     .slice(0, -1)
     .filter((line) => REFLOG_ENTRY.test(line));

@@ -1,14 +1,14 @@
 // `git worktree add` leaves every submodule empty.
 
-import { existsSync, lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Env } from '../../domain/process';
 import { unlessInaccessible } from '../../system/files';
 import { sha256 } from '../../system/hash';
 import type { ExecResult } from '../../system/processes/exec';
-import { readStatus } from './changes';
 import { resolveCommit } from './checkout';
 import { git, gitAnswer, isGitFolder, outputOf, tryGit } from './git';
+import { isCheckedOut, readStatus } from './status';
 
 export interface Submodule {
   name: string;
@@ -26,10 +26,14 @@ export async function listSubmodules(checkout: string, env: Env): Promise<Submod
     .filter(({ name, path }) => !`${name}/${path}`.split('/').includes('..') && existsSync(join(checkout, path)));
 }
 
-export const isCheckedOut = (submodule: string): boolean => existsSync(join(submodule, '.git'));
-
-const copiesOf = ({ name }: Submodule, gitFolders: string[]): string[] =>
-  gitFolders.map((folder) => join(folder, 'modules', name)).filter(isGitFolder);
+/** A clone that was made a submodule afterwards has kept its git folder where it was. */
+const copiesOf = ({ name, path }: Submodule, gitFolders: string[]): string[] =>
+  gitFolders
+    .flatMap((folder) => [
+      join(folder, 'modules', name),
+      ...(basename(folder) === '.git' ? [join(folder, '..', path, '.git')] : []),
+    ])
+    .filter(isGitFolder);
 
 async function updateSubmodule(checkout: string, env: Env, submodule: Submodule, gitFolders: string[]): Promise<void> {
   const { name, path } = submodule;
@@ -58,12 +62,11 @@ async function updateSubmodule(checkout: string, env: Env, submodule: Submodule,
     );
   };
   const origin = (copy && (await gitAnswer(copy, env, 'config', 'remote.origin.url'))) ?? url ?? '.';
-  if (copy && !isCheckedOut(folder)) {
-    // A copy on this disk needs no network and no login. If it lacks the commit, the second call fetches that.
-    await update(copy, 'protocol.file.allow=always');
-    if (isCheckedOut(folder)) await git(folder, env, 'config', 'remote.origin.url', origin);
-  }
-  outputOf(await update(origin), `Checking out the submodule ${path}`);
+  const isNew = !isCheckedOut(folder);
+  // A copy on this disk needs no network and no login. Only a commit that it lacks is fetched from the remote.
+  const local = copy ? await update(copy, 'protocol.file.allow=always', `url.${copy}.insteadOf=${origin}`) : undefined;
+  if (copy && isNew && isCheckedOut(folder)) await git(folder, env, 'config', 'remote.origin.url', origin);
+  if (local?.code !== 0) outputOf(await update(origin), `Checking out the submodule ${path}`);
   if (isCheckedOut(folder)) await updateSubmodules(folder, env, copies);
 }
 
@@ -95,7 +98,9 @@ export async function isSubmoduleCommitKept(
 
 /** Differs whenever the uncommitted files of a submodule do. */
 export async function submoduleFingerprint(folder: string, env: Env): Promise<string> {
-  const { changed, untracked } = await readStatus(folder, env);
+  const { changed, untracked } = isCheckedOut(folder)
+    ? await readStatus(folder, env)
+    : { changed: [], untracked: readdirSync(folder, { recursive: true, encoding: 'utf8' }) };
   const changedAt = (path: string): number | undefined =>
     unlessInaccessible(() => lstatSync(join(folder, path)).ctimeMs);
   return sha256(JSON.stringify([...changed, ...untracked].map((path) => [path, changedAt(path)])));

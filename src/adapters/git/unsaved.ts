@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import type { Env } from '../../domain/process';
 import { oneLine } from '../../domain/text';
+import { OWN_STASH } from '../task-git/own-stash';
 import { currentBranch } from './branch';
-import { readStatus } from './changes';
+import { resolveCommit } from './checkout';
 import { git } from './git';
-import { isCheckedOut, listSubmodules } from './submodules';
+import { isCheckedOut, readStatus } from './status';
+import { listSubmodules } from './submodules';
 import { hasWorktree } from './worktree';
 
 /** What would be lost with a checkout and its submodules. */
@@ -38,5 +40,7 @@ async function unsavedIn(
 /** What would be lost with this worktree, in a sentence; undefined if only ignored files and changes to `expendable` ones would. Throws if git cannot tell. */
 export async function unsavedWork(worktree: string, env: Env, expendable: string[]): Promise<string | undefined> {
   if (!hasWorktree(worktree)) return 'It is no longer a git worktree, so its files cannot be judged.';
+  if (await resolveCommit(worktree, env, OWN_STASH))
+    return `It has stashed changes, which \`git stash apply ${OWN_STASH}\` brings back there.`;
   return unsavedIn(worktree, env, false, expendable);
 }

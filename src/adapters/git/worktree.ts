@@ -5,7 +5,7 @@ import { isTruncated } from '../../system/blank-files';
 import { makeDir, readText } from '../../system/files';
 import { removeFolder } from '../../system/folders';
 import { inTurn } from '../../system/in-turn';
-import { listWorktrees, requireNotCheckedOutElsewhere } from './branch';
+import { listWorktrees, requireNotCheckedOutElsewhere, requireRoomForBranch } from './branch';
 import { git, gitSucceeds, outputOf, tryGit } from './git';
 import { updateSubmodules } from './submodules';
 
@@ -55,6 +55,7 @@ export async function addWorktree(
     makeDir(dirname(path));
     // The branch may be there from an earlier attempt, or from before the worktree was deleted.
     if (branch && (await gitSucceeds(gitDir, env, ...add, '--no-track', '-b', branch, path, commit))) return;
+    if (branch) await requireRoomForBranch(gitDir, env, branch);
     if (branch) requireNotCheckedOutElsewhere(await listWorktrees(gitDir, env), branch, path);
     const what = branch ? [path, branch] : ['--detach', path, commit];
     outputOf(await tryGit(gitDir, env, ...add, ...what), 'Making a worktree');

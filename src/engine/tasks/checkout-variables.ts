@@ -67,7 +67,11 @@ function importsCheckout(prefix: string, relocate: (text: string) => string): bo
 /** `env` for work in `target`: what led into the user's checkout leads there instead, or is gone. */
 export function awayFromCheckout(env: Env, checkouts: Checkouts, target: string): Env {
   const relocate = relocator(checkouts, target, env.HOME);
-  const linkedPythons = PYTHON_ENVIRONMENTS.flatMap((name) => env[name] || []).filter(
+  // A virtualenv may be on the `PATH` without having been activated.
+  const onPath = (env.PATH ?? '')
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder) && existsSync(join(folder, '../pyvenv.cfg')));
+  const linkedPythons = [...PYTHON_ENVIRONMENTS.flatMap((name) => env[name] || []), ...onPath.map(dirname)].filter(
     (prefix) => relocate(prefix) === prefix && importsCheckout(prefix, relocate),
   );
   const entries = Object.entries(env).flatMap(([name, value]): [string, string][] => {

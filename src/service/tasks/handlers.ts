@@ -155,9 +155,15 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     const live = !isFinished(task) && hasWorktree(task.worktree);
     if (!live && !task.head) return { task_id: task.id, diff: '', truncated: false };
     const env = inheritable(context.caller.env);
+    const startFrom = task.after.flatMap((other) => context.engine.view.get('task', other)?.head ?? []);
     // The task's ignore lists keep copied secrets and files left by its scripts out of the diff.
     const diff = await (live
-      ? readWorktreeDiff(task.worktree, taskEnv(task.id, env), await liveDiffBase(task, env), max_bytes + 1)
+      ? readWorktreeDiff(
+          task.worktree,
+          taskEnv(task.id, env),
+          await liveDiffBase({ task, startFrom }, env),
+          max_bytes + 1,
+        )
       : readDiff(task.git_dir, env, [task.base_commit, task.head as string], max_bytes + 1));
     return { task_id: task.id, diff, truncated: Buffer.byteLength(diff) > max_bytes };
   },

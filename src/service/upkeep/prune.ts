@@ -1,5 +1,4 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
 import { git, tryGit } from '../../adapters/git/git';
@@ -59,10 +58,9 @@ async function prune(
   const unsaved = present ? await unsavedWork(worktree, env, scriptChanges) : undefined;
   if (unsaved || dryRun) return unsaved;
   // Git refuses any worktree with submodules or changes unless it is forced. Forced once, it still keeps a locked one.
-  const force = scriptChanges.length > 0 || existsSync(join(worktree, '.gitmodules')) ? ['--force'] : [];
   // A worktree that was deleted by hand is only unregistered.
   await inTurn<unknown>(git_dir, () =>
-    (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', ...force, worktree),
+    (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', '--force', worktree),
   );
   rmSync(taskFile(id, 'runs'), { recursive: true, force: true });
   return undefined;

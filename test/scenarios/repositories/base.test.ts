@@ -1,5 +1,5 @@
 // A base that moves, and a branch that is changed from outside.
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { waitForFile } from '../../support/agents';
 import { Workshop } from '../../support/repositories';
 import { until } from '../../support/world';
@@ -27,6 +27,33 @@ test('a queued task has no worktree, and starts from the new base; a rebase adds
     expect(world.touched(task)).toEqual([own]);
     expect((await world.ok(['task', 'diff', id])).diff).not.toContain('theirs');
   }
+});
+
+test("a rebase onto any remote's copy of the base adds nothing to a diff, while it runs or after", async () => {
+  const repo = world.newRepo();
+  world.git(repo, 'update-ref', 'refs/remotes/upstream/main', world.commit(repo, { theirs: '1\n' }));
+  world.git(repo, 'reset', '-q', '--hard', 'HEAD~');
+  const rebase = 'echo 1 >a; git add a; git commit -qm A; git rebase -q upstream/main; touch "$WORLD/rebased"';
+  const id = await world.work(repo, `${rebase}; ${waitForFile('looked')}`);
+  await until(() => existsSync(`${world.dir}/rebased`));
+  expect((await world.query('task diff', { id })).diff.match(/^\+\+\+ .*/gm)).toEqual(['+++ b/a']);
+  world.write('looked', '');
+  expect(world.touched(await world.settled(id))).toEqual(['a']);
+});
+
+test('work that went with a new clone of the repository is missed, and done again', async () => {
+  const repo = world.newRepo({ 'layby.yaml': { check: 'test -f "$WORLD/recloned"' } });
+  world.git(world.dir, 'clone', '-q', '--bare', repo, 'origin.git');
+  const id = await world.work(repo, 'echo 1 >a; echo I added a.');
+  const { branch } = await world.settled(id);
+  rmSync(repo, { recursive: true });
+  world.git(world.dir, 'clone', '-q', 'origin.git', repo);
+  world.write('recloned', '');
+  expect((await world.resolve(id, 'retry')).action.reason).toContain(`branch ${branch} main`);
+  world.git(repo, 'branch', branch, 'main');
+  const task = await world.resolve(id, 'resume');
+  expect(task.status).toBe('done');
+  expect(world.touched(task)).toEqual(['a']);
 });
 
 test('conflicting earlier tasks go to the developer', async () => {

@@ -18,18 +18,56 @@ test("what setup and check changed stays off the branch, even from the developer
   expect(world.developerRuns(task.id)).toBe(1);
 });
 
+test("a script's folder stays off the branch when the developer adds to it, and so does a hook's cache", async () => {
+  const repo = world.newRepo({
+    'layby.yaml': { setup: 'mkdir -p gen/deep; echo 1 | tee gen/x gen/deep/y', check: 'test -f b' },
+  });
+  hook(repo, 'pre-commit', 'echo 1 >.lintcache');
+  const task = await world.settled(
+    await world.work(repo, 'if [ $RUN = 1 ]; then echo 1 >gen/mine; else echo 1 >b; fi'),
+  );
+  expect(world.touched(task)).toEqual(['b', 'gen/mine']);
+});
+
+test('a check that regenerates a file fails until the developer has done so', async () => {
+  const check = 'echo Comparing; cmp source generated || { cp source generated; echo Stale >/dev/stderr; exit 1; }';
+  const repo = world.newRepo({ source: '1\n', generated: '1\n', 'layby.yaml': { check } });
+  const task = await world.settled(await world.work(repo, 'echo 2 >source; [ $RUN = 1 ] || cp source generated'));
+  expect(task.status).toBe('done');
+  expect(world.touched(task)).toEqual(['generated', 'source']);
+  expect(world.read(`${task.id}.developer.prompt`)).toMatch(
+    /Comparing\n.*differ.*\nStale\n\nlayby: `check` changed generated/,
+  );
+});
+
+test('a file that the base has may move, however large', async () => {
+  const repo = world.newRepo({ big: 'x'.repeat(11e6), 'old/.env.test': 'A=1\n' });
+  const task = await world.settled(await world.work(repo, 'mv big large; mv old new'));
+  expect(task.status).toBe('done');
+  expect(world.touched(task)).toEqual(['large', 'new/.env.test']);
+});
+
+test('a copied file that was added by force goes back, until a person accepts it', async () => {
+  const repo = world.newRepo({ '.gitignore': 'local.yml\n', 'layby.yaml': { copy: ['local.yml'] } });
+  world.write(`${repo}/local.yml`, 'password: 1\n');
+  const id = await world.work(repo, 'git add -f local.yml');
+  expect((await world.settled(id)).action.reason).toContain('a file of `copy`');
+  expect(world.touched(await world.resolve(id, 'accept'))).toEqual(['local.yml']);
+});
+
 test('no commit keeps a large file, a dependency, a credential or a repository', async () => {
   const strays = `head -c 11000000 /dev/zero >big; mkdir node_modules; echo 1 >node_modules/x; echo A=1 >.env
+    mkdir -p env/bin; echo 1 | tee env/pyvenv.cfg env/bin/activate; ln -s /tmp .venv
     echo "token=ghp_$(printf %036d 7)" >notes; echo A= >.env.example; git add -A; git commit -qm All
     git init -q nested; git -C nested commit -q --allow-empty -m One`;
   const id = await world.work(
     world.newRepo(),
-    `if [ $RUN = 1 ]; then ${strays}; else rm -rf big node_modules .env notes nested; fi`,
+    `if [ $RUN = 1 ]; then ${strays}; else rm -rf big node_modules env .venv .env notes nested; fi`,
   );
   const task = await world.settled(id);
   expect(task.status).toBe('done');
   expect(world.touched(task)).toEqual(['.env.example']);
-  for (const path of ['big', 'node_modules', '.env', 'notes', 'nested'])
+  for (const path of ['big', 'node_modules', 'env', '.venv', '.env', 'notes', 'nested'])
     expect(world.read(`${id}.developer.prompt`)).toContain(`"${path}"`);
 });
 

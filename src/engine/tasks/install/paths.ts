@@ -10,6 +10,14 @@ import { unlessInaccessible } from '../../../system/files';
 // Only the wildcards that git has too, since the same globs make git ignore the paths.
 const AS_GIT = { dot: true, nobrace: true, noext: true, nonegate: true, nocomment: true };
 
+/** A function that gives the outermost match of `globs` that a file is, or lies in. */
+export function installedPathOf(globs: string[]): (file: string) => string | undefined {
+  const matchers = globs.map((glob) => new Minimatch(glob, AS_GIT));
+  const find = (path: string): string | undefined =>
+    path === '.' ? undefined : (find(dirname(path)) ?? (matchers.some((each) => each.match(path)) ? path : undefined));
+  return find;
+}
+
 /** The tracked files, and every folder above one. */
 async function trackedPaths(checkout: string, env: Env): Promise<Set<string>> {
   const tracked = new Set(['.']);

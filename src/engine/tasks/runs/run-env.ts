@@ -13,13 +13,17 @@ import { taskEnv } from '../environment';
 
 // A signer is out of a sandbox's reach, and may wait for a person. layby signs the finished branch.
 const UNSIGNED = { 'commit.gpgSign': 'false', 'tag.gpgSign': 'false', 'tag.forceSignAnnotated': 'false' };
+// A rebase would move every branch in its range: an earlier task's, or the user's.
+const ONLY_OWN_BRANCH = { 'rebase.updateRefs': 'false' };
 
 /** The environment of an agent or a script that works in `cwd`. */
 export function runEnv({ task, lease }: StepInput, cwd: string = task.worktree): Env {
   // Even with no stack, an agent's `docker compose down` or `supabase stop` must not hit the user's project.
   const project = taskProject(task.id);
   return {
-    ...withCliOnPath(withGitSettings(awayFromCheckout(taskEnv(task.id), task, cwd), UNSIGNED)),
+    ...withCliOnPath(
+      withGitSettings(awayFromCheckout(taskEnv(task.id), task, cwd), { ...UNSIGNED, ...ONLY_OWN_BRANCH }),
+    ),
     ...markEnv(taskEnvName(task.id)),
     COMPOSE_PROJECT_NAME: project,
     SUPABASE_PROJECT_ID: project,

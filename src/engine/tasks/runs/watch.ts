@@ -20,6 +20,7 @@ import { taskEnv } from '../environment';
 import { frozenProfiles } from '../frozen-profiles';
 import { markIntactIfWriterAlive, markRunFlushed } from '../workspace/dirty-marker';
 import { recordLeftovers } from '../workspace/leftovers';
+import { undoFailedCheck } from '../workspace/script-changes';
 import { AgentProgress } from './agent-progress';
 import { cleanUpAfterRun, readRunFacts } from './runs';
 
@@ -47,10 +48,11 @@ export async function watchScript(
     isWaiting: () => scriptIsWaiting(task),
   });
   if (!keepChildren || ending.ended !== 'exited') await terminateDetached(dir);
+  const isFailedCheck = run.endsWith('-check') && !(ending.ended === 'exited' && ending.code === 0);
   // A worktree that has gone meanwhile is noticed by the next step.
-  await recordLeftovers(task, run, seenRunning).catch((error) =>
-    log(`could not list what ${run} of ${task} left`, error),
-  );
+  await recordLeftovers(task, run, seenRunning)
+    .then(() => (isFailedCheck ? undoFailedCheck(task, run) : undefined))
+    .catch((error) => log(`could not list what ${run} of ${task} left`, error));
   await markRunFlushed(task);
   const refusedWrite = ending.ended === 'exited' && ending.code !== 0 ? explainRefusedWrite(dir) : undefined;
   return { ...ending, refusedWrite, log: stdoutOf(dir), lentSlot: scriptIsWaiting(task) || !hasSlot(engine, task) };

@@ -75,6 +75,18 @@ function missingBranch(
       );
 }
 
+/** Before a worktree is made again: without its commits, the task would go on as if it had done nothing. */
+export async function requireWorkKept(
+  { repo, git_dir, worktree, branch, base, head }: TaskPlaces,
+  env: Env,
+): Promise<void> {
+  if (!head || !existsSync(worktree)) return;
+  for (const name of [head, `refs/heads/${branch}`]) if (await resolveCommit(git_dir, env, name)) return;
+  throw refuse(
+    `The repository has neither the branch ${branch} nor its last commit, as after a new clone. Its files are still in ${worktree}. Fetch that branch back, or run \`git -C ${shellQuote(repo)} branch ${branch} ${shellQuote(base)}\` to have the work done again, then resume.`,
+  );
+}
+
 /** The worktree's files would undo a change that was made to its branch from elsewhere. */
 async function followBranch(task: TaskPlaces, env: Env, visited: string, tip: string): Promise<void> {
   const { worktree, branch } = task;

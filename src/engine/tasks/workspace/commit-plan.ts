@@ -12,6 +12,7 @@ import type { StepInput } from '../../../domain/task/activity-inputs';
 import { commitMessage, isSave } from '../../../domain/task/commit-message';
 import type { LeftOut } from '../../../domain/task/forbidden-files';
 import { canBeCommitted } from '../../../domain/task/forbidden-files';
+import { providedFiles } from './provided-files';
 import type { FileStates } from './script-changes';
 
 /** A commit to be. A parent is one of these, or a commit that stays as it is. */
@@ -84,7 +85,12 @@ async function filterTree(
   const { input, env, base, scriptChanges } = request;
   const all = await ownChanges(request, parents, tree);
   const work = all.filter(({ path, after }) => scriptChanges.get(path) !== after);
-  const forbidden = await forbiddenInTree(input.task.worktree, env, base, tree, work);
+  const forbidden = await forbiddenInTree(
+    input.task.worktree,
+    env,
+    { base, tree, changes: work },
+    providedFiles(input),
+  );
   for (const link of await brokenLinks(request, work)) forbidden.set(link.path, link);
   for (const [path, file] of forbidden) if (isAllowed(input, file)) forbidden.delete(path);
   const kept = new Set(work.filter(({ path }) => !forbidden.has(path)));

@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { attachHead } from '../../../adapters/git/branch';
-import { listChanges, readStatus, revealHiddenEdits, stageChanges } from '../../../adapters/git/changes';
+import { listChanges, revealHiddenEdits, stageChanges } from '../../../adapters/git/changes';
 import { resolveCommit } from '../../../adapters/git/checkout';
 import { listCommits } from '../../../adapters/git/commit';
 import { forbiddenInWorktree } from '../../../adapters/git/forbidden-files';
@@ -17,6 +17,7 @@ import {
 } from '../../../adapters/git/merge';
 import { showChangedPaths } from '../../../adapters/git/sparse';
 import { removeStaleLocks } from '../../../adapters/git/stale-locks';
+import { readStatus } from '../../../adapters/git/status';
 import { submoduleFingerprint, updateSubmodules } from '../../../adapters/git/submodules';
 import { hasWorktree } from '../../../adapters/git/worktree';
 import { lastValidConfig } from '../../../config/home-config';
@@ -25,6 +26,7 @@ import { conflictMessage, EARLIER_WORK } from '../../../domain/remote/delivery';
 import type { CommitResult, StepInput } from '../../../domain/task/activity-inputs';
 import { commitMessage, isSave, messagesFor, saveMessage } from '../../../domain/task/commit-message';
 import type { LeftOut } from '../../../domain/task/forbidden-files';
+import { canBeCommitted } from '../../../domain/task/forbidden-files';
 import { plain } from '../../../domain/text';
 import { taskFile } from '../../../home/task-files';
 import { writeAtomic } from '../../../system/files';
@@ -37,7 +39,7 @@ import { HookRunner, signOff } from './commit-hooks';
 import type { CommitPlan, PlanRequest } from './commit-plan';
 import { isAllowed, planCommits, writeCommits } from './commit-plan';
 import { mergeEarlierWork } from './earlier-work';
-import { dropChangedLeftovers } from './leftovers';
+import { dropChangedLeftovers, ignoreNewFiles, untrackedFiles } from './leftovers';
 import { finishWriting, repairWorkspace } from './repair';
 import { forgetPowerCut, lastRunLostWrites } from './repair-files';
 import type { FileStates } from './script-changes';
@@ -54,6 +56,7 @@ export interface CommitRequest {
 
 const RUN_LOST_WRITES = 'The machine went down before the last run had reached the disk.';
 const OLDER_THAN_BRANCH = 'The worktree comes from a backup that is older than its branch.';
+const COMMITS_LOST = "The repository no longer has the task's commits, so the work has to be done again.";
 const MAX_LEFT_OUT = 50;
 const BY_HAND = 'These changes were made in the worktree between two runs.';
 
@@ -83,24 +86,29 @@ async function updateStaleSubmodules({ task }: StepInput, env: Env, moved: strin
   }
 }
 
-/** Stages the work, and returns what had to be left where it is. */
-async function stageWork({ input, env, base, scriptChanges }: PlanRequest): Promise<LeftOut[]> {
-  const { worktree } = input.task;
+/** Stages the work. Returns what had to be left where it is, and what only looks like work. */
+async function stageWork({
+  input,
+  env,
+  base,
+  scriptChanges,
+}: PlanRequest): Promise<{ leftOut: LeftOut[]; unconverted: string[] }> {
+  const { id, worktree, git_dir } = input.task;
   await revealHiddenEdits(worktree, env);
-  const { untracked, dirtySubmodules, movedSubmodules } = await readStatus(worktree, env);
+  const { untracked, unconverted, dirtySubmodules, movedSubmodules, emptySubmodules } = await readStatus(worktree, env);
   await updateStaleSubmodules(input, env, movedSubmodules);
+  // A rebase may have brought a new one.
+  if (emptySubmodules.length > 0) await updateSubmodules(worktree, env, [git_dir], emptySubmodules);
   const leftOut = (await forbiddenInWorktree(worktree, env, base, untracked)).filter((file) => !isAllowed(input, file));
-  await stageChanges(
-    worktree,
-    env,
-    '--all',
-    leftOut.map(({ path }) => path),
-  );
+  await stageChanges(worktree, env, '--all', [...leftOut.map(({ path }) => path), ...unconverted]);
+  const accepted = readWorkspaceFile(id)?.unstaged?.filter((path) => input.acceptedPaths.includes(path)) ?? [];
+  // The person may have removed it meanwhile.
+  for (const path of accepted) await tryGit(worktree, env, '--literal-pathspecs', 'add', '--force', '--', path);
   for (const path of dirtySubmodules) {
     if (scriptChanges.get(`${path}/`) !== (await submoduleFingerprint(join(worktree, path), env)))
       leftOut.push({ path, why: 'submodule' });
   }
-  return leftOut;
+  return { leftOut, unconverted };
 }
 
 /** Shows `pre-commit` all that is new as staged, and takes in what it changes. */
@@ -108,16 +116,20 @@ async function runPreCommit(
   request: PlanRequest,
   first: CommitPlan,
   hooks: HookRunner,
+  unconverted: string[],
 ): Promise<{ plan: CommitPlan; refusal?: HookRefusal }> {
   const { input, env, base, unexamined } = request;
-  const { worktree } = input.task;
+  const { id, worktree } = input.task;
   for (let [plan, isRetry] = [first, false]; ; isRetry = true) {
     const { tree, staged } = plan;
     if (tree !== staged) await git(worktree, env, 'reset', '-q', tree, '--', '.');
     const run = (): Promise<HookRefusal | undefined> => hooks.preCommit();
+    const existing = await untrackedFiles(id);
     // The developer's own commits may have skipped it.
     const refusal = await (unexamined.length > 0 ? withHeadAt(input.task, env, base, run) : run());
-    await stageChanges(worktree, env, '--update');
+    // Such as a linter's cache. What a refusal leaves may be the very thing that the developer has to add.
+    if (!refusal) await ignoreNewFiles(id, existing);
+    await stageChanges(worktree, env, '--update', unconverted);
     plan = await planCommits(request);
     // Some formatters fail whenever they have changed a file.
     if (!refusal || isRetry || plan.tree === tree) return { plan, refusal };
@@ -192,7 +204,7 @@ async function commitWorktree(input: StepInput, { unfinished, summary, signal }:
   const unexamined = await listCommits(worktree, env, heads, examined);
   const scriptChanges = await changesToLeaveOut(input, env, summary !== undefined);
   const request: PlanRequest = { input, env, base, heads, unexamined, scriptChanges, foldsSaves: !unfinished };
-  const notStaged = await stageWork(request);
+  const { leftOut: notStaged, unconverted } = await stageWork(request);
   let plan = await planCommits(request);
   // A person may have accepted going on without what cannot be committed.
   const found = new Map([...notStaged, ...plan.leftOut].map((file) => [file.path, file]));
@@ -207,7 +219,7 @@ async function commitWorktree(input: StepInput, { unfinished, summary, signal }:
     ]);
     const hooks = new HookRunner(input, skipsHooks ? {} : found, env, signal);
     let refusal: HookRefusal | undefined;
-    if (hooks.hasPreCommit) ({ plan, refusal } = await runPreCommit(request, plan, hooks));
+    if (hooks.hasPreCommit) ({ plan, refusal } = await runPreCommit(request, plan, hooks, unconverted));
     refusal ??= await chooseMessages(request, plan, summary ?? BY_HAND, hooks);
     if (refusal) return { head: tip, changed: true, refusal: await reportRefusal(request, refusal) };
     if (signs) signingMs = lastValidConfig().limits.signing;
@@ -216,7 +228,8 @@ async function commitWorktree(input: StepInput, { unfinished, summary, signal }:
   const head = await writeCommits(worktree, env, plan, signingMs);
   // This also ends a merge or a cherry-pick, and leaves what was taken out as it is in the worktree.
   if (head !== heads[0] || plan.tree !== plan.staged) await git(worktree, env, 'reset', '-q', head, '--');
-  if (!unfinished) updateWorkspaceFile(id, { examined: head });
+  const unstaged = [...new Set(plan.leftOut.filter(canBeCommitted).map(({ path }) => path))];
+  if (!unfinished) updateWorkspaceFile(id, { examined: head, unstaged });
   await showChangedPaths(worktree, env, base);
   const changed = plan.tree !== (await git(worktree, env, 'rev-parse', `${base}^{tree}`));
   return { head, base, tree: plan.tree, changed, leftOut };
@@ -228,7 +241,10 @@ export async function commitInTurn(input: StepInput, request: CommitRequest): Pr
   const { id, worktree } = task;
   requireRepository(task);
   await repairWorkspace(task, frozen.copy);
-  if (!hasWorktree(worktree) || !readWorkspaceFile(id)?.complete) return undefined;
+  if (!hasWorktree(worktree) || !readWorkspaceFile(id)?.complete) {
+    const isLost = !request.unfinished && task.head && !(await resolveCommit(task.git_dir, taskEnv(id), task.head));
+    return isLost ? { head: task.base_commit, changed: true, problem: COMMITS_LOST } : undefined;
+  }
   const lost =
     (isFromOlderBackup(task) && OLDER_THAN_BRANCH) || (!request.unfinished && lastRunLostWrites(id) && RUN_LOST_WRITES);
   if (lost) return { head: task.head ?? task.base_commit, changed: true, problem: lost };

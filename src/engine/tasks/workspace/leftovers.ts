@@ -1,6 +1,6 @@
 // New files that `setup` or `check` left in a worktree. They are not committed unless somebody changes them.
 
-import { existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
+import { type Dirent, existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { extendExcludes } from '../../../adapters/git/excludes';
 import { gitPaths } from '../../../adapters/git/git';
@@ -54,7 +54,7 @@ async function saveLeftovers(id: string, leftovers: Leftover[]): Promise<void> {
   writeJson(stampsFile(id), leftovers);
 }
 
-const untracked = (id: string, ...args: string[]): Promise<string[]> =>
+export const untrackedFiles = (id: string, ...args: string[]): Promise<string[]> =>
   gitPaths(worktreePath(id), taskEnv(id), 'ls-files', '--others', '--exclude-standard', '-z', ...args);
 
 const existingFilesPath = (id: string, run: string): string => join(runDir(id, run), 'found.json');
@@ -63,7 +63,7 @@ const existingFilesPath = (id: string, run: string): string => join(runDir(id, r
  * Records the untracked files that exist before `run`. They never become leftovers, even if its script changes them.
  */
 export async function recordExistingFiles(id: string, run: string): Promise<void> {
-  const [existing] = await Promise.all([untracked(id), recordChangesBefore(id, run)]);
+  const [existing] = await Promise.all([untrackedFiles(id), recordChangesBefore(id, run)]);
   writeJson(existingFilesPath(id, run), existing);
 }
 
@@ -77,22 +77,46 @@ export async function recordLeftovers(id: string, run: string, justEnded: boolea
     oldest >= began && !existing.some((file) => (path.endsWith('/') ? file.startsWith(path) : file === path));
   const isMade = (entry: Leftover): boolean => isNew(entry) && unchangedSinceRun(entry);
 
-  await recordScriptChanges(id, run, (path) => unchangedSinceRun(stamped(path)));
-  const entries = (await untracked(id, '--directory', '--no-empty-directory')).map(stamped);
+  await recordScriptChanges(id, run, (path) => !existing.includes(path) && unchangedSinceRun(stamped(path)));
+  const entries = (await untrackedFiles(id, '--directory', '--no-empty-directory')).map(stamped);
   // A folder that also holds something else, such as a copied file, is judged file by file.
   const shared = entries.filter((entry) => entry[0].endsWith('/') && !isMade(entry));
-  const within = shared.length > 0 ? await untracked(id, '--', ...shared.map(([path]) => `:(literal)${path}`)) : [];
+  const within =
+    shared.length > 0 ? await untrackedFiles(id, '--', ...shared.map(([path]) => `:(literal)${path}`)) : [];
   const made = [...entries, ...within.map(stamped)].filter(isMade);
   // Changes to earlier leftovers while the script ran count as the script's too.
   const earlier = knownLeftovers(id).map(([path]) => stamped(path));
   if (made.length + earlier.length > 0) await saveLeftovers(id, [...earlier.filter(unchangedSinceRun), ...made]);
 }
 
+/** Makes git ignore the untracked files that are not among `existing`. */
+export async function ignoreNewFiles(id: string, existing: string[]): Promise<void> {
+  const known = new Set(existing);
+  const made = (await untrackedFiles(id)).filter((path) => !known.has(path));
+  if (made.length > 0)
+    await saveLeftovers(id, [...knownLeftovers(id), ...made.map((path): Leftover => [path, stampIn(id, path)])]);
+}
+
+/** What is still as it was in a folder that has changed since `stamp`. */
+function untouchedParts(id: string, [folder, stamp]: Leftover): Leftover[] {
+  const list = (): Dirent[] => readdirSync(join(worktreePath(id), folder), { withFileTypes: true });
+  const entries = folder.endsWith('/') ? (unlessInaccessible(list) ?? []) : [];
+  // Git sees a repository only as a whole.
+  if (entries.some(({ name }) => name === '.git')) return [];
+  return entries.flatMap((entry): Leftover[] => {
+    const path = `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`;
+    const now = stampIn(id, path);
+    return now.oldest >= stamp.oldest && now.newest <= stamp.newest ? [[path, now]] : untouchedParts(id, [path, stamp]);
+  });
+}
+
 /** Stops ignoring leftovers that have changed. Call before committing the worktree or running a script in it. */
 export async function dropChangedLeftovers(id: string): Promise<void> {
   const known = knownLeftovers(id);
   const unchanged = untouched(id, known);
-  if (unchanged.length < known.length) await saveLeftovers(id, unchanged);
+  const changed = known.filter((leftover) => !unchanged.includes(leftover));
+  if (changed.length > 0)
+    await saveLeftovers(id, [...unchanged, ...changed.flatMap((each) => untouchedParts(id, each))]);
 }
 
 export function forgetLeftovers(id: string): void {

@@ -13,6 +13,8 @@ export type WorkspaceFile = Workspace & {
   unmerged?: string[];
   /** The last commit that has passed the rules for a task's history, and the hooks. */
   examined?: string;
+  /** What the last commit took out of the index. Git may ignore it now, so an `accept` has to put it back. */
+  unstaged?: string[];
 };
 
 const workspaceFilePath = (id: string): string => taskFile(id, 'workspace.json');

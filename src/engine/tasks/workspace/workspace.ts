@@ -22,7 +22,7 @@ import { profilesFile } from '../frozen-profiles';
 import { ignoreInstallPaths } from '../install/ignore';
 import { endLeftRunning } from '../left-running';
 import { baseTip, diffBaseOf, gitFoldersOf } from './base';
-import { checkBranch, cutFromHistory, isFromOlderBackup, requireRepository } from './branch-checks';
+import { checkBranch, cutFromHistory, isFromOlderBackup, requireRepository, requireWorkKept } from './branch-checks';
 import { commitWork } from './commit';
 import { knownIntact } from './dirty-marker';
 import { mergeEarlierWork, takeInBase } from './earlier-work';
@@ -57,7 +57,10 @@ async function makeWorktree(input: StepInput, earlier: WorkspaceFile | undefined
   const { task, developed, startFrom = [] } = input;
   const { id, git_dir, worktree, branch } = task;
   const env = loadEnv(taskEnvName(id));
-  if (earlier?.complete) setAside(task);
+  if (earlier?.complete) {
+    await requireWorkKept(task, env);
+    setAside(task);
+  }
   // Until it is complete no agent has seen it, so the next attempt may start over.
   if (earlier) writeWorkspaceFile(id, { ...earlier, complete: false });
   forgetLeftovers(id);
