@@ -21,8 +21,8 @@ export interface GatedCommand {
  * A user's command, spawned but held back. A grant can then follow its pid from the first instant, so there is no
  * moment at which killing this process frees a lock whose command runs; and a hand-over costs no fork.
  */
-export function gateCommand(argv: string[]): GatedCommand {
-  const child = spawn('/bin/sh', ['-c', GATE, GO, ...argv], { stdio: [0, 1, 2, 'pipe'] });
+export function gateCommand(argv: string[], inherited: NodeJS.ProcessEnv = process.env): GatedCommand {
+  const child = spawn('/bin/sh', ['-c', GATE, GO, ...argv], { env: inherited, stdio: [0, 1, 2, 'pipe'] });
   const gate = (child.stdio[3] as Writable).on('error', () => {});
   const exited = new Promise<number>((resolve) =>
     child.once('exit', (code, signal) => resolve(signal ? exitCodeOf(signal) : (code ?? 1))),

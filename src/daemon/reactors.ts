@@ -7,6 +7,7 @@ import { startPollers } from '../engine/polling/start-pollers';
 import { releaseDeadTickets } from '../engine/pools/liveness';
 import { refuseOversized } from '../engine/pools/shrunken';
 import type { Reactor } from '../engine/reactor';
+import { endDeadAttachments } from '../engine/tasks/attachments';
 import { closeTerminated } from '../engine/upkeep/close-terminated';
 import { deleteContinuedRuns, tidyHistories } from '../engine/upkeep/janitor';
 import { keepAwake } from '../engine/upkeep/keep-awake';
@@ -34,6 +35,7 @@ export const reactors: Reactor[] = [
   breakDeadlocks,
   keepOwnersAlive,
   withdrawQuestions,
+  endDeadAttachments,
   startPollers,
   resync,
   tidyHistories,

@@ -28,8 +28,8 @@ export const NOTICES: { [K in Kind]?: (record: Records[K]) => Notice | undefined
   task(task) {
     const { id, host, title, action, status, branch, pr, finished_at } = task;
     const next = `layby task show ${id}`;
-    // The question has a notice of its own.
-    if (action?.request_id) return undefined;
+    // The question has a notice of its own, and whoever is attached needs none.
+    if (action?.request_id || task.attached) return undefined;
     if (action) {
       const head = `Task ${id} needs you: ${describeAction(action)}`;
       return {

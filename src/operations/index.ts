@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { accountOperations } from './accounts';
+import { attachOperations } from './attach';
 import { hostOperations } from './hosts';
 import { lockOperations } from './locks';
 import { messageOperations } from './messages';
@@ -19,6 +20,7 @@ export const operations = {
   ...lockOperations,
   ...stackOperations,
   ...taskOperations,
+  ...attachOperations,
   ...accountOperations,
   ...waitOperations,
   ...messageOperations,

@@ -1,5 +1,6 @@
 import type { operations } from '../operations';
 import { accountHandlers } from './accounts/handlers';
+import { attachHandlers } from './attach/handlers';
 import type { Handlers } from './context';
 import { hostHandlers } from './fleet/handlers';
 import { lockHandlers } from './locks/handlers';
@@ -20,6 +21,7 @@ export const handlers: Handlers<typeof operations> = {
   ...lockHandlers,
   ...stackHandlers,
   ...taskHandlers,
+  ...attachHandlers,
   ...accountHandlers,
   ...waitHandlers,
   ...messageHandlers,

@@ -20,4 +20,17 @@ export function registerSteeringCommands(task: Command): void {
       };
     },
   );
+
+  action<{ shell?: boolean }>(
+    task
+      .command('attach <id>')
+      .description("park a task and open its developer's conversation, with its environment and stack")
+      .option('--shell', 'open a shell in its worktree instead'),
+    async ([id], { shell = false }) => (await import('../attach')).attachTerminal(id, shell),
+  );
+
+  action(task.command('path <id>').description("print the folder of a task's worktree"), async ([id]) => {
+    const fields = await call('task path', { id });
+    return { fields, text: () => fields.path };
+  });
 }

@@ -26,11 +26,14 @@ export const renderTaskRows = (tasks: TaskRow[]): string =>
 const answerCommand = (id: string | undefined, { choices, request_id }: Action): string =>
   request_id ? `layby answer ${request_id} "…"` : `layby task resolve ${id} ${choices.join('|')} [--note "…"]`;
 
+const whileAttached = (by: string): string => `nothing, until ${by} leaves \`layby task attach\``;
+
 export function renderInboxItem(item: InboxItem, reason: string): string {
   const { task_id, request_id = '', title, opened_at, until } = item;
   const times = `since ${localTime(opened_at)}${until ? `, its wait ends ${localTime(until)}` : ''}`;
   const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', describeAction(item))} ${times}  ${oneLine(title, 70)}`;
-  return `${head}\n${indent(`${reason}\n${next(answerCommand(task_id, item))}`)}`;
+  const command = item.attached_by ? whileAttached(item.attached_by) : answerCommand(task_id, item);
+  return `${head}\n${indent(`${reason}\n${next(command)}`)}`;
 }
 
 export const renderInbox = (items: InboxItem[]): string =>
@@ -39,6 +42,7 @@ export const renderInbox = (items: InboxItem[]): string =>
 /** The command that a person most likely wants next. */
 export function nextFor(task: Task): string {
   const { id, action, waiting, branch, repo } = task;
+  if (task.attached) return next(whileAttached(task.attached.by));
   if (action) return next(answerCommand(id, action));
   if (task.status === 'done' && task.head === task.base_commit) return next('nothing; its summary is its answer');
   if (task.status === 'done' && !task.pr)

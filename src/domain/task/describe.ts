@@ -63,7 +63,8 @@ export const describeWaiting = (reason: Waiting['reason']): string => WAITS_FOR[
 export const describeSpan = ({ label }: Span): string => ACTION_LABELS[label as ActionType] ?? spaced(label);
 
 /** A task's status, in a few words. */
-export function describeTask({ status, waiting, action, running }: TaskRow): string {
+export function describeTask({ attached, status, waiting, action, running }: TaskRow): string {
+  if (attached) return `${attached.by} is attached`;
   if (action) return `needs you: ${describeAction(action)}`;
   if (waiting)
     return `waiting for ${WAITS_FOR[waiting.reason]}${waiting.until ? ` until ${localTime(waiting.until)}` : ''}`;

@@ -26,6 +26,7 @@ type Details =
   | { type: 'base_checked'; result: BaseCheck['result'] }
   | { type: 'files_left_out'; paths: string[] }
   | { type: 'hook_refused'; hook: string }
+  | { type: 'attached' | 'detached' }
   | { type: 'said'; number: number }
   | { type: 'heard'; number: number; role: Role }
   | { type: 'retrying'; retry: number }

@@ -2,6 +2,7 @@
 
 import type { Failure } from '../errors';
 import { notAllowed } from '../requests';
+import { refuseAttached } from './attachment';
 import { describeWaiting } from './describe';
 import { type Choice, isFinished, type Task } from './task';
 
@@ -36,7 +37,7 @@ export const refuseSwap = (task: Task): Failure | undefined =>
 
 export function refuseResume(task: Task): Failure | undefined {
   const { id, action, waiting, status } = task;
-  if (action?.type === 'policy_escalation') return undefined;
+  if (task.attached || action?.type === 'policy_escalation') return refuseAttached(task);
   if (action)
     return notAllowed(
       `The task ${id} is not parked; it asks for one of: ${action.choices.join(', ')}.`,
@@ -54,6 +55,7 @@ export function refuseResolve(
   openedAt: string | undefined,
 ): Failure | undefined {
   const { id, action } = task;
+  if (task.attached) return refuseAttached(task);
   if (!action || (openedAt !== undefined && openedAt !== action.opened_at)) {
     return notAllowed(
       `The task ${id} has no such open action; someone may have answered it first.`,

@@ -5,6 +5,7 @@ import type { Role, Tokens } from '../agent/agent';
 import type { Failure } from '../errors';
 import type { Lease } from '../lease/lease';
 import type { TicketRequest } from '../pool/ticket';
+import type { ProcessId } from '../process';
 import { workflowIdOf } from '../records';
 import type { Delivery } from '../remote/delivery';
 import type { IssueLink, IssueProgress } from '../remote/issue';
@@ -142,6 +143,8 @@ export interface TaskState {
   pendingResume?: { at: number; isForAgent?: boolean };
   /** The developer has finished, so a failed commit is retried without a new run, unless a note or edit follows. */
   awaitsCommit?: boolean;
+  /** A person has been attached, and what they changed may not be committed yet. */
+  wasAttached?: boolean;
   /** Set when the workflow is started only to close the task; names who closed it. */
   closedBy?: string;
   verdicts: RequestVerdict[];
@@ -156,6 +159,8 @@ export interface TaskRequests {
   edit: Partial<TaskText>;
   swap: { developer?: string; reviewer?: string };
   resume: { note?: string };
+  attach: { processes: ProcessId[] };
+  detach: { attachment: string };
   say: { text: string; now: boolean };
   /** `opened_at` names the action that the operator saw. */
   resolve: { choice: Choice; note?: string; opened_at?: string };

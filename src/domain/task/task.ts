@@ -3,6 +3,7 @@
 import type { Review, Role, StopKind, Tokens } from '../agent/agent';
 import type { IssueLink } from '../remote/issue';
 import type { Question } from '../wait/question';
+import type { Attachment } from './attachment';
 import type { Cause } from './causes';
 import type { TaskEvent } from './events';
 import type { Note } from './notes';
@@ -107,6 +108,8 @@ export interface Task extends TaskText {
   /** While it waits on caps: the generation of each account's. Users do not see it. */
   capGenerations?: Record<string, number>;
   action: Action | null;
+  /** Set while a person works in it with `task attach`. */
+  attached?: Attachment;
   running: RunningStep | null;
   round: number;
   max_rounds: number;
@@ -165,21 +168,24 @@ export interface InboxItem extends Action {
   task_id?: string;
   /** Every task that a failed login has stopped, if there are several. `task_id` is the first. */
   task_ids?: string[];
+  /** Who is attached to the task. It takes no answer meanwhile. */
+  attached_by?: string;
   title: string;
 }
 
 /** The tasks that wait for the same login as this one, itself included, longest waiting first. */
-export function stoppedByLogin(tasks: Task[], { host, action }: Task): Task[] {
-  if (!action?.account) return [];
+export function stoppedByLogin(tasks: Task[], { host, action, attached }: Task): Task[] {
+  if (!action?.account || attached) return [];
   const openedAt = (task: Task): number => Date.parse(task.action?.opened_at ?? '');
   return tasks
-    .filter((task) => task.host === host && task.action?.account === action.account)
+    .filter((task) => task.host === host && !task.attached && task.action?.account === action.account)
     .sort((a, b) => openedAt(a) - openedAt(b));
 }
 
 function itemsOfTask(task: Task, all: Task[]): InboxItem[] {
   const { id, title, action } = task;
   if (!action) return [];
+  if (task.attached) return [{ task_id: id, title, attached_by: task.attached.by, ...action }];
   const task_ids = stoppedByLogin(all, task).map((each) => each.id);
   if (task_ids.length < 2) return [{ task_id: id, title, ...action }];
   if (task_ids[0] !== id) return [];

@@ -9,6 +9,7 @@ import type { TaskRequests } from '../../domain/task/state';
 import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } from '../../domain/task/task';
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
+import { detachIfGone } from '../../engine/tasks/attachments';
 import { taskEnv } from '../../engine/tasks/environment';
 import { liveDiffBase } from '../../engine/tasks/workspace/base';
 import { flushWorktree } from '../../engine/tasks/workspace/dirty-marker';
@@ -34,12 +35,13 @@ const taskReceipt = (task: Task): { task_id: string; task: Task } => ({ task_id:
 const find = ({ engine: { view } }: Context, id: string): Task => taskAsShown(view, view.find('task', id).value);
 
 /** Sends an operator's signal, and returns the task after the workflow's verdict. */
-async function sendTaskRequest<Name extends keyof TaskRequests>(
+export async function sendTaskRequest<Name extends keyof TaskRequests>(
   name: Name,
   { id: prefix, ...request }: TaskRequests[Name] & { id: string },
   context: Context,
 ): Promise<ReturnType<typeof taskReceipt>> {
   const { engine, sender, signal, caller } = context;
+  await detachIfGone(engine, find(context, prefix));
   const task = find(context, prefix);
   // A retried call may itself have finished the task, so leave the decision to the workflow's verdict.
   const refusal = caller.outages.length === 0 && refuseFinished(task);

@@ -32,7 +32,7 @@ export async function askPersonUnless(
   context.task.action = { type, reason: clip(reason, 4000), until, ...more, choices, opened_at: iso() };
   context.event({ type: 'escalated', action: type, cause: question.cause, reason: clip(reason, 200) });
   try {
-    await context.until(() => context.answer !== undefined || settled());
+    await context.until(() => !context.task.attached && (context.answer !== undefined || settled()));
   } finally {
     context.task.action = null;
     context.mayHaveEdits = true;

@@ -13,6 +13,7 @@ import { failureOf, shortActivity } from '../common/activities';
 import { replayFirstReleaseTimer, replaysFirstRelease } from '../common/first-release';
 import { handlersFinished, historyIsLong } from '../common/signals';
 import { askIfOverRunLimit, askPerson, countFailure } from './ask-person';
+import { withPersonsEdits } from './attach';
 import { check } from './check';
 import { Interruption, TaskContext } from './context';
 import { deliver, withPullRequest } from './deliver';
@@ -54,7 +55,7 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
       attempt(context, async () => {
         if (closing) context.throwIfInterrupted();
         await askIfOverRunLimit(context);
-        return step(context);
+        return withPersonsEdits(context, step);
       }),
     );
     stage = stageAfterNotes(context, next);
@@ -65,6 +66,7 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
   const lastSteps = [releaseSlotAndStack(context), leaveGates(context), replayFirstReleaseTimer().then(cleanUp)];
   await Promise.all(lastSteps.map((step) => step.catch(context.recordFailure('cleanup_failed'))));
   state.stage = stage;
+  state.task.attached = undefined;
   context.event({ type: stage, by: context.interruption?.by });
   await handlersFinished();
   return state;

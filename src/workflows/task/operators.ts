@@ -5,6 +5,7 @@ import type { Failure } from '../../domain/errors';
 import { notAllowed, type RequestSender, TEMPORAL_OPERATOR } from '../../domain/requests';
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
+import { refuseAttached } from '../../domain/task/attachment';
 import { freshBudgets } from '../../domain/task/budgets';
 import { describeWaiting } from '../../domain/task/describe';
 import { addNote, answerPrefix } from '../../domain/task/notes';
@@ -22,10 +23,12 @@ import { isFinished } from '../../domain/task/task';
 import { changedFields, textOf } from '../../domain/task/text-changes';
 import { addEvent } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
+import { iso } from '../../domain/time';
 import { shortActivity } from '../common/activities';
 import { onCancelRequest } from '../common/cancellation';
 import { replaysFirstRelease } from '../common/first-release';
 import { acceptRequests } from '../common/requests';
+import { expectEdits } from './attach';
 import { Interruption, type TaskContext } from './context';
 import { say } from './notes';
 
@@ -35,6 +38,7 @@ type Handler<Name extends keyof TaskRequests> = (
 ) => Promise<Failure | undefined>;
 
 const cancel: Handler<'cancel'> = async (context, { by }) => {
+  if (context.task.attached) return refuseAttached(context.task);
   context.interruption = new Interruption('close', by);
   await condition(() => isFinished(context.task));
   return context.task.status === 'closed' ? undefined : refuseFinished(context.task);
@@ -57,6 +61,28 @@ const park: Handler<'park'> = async (context, { now, by, reason, cause = 'by_han
   });
   await condition(() => task.action !== null || isFinished(task));
   return refuseFinished(task);
+};
+
+const attach: Handler<'attach'> = async (context, { processes, request, by }) => {
+  const { task } = context;
+  if (task.attached) return refuseAttached(task);
+  // An open action stays as it is, with its choices.
+  const reason = `Parked by ${by}, to work on it by hand.`;
+  task.attached = { id: request, by, at: iso(), processes };
+  const refusal = task.action ? undefined : await park(context, { now: true, reason, request, by });
+  if (refusal) task.attached = undefined;
+  else {
+    expectEdits(context);
+    addEvent(task, { type: 'attached', by });
+  }
+  return refusal;
+};
+
+const detach: Handler<'detach'> = async ({ task }, { attachment, by }) => {
+  if (task.attached?.id !== attachment) return undefined;
+  task.attached = undefined;
+  addEvent(task, { type: 'detached', by });
+  return undefined;
 };
 
 const edit: Handler<'edit'> = async ({ state, task }, request) => {
@@ -181,6 +207,8 @@ export function acceptOperators(context: TaskContext): void {
     swap: bound<'swap'>(swap),
     resume: bound<'resume'>(resume),
     resolve: bound<'resolve'>(resolve),
+    attach: bound<'attach'>(attach),
+    detach: bound<'detach'>(detach),
     say: bound<'say'>(say),
   });
 }

@@ -76,51 +76,58 @@ export interface AgentStep extends RunningStep {
   profile: string;
 }
 
+/** How to start a role's agent, whose own files go in `dir`. */
+export async function agentLaunch(
+  state: PromptInput,
+  { role, name, resume, continuity }: { role: Role; name: string; resume?: string; continuity: Continuity },
+  dir: string,
+): Promise<LaunchOptions & { runtime: RuntimeName }> {
+  const { task } = state;
+  const profile = frozenProfile(task, name);
+  const laybyEnv = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
+  const runtime = runtimes[profile.runtime];
+  const apart = role === 'reviewer' || (role === 'planner' && runtime.changesCheckout);
+  const cwd = apart ? reviewPath(task.id) : task.worktree;
+  const base = { ...runEnv(state, cwd), ...laybyEnv, LAYBY_RESULT: join(dir, 'result.json') };
+  // The profile's program may be one that the user has installed in their checkout.
+  const userEnv = { ...taskEnv(task.id), ...profile.env };
+  const request = {
+    role,
+    profile,
+    cwd,
+    dir,
+    resume,
+    env: base,
+    repo: task.repo,
+    baseCommit: task.base_commit,
+    stackVariables: state.lease ? Object.keys(connectionOf(state.lease)) : [],
+    gitDir: task.git_dir,
+    secrets: secretPaths(),
+    bin: requireBin(name, profile, userEnv, task.repo),
+    portsDir: portsDir(task.id),
+    // Long enough for a queued call to yield before the MCP server returns a resume handle instead.
+    mcp: {
+      command: process.execPath,
+      args: [CLI_PATH, 'mcp', '--patience', '5m'],
+      env: laybyEnv,
+      timeout: 6 * MINUTE,
+    },
+  };
+  if (apart) await checkOutForReview(state);
+  const [safeEnv, prompt] = await Promise.all([withoutKeys(request), writePrompt(state, role, continuity)]);
+  const { argv, env, preface = '' } = await runtime.command({ ...request, env: safeEnv, prompt });
+  const interpreter = argv[0] === request.bin ? interpreterFor(task, request.bin, userEnv) : [];
+  const sandboxed = isSandboxed(profile);
+  const fullEnv = await withTaskGit({ ...env, ...profile.env }, { gitDir: task.git_dir, cwd, sandboxed });
+  return { argv: [...interpreter, ...argv], cwd, input: preface + prompt, env: fullEnv, runtime: profile.runtime };
+}
+
 export function startAgent(
   state: PromptInput,
   step: AgentStep,
   { continuity, resume }: { continuity: Continuity; resume?: string },
   signal: AbortSignal,
 ): Promise<void> {
-  const { task } = state;
   const { kind: role, profile: name } = step;
-  return start(state, step, signal, async (dir) => {
-    const profile = frozenProfile(task, name);
-    const laybyEnv = { LAYBY_HOME: inHome(), LAYBY_TASK: task.id, LAYBY_ROLE: role };
-    const runtime = runtimes[profile.runtime];
-    const apart = role === 'reviewer' || (role === 'planner' && runtime.changesCheckout);
-    const cwd = apart ? reviewPath(task.id) : task.worktree;
-    const base = { ...runEnv(state, cwd), ...laybyEnv, LAYBY_RESULT: join(dir, 'result.json') };
-    // The profile's program may be one that the user has installed in their checkout.
-    const userEnv = { ...taskEnv(task.id), ...profile.env };
-    const request = {
-      role,
-      profile,
-      cwd,
-      dir,
-      resume,
-      env: base,
-      repo: task.repo,
-      baseCommit: task.base_commit,
-      stackVariables: state.lease ? Object.keys(connectionOf(state.lease)) : [],
-      gitDir: task.git_dir,
-      secrets: secretPaths(),
-      bin: requireBin(name, profile, userEnv, task.repo),
-      portsDir: portsDir(task.id),
-      // Long enough for a queued call to yield before the MCP server returns a resume handle instead.
-      mcp: {
-        command: process.execPath,
-        args: [CLI_PATH, 'mcp', '--patience', '5m'],
-        env: laybyEnv,
-        timeout: 6 * MINUTE,
-      },
-    };
-    if (apart) await checkOutForReview(state);
-    const [safeEnv, prompt] = await Promise.all([withoutKeys(request), writePrompt(state, role, continuity)]);
-    const { argv, env, preface = '' } = await runtime.command({ ...request, env: safeEnv, prompt });
-    const interpreter = argv[0] === request.bin ? interpreterFor(task, request.bin, userEnv) : [];
-    const sandboxed = isSandboxed(profile);
-    const fullEnv = await withTaskGit({ ...env, ...profile.env }, { gitDir: task.git_dir, cwd, sandboxed });
-    return { argv: [...interpreter, ...argv], cwd, input: preface + prompt, env: fullEnv, runtime: profile.runtime };
-  });
+  return start(state, step, signal, (dir) => agentLaunch(state, { role, name, resume, continuity }, dir));
 }

@@ -1,6 +1,8 @@
-// `task say` in every state of a task, with agents that are plain programs. test/real/say.test.ts has the real CLIs.
-import { APPROVE, capFor, DEVELOP, onFirstRun, TRACE, waitForFile } from '../../support/agents';
-import { until, World } from '../../support/world';
+// `task say` and `task attach`, with agents that are plain programs. test/real/steering.test.ts has the real CLIs.
+
+import { APPROVE, answer, capFor, DEVELOP, onFirstRun, TRACE, waitForFile } from '../../support/agents';
+import { bare } from '../../support/stacks';
+import { isRunning, until, World } from '../../support/world';
 
 const world = new World();
 const add = (developer, reviewer = 'ok', flags = [], options = {}) =>
@@ -14,7 +16,7 @@ const GO = waitForFile('$LAYBY_TASK.go');
 beforeAll(() => {
   const ask = 'layby ask "Which colour?"';
   world.configure({
-    pools: { agents: { capacity: 8 } },
+    pools: { agents: { capacity: 12 } },
     limits: { retries: 0 },
     profiles: {
       dev: world.agent('dev', `${DEVELOP}; echo A summary`),
@@ -24,8 +26,13 @@ beforeAll(() => {
         `${onFirstRun(`echo x >wrong.txt; ${waitForFile('never')}`)}\nrm wrong.txt; ${DEVELOP}`,
       ),
       slow: world.agent('slow', `${APPROVE}; ${GO}`),
+      picky: world.agent(
+        'picky',
+        `${onFirstRun(answer({ verdict: 'changes_requested', summary: 'No.', findings: [] }))}\n${APPROVE}`,
+      ),
       capped: world.agent('capped', `${TRACE}; ${capFor(3600)}`),
       waits: world.agent('waits', `${onFirstRun('layby wait timer:duration=1h')}\n${DEVELOP}`),
+      asker: world.agent('asker', `${DEVELOP}; ${ask}`),
       asks: world.agent('asks', `${DEVELOP}; ${ask}; ${GO}; ${ask}; ${ask}`),
     },
   });
@@ -117,4 +124,57 @@ test.concurrent('an answer that the agent reads within its turn is kept as one n
   expect(runsOf(id)).toEqual(['developer 1', 'reviewer 1']);
   expect(notes.map(({ text }) => text)).toEqual(['Asked "Which colour?", they answered: Turquoise']);
   expect(promptOf(id, 'reviewer')).toContain(notes[0].text);
+});
+
+const inShell = (id, input, env = {}) => world.start(['task', 'attach', id, '--shell'], { input, env });
+
+test.concurrent("a shell has the task's environment and stack, and nothing moves the task until its last process is gone", async () => {
+  const db = bare({ ports: ['PORT'], env: { URL: 'db:$PORT' } });
+  const cwd = world.makeRepo('stacked', { 'layby.yaml': { stacks: { db }, task: { stack: 'db' } } });
+  const id = await add('astray', 'ok', [], { cwd, env: { OF_TASK: 'kept' } });
+  await until(() => world.read(`home/worktrees/${id}/wrong.txt`));
+  const { path } = await world.ok(['task', 'path', id]);
+  const refused = await world.run(['task', 'attach', id]);
+  expect([refused.code, (await world.task(id)).status]).toEqual([4, 'developing']);
+
+  const nested = 'layby --json task attach $LAYBY_TASK --shell >"$WORLD/nested"';
+  const seen = 'echo "$$|$PWD|$OF_TASK|$OF_CALLER|$URL" >"$WORLD/seen"';
+  const { child } = inShell(id, `echo mine >by-hand.txt; ${nested}; ${seen}; ${waitForFile('never')}`, {
+    OF_CALLER: 'x',
+  });
+  const [pid, ...values] = (await until(() => world.lines('seen')[0])).split('|');
+  expect(values).toEqual([path, 'kept', '', expect.stringMatching(/^db:\d+$/)]);
+  expect(JSON.parse(world.read('nested')).code).toBe('OPERATOR_ONLY');
+
+  child.kill('SIGKILL');
+  await until(() => !isRunning(child.pid));
+  for (const operation of ['task resume', 'task cancel', 'task attach'] as const)
+    await expect(world.query(operation, { id })).rejects.toMatchObject({ details: { code: 'ATTACHED' } });
+  process.kill(Number(pid), 'SIGKILL');
+  const parked = await world.reaches(id, ({ attached }) => !attached);
+  expect(parked.action).toMatchObject({ type: 'policy_escalation', cause: 'by_hand' });
+  await world.query('task resume', { id });
+  const { branch } = await world.reaches(id, 'done');
+  expect(world.git(cwd, 'show', `${branch}:by-hand.txt`)).toBe('mine');
+  expect(promptOf(id, 'developer')).toContain('A person has worked on this task by hand');
+  expect((await inShell(id, '').done).code).toBe(10);
+});
+
+test.concurrent('an open action keeps its choices, and work that is accepted after an edit is reviewed with it', async () => {
+  const id = await add('dev', 'picky', ['--max-rounds', '1']);
+  const { action } = await world.reaches(id, 'needs_human');
+  const { receipt } = await inShell(id, 'echo mine >by-hand.txt; exit 7').done;
+  expect(receipt).toMatchObject({ handed_back: false, exit_code: 7, task: { action } });
+  await world.query('task resolve', { id, choice: 'accept' });
+  const { head, reviews } = await world.reaches(id, 'done');
+  expect([world.git(world.repo, 'show', `${head}:by-hand.txt`), reviews.at(-1).head]).toEqual(['mine', head]);
+});
+
+test.concurrent('a question takes no answer while a program is attached, and handing back does not answer it', async () => {
+  const id = await add('asker');
+  const { action } = await world.reaches(id, 'needs_human');
+  const { attachment } = await world.query('task attach', { id });
+  expect((await world.run(['answer', action.request_id, 'Blue'])).receipt.code).toBe('ATTACHED');
+  const left = await world.query('task detach', { id, attachment, hand_back: true });
+  expect([left.handed_back, left.task.action]).toEqual([false, action]);
 });
