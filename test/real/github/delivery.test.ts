@@ -299,6 +299,7 @@ test('a Linear issue is done at the merge, which goes on with a renewed token', 
     expect((await setting.asks(id, 'policy_escalation')).action.reason).toContain('Bad credentials');
     await world.ok(['task', 'resume', id], { env: { GH_TOKEN: github.token } });
     await world.reaches(id, 'done');
+    await until(() => issue.history.length > 3);
     expect(issue.history).toEqual(['Todo', 'In Progress', 'In Review', 'Done']);
   } finally {
     linear.stop();

@@ -52,6 +52,7 @@ test('blockers become dependencies, and the status is written back', async () =>
   linear.move(outside, 'Done');
   await world.reaches(task_ids[1], 'done');
   // A branch has yet to be merged, so its issue is not done.
+  await until(() => [first, second].every(({ history }) => history.length > 2));
   for (const { history } of [first, second]) expect(history).toEqual(['Todo', 'In Progress', 'In Review']);
 });
 
@@ -82,12 +83,14 @@ test("a cancelled task gives its issue back, and Linear's outage holds up no wor
   const { task_id } = await world.ok(['task', 'add', '--issue', dropped.identifier, '--developer', 'slow']);
   await world.reaches(task_id, 'developing');
   await world.ok(['task', 'cancel', task_id]);
+  await until(() => dropped.history.length > 2);
   expect(dropped.history).toEqual(['Todo', 'In Progress', 'Todo']);
 
   let failures = 2;
   linear.fault = (operation) => operation === 'updateIssue' && failures-- > 0 && { status: 503, body: {} };
   const { task } = await world.ok(['task', 'add', '--issue', unlucky.identifier, '--wait']);
   expect(task.events.map(({ type }) => type)).toContain('issue_not_updated');
+  await until(() => unlucky.history.length > 1);
   expect(unlucky.history).toEqual(['Todo', 'In Review']);
 });
 
