@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { provideTemporal } from '../../dist/daemon/server/binary.js';
 import { APPROVE, DEVELOP } from '../support/agents';
 import { ROOT, World } from '../support/world';
 
@@ -11,7 +12,7 @@ afterAll(() => world.close());
 // npm keeps the caller's environment, which says where the registry is.
 const npm = (cwd, ...args) => execFileSync('npm', args, { cwd, encoding: 'utf8', stdio: 'pipe' });
 
-test('the packed package, installed globally, runs a task for an ordinary user', () => {
+test('the packed package, installed globally, runs a task for an ordinary user', async () => {
   const [{ filename, files }] = JSON.parse(npm(ROOT, 'pack', '--json', '--pack-destination', world.dir));
   const paths = files.map(({ path }) => path);
   expect(paths).toEqual(
@@ -25,9 +26,9 @@ test('the packed package, installed globally, runs a task for an ordinary user',
   const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   if (user.uid) execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, world.dir]);
   // The binary is found on PATH, as after `brew install temporal`, and the home takes its own copy.
-  const { LAYBY_TEMPORAL_BIN, ...env } = world.env;
+  const { LAYBY_TEMPORAL_BIN: _, ...env } = world.env;
   const temporal = join(world.dir, 'bin/temporal');
-  copyFileSync(LAYBY_TEMPORAL_BIN, temporal);
+  copyFileSync(await provideTemporal(), temporal);
   if (user.uid) execFileSync('chown', [String(NOBODY), temporal]);
   const layby = (...args) =>
     JSON.parse(
