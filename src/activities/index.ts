@@ -3,6 +3,7 @@ import { accountActivities } from './accounts';
 import { runAttempt } from './attempts';
 import { deliveryActivities } from './delivery';
 import { installActivities } from './installs';
+import { landingActivities } from './landing';
 import { leaseActivities } from './leases';
 import { pollingActivities } from './polling';
 import { poolActivities } from './pools';
@@ -19,6 +20,7 @@ const activityTable = (engine: Engine) => ({
   ...waitActivities(engine),
   ...recordedRunActivities,
   ...deliveryActivities,
+  ...landingActivities(engine),
   ...pollingActivities(engine),
   ...leaseActivities(engine),
 });

@@ -11,6 +11,7 @@ export const groups: Group[] = [
   { names: ['demo'], load: () => import('./commands/demo') },
   { names: ['init'], load: () => import('./commands/init') },
   { names: ['task', 'inbox'], load: () => import('./commands/task') },
+  { names: ['review', 'land'], load: () => import('./commands/land') },
   { names: ['account'], load: () => import('./commands/account') },
   { names: ['agent'], load: () => import('./commands/agent') },
   { names: ['report', 'prune'], load: () => import('./commands/upkeep') },

@@ -36,7 +36,10 @@ export const withTaskOptions = (command: Command): Command =>
     .option('--max-rounds <n>', 'rounds of review before a person is asked (default: 3)', integer(1, 100))
     .option('--plan', 'have a plan approved first')
     .option('--after <id>', 'wait for that task and start from its work; may be repeated', repeated)
-    .option('--deliver <how>', 'end as a `branch` (the default), or as a merged pull request: `pr`')
+    .option(
+      '--deliver <how>',
+      'end as a `branch` (the default), `land` on the local base, or merge a pull request: `pr`',
+    )
     .option('--auto-merge', 'deliver a pull request, and merge it without asking once it is green')
     .option('--no-auto-merge', 'ask before the merge, whatever layby.yaml says');
 

@@ -26,7 +26,8 @@ export function write(fd: 1 | 2, text: string | Buffer): void {
   }
 }
 
-function styled(fd: 1 | 2, text: string): string {
+/** Cleans the text, and turns its styles into escape codes. */
+export function styled(fd: 1 | 2, text: string): string {
   const colour = !process.env.NO_COLOR && process.env.TERM !== 'dumb' && isTerminal(fd);
   const code = (found: string): string => `\u001b[${Object.values(STYLES)[found.charCodeAt(0) - FIRST_MARKER]}m`;
   return plain(text).replace(MARKERS, (found) => (colour ? code(found) : ''));

@@ -27,6 +27,8 @@ const CHECKS: Record<WriteOperation, FollowUpCommand | null> = {
   'task resume': showTask,
   'task resolve': showTask,
   'task reopen': showTask,
+  'task drop': showTask,
+  land: 'review',
   'account clear': 'account list',
   'lock enter': 'lock list',
   'lock leave': 'lock list',

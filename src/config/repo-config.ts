@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path';
 import { z } from 'zod';
 import type { RepoSettings } from '../domain/task/state';
+import { DELIVERIES } from '../domain/task/task';
 import { count, name, word } from './fields';
 import { stackDefinition } from './stack-definition';
 import { readYamlFile } from './yaml-file';
@@ -34,7 +35,7 @@ const taskDefaults = z.strictObject({
   developer: name.optional(),
   reviewer: name.optional(),
   max_rounds: count(100).default(3),
-  deliver: word(['branch', 'pr']).default('branch'),
+  deliver: word(DELIVERIES).default('branch'),
   auto_merge: z.boolean().default(false),
   stack: name.optional(),
 });

@@ -26,7 +26,7 @@ export interface Notice {
 
 export const NOTICES: { [K in Kind]?: (record: Records[K]) => Notice | undefined } = {
   task(task) {
-    const { id, host, title, action, status, branch, pr, finished_at } = task;
+    const { id, host, title, action, status, branch, pr, landed, base, finished_at } = task;
     const next = `layby task show ${id}`;
     // The question has a notice of its own, and whoever is attached needs none.
     if (action?.request_id || task.attached) return undefined;
@@ -45,8 +45,8 @@ export const NOTICES: { [K in Kind]?: (record: Records[K]) => Notice | undefined
     const type = status === 'done' ? 'task_done' : 'task_closed';
     return {
       type,
-      title: `Task ${id} is ${status}`,
-      message: `${title}\n${pr?.url ?? branch}`,
+      title: `Task ${id} ${landed ? 'has landed' : `is ${status}`}`,
+      message: `${title}\n${landed ? base : (pr?.url ?? branch)}`,
       next,
       at: finished_at,
       host,

@@ -1,5 +1,6 @@
 import type { Account } from './agent/account';
 import type { Host } from './fleet/host';
+import type { Line } from './landing/line';
 import type { Lease } from './lease/lease';
 import type { Run } from './recorded-run';
 import type { Poller, PollTarget } from './remote/poller';
@@ -22,6 +23,7 @@ export interface Records {
   poller: Poller;
   host: Host;
   lease: Lease;
+  landing: Line;
 }
 
 export type Kind = keyof Records;

@@ -32,6 +32,7 @@ function closingTask(task: Task, stored: TaskState): TaskState {
 export const CLOSINGS: { [K in Kind]?: Closing<Records[K]> } = {
   task: { isOver: isFinished, input: closingTask },
   lease: { isOver: ({ state }) => state === 'reaped', input: closingLease },
+  landing: { isOver: ({ entries }) => entries.length === 0, input: (line) => ({ ...line, closedBy }) },
   wait: { isOver: ({ over }) => over, input: (wait) => ({ ...wait, closedBy }) },
   run: { isOver: ({ state }) => state !== 'running', input: (run) => ({ ...run, closedBy }) },
   question: { isOver: ({ state }) => state !== 'open', input: (question) => ({ ...question, state: 'withdrawn' }) },

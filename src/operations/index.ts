@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { accountOperations } from './accounts';
 import { attachOperations } from './attach';
 import { hostOperations } from './hosts';
+import { landingOperations } from './landing';
 import { lockOperations } from './locks';
 import { messageOperations } from './messages';
 import { notifyOperations } from './notify';
@@ -20,6 +21,7 @@ export const operations = {
   ...lockOperations,
   ...stackOperations,
   ...taskOperations,
+  ...landingOperations,
   ...attachOperations,
   ...accountOperations,
   ...waitOperations,

@@ -27,6 +27,7 @@ export const statusOperations = {
       leases: described<LeaseRow[]>('Leases that have not been reaped'),
       tasks: described<TaskRow[]>('Tasks that have not finished'),
       finished_tasks: z.number(),
+      to_review: z.number().describe('How many of them have not landed'),
       accounts: described<Account[]>('Capped accounts'),
       inbox: described<InboxItem[]>('What needs a person'),
     }),

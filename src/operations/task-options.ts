@@ -1,7 +1,8 @@
 // What can be said about a new task, wherever it comes from: `task add`, a backlog's entry, a schedule or an intake.
+
 import { z } from 'zod';
 import { count, name, word } from '../config/fields';
-import { TEXT_LIMITS } from '../domain/task/task';
+import { DELIVERIES, TEXT_LIMITS } from '../domain/task/task';
 import { id } from './operation';
 
 const text = (maxLength: number): z.ZodString =>
@@ -35,7 +36,9 @@ export const taskOptions = {
   max_rounds: count(100).optional(),
   plan: z.boolean().default(false).describe('Have a plan approved by a person first'),
   after: z.array(id).max(50).default([]).describe('Tasks to wait for and start from'),
-  deliver: word(['branch', 'pr']).optional().describe('End as a branch, or as a merged pull request'),
+  deliver: word(DELIVERIES)
+    .optional()
+    .describe('End as a branch, landed on the local base, or as a merged pull request'),
   auto_merge: z.boolean().optional().describe('Merge the pull request without asking a person'),
 };
 

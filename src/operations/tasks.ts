@@ -135,6 +135,9 @@ export const taskOperations = {
     description: 'Everything that waits for a person, with the choices.',
     reads: true,
     input: z.strictObject({}),
-    output: z.object({ inbox: described<InboxItem[]>('The open actions, oldest first') }),
+    output: z.object({
+      inbox: described<InboxItem[]>('The open actions, oldest first'),
+      to_review: z.number().describe('How many finished tasks have not landed'),
+    }),
   },
 } satisfies Record<string, Operation>;

@@ -3,6 +3,7 @@ import { accountHandlers } from './accounts/handlers';
 import { attachHandlers } from './attach/handlers';
 import type { Handlers } from './context';
 import { hostHandlers } from './fleet/handlers';
+import { landingHandlers } from './landing/handlers';
 import { lockHandlers } from './locks/handlers';
 import { messageHandlers } from './messages/handlers';
 import { notifyHandlers } from './notify/handlers';
@@ -21,6 +22,7 @@ export const handlers: Handlers<typeof operations> = {
   ...lockHandlers,
   ...stackHandlers,
   ...taskHandlers,
+  ...landingHandlers,
   ...attachHandlers,
   ...accountHandlers,
   ...waitHandlers,

@@ -1,8 +1,10 @@
 // Every workflow. Its name is its kind, and its one argument is empty when it did not authenticate.
+
 import { accountWorkflow } from './account';
 import { shielded } from './common/cancellation';
 import { feedWorkflow } from './feed';
 import { hostWorkflow } from './host';
+import { landingWorkflow } from './landing';
 import { leaseWorkflow } from './lease';
 import { pollerWorkflow } from './poller';
 import { poolWorkflow } from './pool';
@@ -14,6 +16,7 @@ import { waitWorkflow } from './wait';
 export const account = shielded(accountWorkflow);
 export const feed = shielded(feedWorkflow);
 export const host = shielded(hostWorkflow);
+export const landing = shielded(landingWorkflow);
 export const lease = shielded(leaseWorkflow);
 export const poller = shielded(pollerWorkflow);
 export const pool = shielded(poolWorkflow);

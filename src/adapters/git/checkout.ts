@@ -32,6 +32,10 @@ async function revParse(cwd: string, env: Env, ...args: string[]): Promise<strin
 
 export const rootOf = (cwd: string, env: Env): Promise<string> => revParse(cwd, env, '--show-toplevel');
 
+/** The git folder that all worktrees of the repository at `cwd` share. */
+export const gitDirOf = (cwd: string, env: Env): Promise<string> =>
+  revParse(cwd, env, '--path-format=absolute', '--git-common-dir');
+
 /** The user's checkout that holds `cwd`. */
 export async function inspectCheckout(cwd: string, env: Env): Promise<Checkout> {
   const args = ['--path-format=absolute', '--git-common-dir', 'HEAD', '--is-bare-repository', '--abbrev-ref', 'HEAD'];

@@ -4,6 +4,7 @@ import { EXIT, LaybyError } from '../../domain/errors';
 import type { Task } from '../../domain/task/task';
 import { isInsideTask } from '../../home/inside-task';
 import { action, type Reply } from '../action';
+import { renderToReview } from '../render/review';
 import { nextFor, renderInbox, renderTask, renderTaskRows, renderTaskState } from '../render/tasks';
 import {
   type ProfileOptions,
@@ -152,6 +153,10 @@ function registerControlCommands(task: Command): void {
       .requiredOption('--note <text>', 'what is left to do'),
     async ([id], { note }) => briefReply(await call('task reopen', { id, note }), 'Reopened'),
   );
+  action(
+    task.command('drop <id>').description('close a finished task without landing it; its branch stays'),
+    async ([id]) => briefReply(await call('task drop', { id }), 'Dropped'),
+  );
   action(task.command('cancel <id>').description('close a task; its work stays on its branch'), async ([id]) => {
     const fields = await call('task cancel', { id });
     return briefReply(fields, fields.closing ? 'Still closing' : 'Cancelled');
@@ -190,6 +195,11 @@ export function register(program: Command): void {
 
   action(program.command('inbox').description('show what waits for a person'), async () => {
     const fields = await call('inbox', {});
-    return { fields, text: () => renderInbox(fields.inbox) || 'Nothing needs you.' };
+    return {
+      fields,
+      text: () =>
+        [renderInbox(fields.inbox), renderToReview(fields.to_review)].filter(Boolean).join('\n\n') ||
+        'Nothing needs you.',
+    };
   });
 }

@@ -7,6 +7,7 @@ import { indent, next, paint, table } from '../terminal';
 import { accountState } from './accounts';
 import { renderHosts } from './hosts';
 import { renderPools } from './pools';
+import { renderToReview } from './review';
 import { renderLeases } from './stacks';
 import { renderInboxItem, renderTaskRows } from './tasks';
 
@@ -52,7 +53,7 @@ export function renderStatus(status: Status): string {
   const silentFirst = hosts.toSorted((a, b) => Number(b.state === 'silent') - Number(a.state === 'silent'));
   // The daemon of an earlier layby reports no health.
   const { health = { ok: true, problems: [], restarts: [] } } = status;
-  const verdict = !health.ok ? ' It is unwell.' : inbox.length > 0 ? '' : ' Nothing needs you.';
+  const verdict = !health.ok ? ' It is unwell.' : inbox.length > 0 || status.to_review > 0 ? '' : ' Nothing needs you.';
   return [
     `layby is running on ${host} (pid ${daemon.pid}).${verdict}`,
     section('Health', renderHealth(health)),
@@ -65,6 +66,7 @@ export function renderStatus(status: Status): string {
         'layby inbox',
       ),
     ),
+    renderToReview(status.to_review),
     section(
       `Tasks: ${counts}`,
       renderFirst(moving, MAX_ROWS.tasks, renderTaskRows, 'layby task list') || next('layby task add "…"'),

@@ -41,12 +41,13 @@ export const renderInbox = (items: InboxItem[]): string =>
 
 /** The command that a person most likely wants next. */
 export function nextFor(task: Task): string {
-  const { id, action, waiting, branch, repo } = task;
+  const { id, action, waiting } = task;
   if (task.attached) return next(whileAttached(task.attached.by));
   if (action) return next(answerCommand(id, action));
+  if (task.landed) return next(`nothing; it is on ${task.base}`);
   if (task.status === 'done' && task.head === task.base_commit) return next('nothing; its summary is its answer');
-  if (task.status === 'done' && !task.pr)
-    return next(`layby task diff ${id}, then git -C ${shellQuote(repo)} merge ${branch}`);
+  if (task.status === 'done' && !task.pr) return next(`layby task diff ${id}, then layby land ${id}`);
+  if (waiting?.reason === 'landing') return next(`nothing; it lands by itself. To watch: layby land ${id}`);
   if (task.status === 'closed' && task.events.slice(-3).some(({ type }) => type === 'work_not_committed'))
     return next(`git -C ${shellQuote(task.worktree)} status; its unfinished work could not be committed`);
   if (isFinished(task)) return next(`layby task diff ${id}`);

@@ -16,6 +16,8 @@ export type Cause =
   | 'long_wait'
   | 'reviews'
   | 'conflict'
+  | 'base_red'
+  | 'cannot_land'
   | 'branch_in_use'
   | 'remote'
   | 'pull_request'

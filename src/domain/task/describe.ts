@@ -14,6 +14,7 @@ const WAITS_FOR: Record<Waiting['reason'], string> = {
   dependency: 'work that it depends on',
   stack: 'its stack',
   ci: 'CI',
+  landing: 'its turn to land',
   condition: 'a condition',
 };
 
@@ -39,6 +40,8 @@ const CAUSE_LABELS: Record<Cause, string> = {
   long_wait: 'wait too long',
   reviews: 'reviews go in circles',
   conflict: 'merge conflict',
+  base_red: 'its base is red',
+  cannot_land: 'cannot land',
   branch_in_use: 'branch checked out elsewhere',
   remote: 'refused by a service',
   pull_request: 'pull request stuck',
@@ -63,11 +66,13 @@ export const describeWaiting = (reason: Waiting['reason']): string => WAITS_FOR[
 export const describeSpan = ({ label }: Span): string => ACTION_LABELS[label as ActionType] ?? spaced(label);
 
 /** A task's status, in a few words. */
-export function describeTask({ attached, status, waiting, action, running }: TaskRow): string {
+export function describeTask({ attached, status, waiting, action, running, landing, landed }: TaskRow): string {
+  if (landed) return 'landed';
   if (attached) return `${attached.by} is attached`;
   if (action) return `needs you: ${describeAction(action)}`;
   if (waiting)
     return `waiting for ${WAITS_FOR[waiting.reason]}${waiting.until ? ` until ${localTime(waiting.until)}` : ''}`;
+  if (landing && status === 'delivering') return 'landing';
   if (running?.kind === 'baseline') return 'checking the base';
   if (running?.kind === 'install' || running?.kind === 'setup') return `running ${running.kind}`;
   return running?.profile ? `${status} (${running.profile})` : status;
@@ -98,6 +103,16 @@ function sentenceFor(event: TaskEvent): string {
       return `${event.fields.join(', ')} edited`;
     case 'resolved':
       return `answered with ${event.choice}`;
+    case 'landing':
+      return `sent to land on ${event.base}`;
+    case 'landing_failed':
+      return `could not land, repair ${event.repair}`;
+    case 'landed':
+      return `landed on ${event.base} as ${event.commit.slice(0, 10)}`;
+    case 'not_landed':
+      return 'left for you to land';
+    case 'branch_kept':
+      return 'its branch stays';
     case 'pr_opened':
       return `opened pull request ${event.pr}`;
     case 'base_changed':

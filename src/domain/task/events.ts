@@ -40,6 +40,10 @@ type Details =
   | { type: 'issue_not_updated'; progress: IssueProgress }
   | { type: 'conflict' | 'caught_up'; head: string }
   | { type: 'base_changed'; from: string; to: string }
+  | { type: 'landing'; base: string; request: string }
+  | { type: 'landing_failed'; repair: number }
+  | { type: 'landed'; base: string; commit: string }
+  | { type: 'not_landed' | 'branch_kept' }
   | { type: 'pr_opened' | 'pr_updated'; pr: number; head: string }
   | { type: 'pr_merged' | 'pr_closed'; pr?: number }
   | { type: 'ci_failed'; head: string | null; repair: number };

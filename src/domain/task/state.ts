@@ -16,7 +16,7 @@ import type { Install, Installed } from './install';
 import type { Limits } from './limits';
 import type { Choice, Task, TaskStatus, TaskText } from './task';
 
-export type Stage = 'plan' | 'develop' | 'check' | 'review' | 'deliver' | 'done' | 'closed';
+export type Stage = 'plan' | 'develop' | 'check' | 'review' | 'deliver' | 'land' | 'done' | 'closed';
 
 const STATUS_IN: Record<Stage, TaskStatus> = {
   plan: 'planning',
@@ -24,6 +24,7 @@ const STATUS_IN: Record<Stage, TaskStatus> = {
   check: 'checking',
   review: 'reviewing',
   deliver: 'delivering',
+  land: 'delivering',
   done: 'done',
   closed: 'closed',
 };
@@ -91,6 +92,12 @@ export interface TaskState {
   reportedProgress?: IssueProgress;
   /** Set for a task that ends as a pull request. */
   delivery?: Delivery;
+  /** Set while its commit is in a landing line. The line tries a commit anew for each value. */
+  landingAttempt?: string;
+  /** It was parked on its way to land, so a person may have changed its worktree. */
+  mayHaveEditsInLine?: boolean;
+  /** It was reopened after its work had landed, and its branch has yet to take in the base. */
+  isBehindBase?: boolean;
   /** The `worktreeGeneration` in which `setup` has run. */
   setupGeneration?: string;
   /** What the worktree's `install` paths were made from. */
@@ -172,6 +179,14 @@ export const statusOf = ({ task, stage, started }: TaskState): TaskStatus =>
 /** Adds a section to the developer's next prompt, in place of an earlier one with its heading. */
 export function setMessage(state: TaskState, message: PromptSection): void {
   state.messages = [...state.messages.filter(({ heading }) => heading !== message.heading), message];
+}
+
+/** Takes new settings from layby.yaml. What has changed is run again. */
+export function adoptSettings(state: TaskState, settings: RepoSettings): void {
+  const { setup, install, rounds } = state.frozen;
+  if (settings.setup !== setup) state.setupGeneration = undefined;
+  if (JSON.stringify(settings.install) !== JSON.stringify(install)) state.installed = undefined;
+  state.frozen = { ...settings, rounds };
 }
 
 export const profileFor = ({ developer, reviewer }: Task, role: Role): string =>

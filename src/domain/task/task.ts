@@ -1,6 +1,7 @@
 // A task as users see it.
 
 import type { Review, Role, StopKind, Tokens } from '../agent/agent';
+import type { Landed, Landing } from '../landing/landing';
 import type { IssueLink } from '../remote/issue';
 import type { Question } from '../wait/question';
 import type { Attachment } from './attachment';
@@ -21,8 +22,10 @@ export const TASK_STATUSES = [
 ] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
+export const DELIVERIES = ['branch', 'land', 'pr'] as const;
+
 export interface Waiting {
-  reason: 'agent_slot' | 'usage_cap' | 'throttled' | 'outage' | 'dependency' | 'stack' | 'ci' | 'condition';
+  reason: 'agent_slot' | 'usage_cap' | 'throttled' | 'outage' | 'dependency' | 'stack' | 'ci' | 'landing' | 'condition';
   until: string | null;
   detail?: string;
 }
@@ -126,13 +129,15 @@ export interface Task extends TaskText {
   worktree: string;
   head: string | null;
   after: string[];
-  deliver: 'branch' | 'pr';
+  deliver: (typeof DELIVERIES)[number];
   auto_merge: boolean;
   /** A task that has any never merges without a person. */
   accepted?: Acceptance[];
   /** The issue that the title, the body and the criteria came from. */
   issue: IssueLink | null;
   pr: { number: number; url: string } | null;
+  landing?: Landing;
+  landed?: Landed;
   plan: string | null;
   /** The developer's final message. */
   summary: string;

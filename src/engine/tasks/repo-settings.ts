@@ -21,7 +21,7 @@ import { rewriteLeftoversList } from './workspace/leftovers';
 import { copyIntoWorktree } from './workspace/workspace';
 import { readWorkspaceFile } from './workspace/workspace-file';
 
-const SETTINGS_FILES = [
+export const SETTINGS_FILES: string[] = [
   'layby.yaml',
   ...['planner', 'developer', 'reviewer'].map((role) => `.layby/prompts/${role}.md`),
 ];

@@ -19,6 +19,7 @@ function hasWork({ view, pools, host }: Engine): boolean {
   const own = <T extends { host: string }>(records: T[]): T[] => records.filter((record) => record.host === host);
   return (
     own(view.list('task')).some(isUnderWay) ||
+    own(view.list('landing')).some(({ batch }) => batch.length > 0) ||
     own(view.list('run')).some(({ state }) => state === 'running') ||
     own(view.list('lease')).some(({ state }) => state === 'provisioning' || state === 'reaping') ||
     pools.ids().some((id) => own([...pools.line(id).holders.values()]).some(({ kind }) => kind === 'run'))

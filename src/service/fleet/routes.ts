@@ -16,6 +16,7 @@ export const routes: Partial<Record<OperationName, Route>> = {
   'task logs': taskHost,
   'task diff': taskHost,
   'task reopen': taskHost,
+  'task drop': taskHost,
   'task show'({ id }, context) {
     const { host, action } = context.engine.view.find('task', id).value;
     return action?.log && unlessSilent(context, host);

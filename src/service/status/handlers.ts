@@ -9,6 +9,7 @@ import { BUILD } from '../../system/build';
 import { inHome } from '../../system/paths';
 import type { Handlers } from '../context';
 import { reportHosts } from '../fleet/reports';
+import { countUnlanded } from '../landing/review';
 import { reportPools } from '../pools/reports';
 import { leaseRow } from '../stacks/receipts';
 
@@ -19,6 +20,7 @@ const REFRESH_MS = 10_000;
 export const statusHandlers: Handlers<typeof statusOperations> = {
   async status(_input, context) {
     const { daemon, engine } = context;
+    const to_review = await countUnlanded(context);
     const tasks = engine.view.list('task');
     const open = tasks.filter((task) => !isFinished(task)).sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
     return {
@@ -33,6 +35,7 @@ export const statusHandlers: Handlers<typeof statusOperations> = {
       leases: openLeases(engine).map((lease) => leaseRow(context, lease)),
       tasks: open.map((task) => taskRow(taskAsShown(engine.view, task))),
       finished_tasks: tasks.length - open.length,
+      to_review,
       accounts: engine.view.list('account').filter(({ state }) => state === 'capped'),
       inbox: inboxOf(open, engine.view.list('question')),
     };

@@ -15,7 +15,7 @@ function requireValidOptions({ title, body, issues, deliver, auto_merge }: AddIn
   };
   if (issues.length === 0 && !title) refuse('A task needs a title, or an issue to take one from.');
   if (issues.length > 1 && (title || body)) refuse('Each issue becomes a task of its own, so give no title or body.');
-  if (auto_merge && deliver === 'branch')
+  if (auto_merge && (deliver ?? 'pr') !== 'pr')
     refuse('Only a pull request can be merged; deliver `pr`, or do not auto-merge.');
   if (auto_merge && inside) {
     throw new LaybyError('not_allowed', 'Only an operator may have a task merge by itself.', { code: 'OPERATOR_ONLY' });

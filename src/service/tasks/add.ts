@@ -69,6 +69,8 @@ async function makeTask(id: string, input: NewTask, context: Context): Promise<T
     planned?.base_commit ?? (base === checkout.branch ? checkout.head : await resolveCommit(checkout.root, env, base));
   if (!base_commit)
     throw new LaybyError('invalid', `The base "${base}" in layby.yaml is not a branch or commit of this repository.`);
+  if (deliver === 'land' && !(await resolveCommit(checkout.root, env, `refs/heads/${base}`)))
+    throw new LaybyError('invalid', `Work can land only on a local branch, and the base "${base}" is none.`);
 
   const known = profilesFor(config, env);
   const developer = input.developer ?? defaults.developer ?? ([...known.keys()][0] as string);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readDiff, readWorktreeDiff } from '../../adapters/git/diff';
 import { hasWorktree } from '../../adapters/git/worktree';
 import { LaybyError } from '../../domain/errors';
+import { awaitsLanding } from '../../domain/landing/landing';
 import { workflowIdOf } from '../../domain/records';
 import { describeTask } from '../../domain/task/describe';
 import { refuseFinished } from '../../domain/task/refusals';
@@ -9,6 +10,7 @@ import type { TaskRequests } from '../../domain/task/state';
 import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } from '../../domain/task/task';
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
+import { examineWork, withHandMerges } from '../../engine/landing/finished-work';
 import { detachIfGone } from '../../engine/tasks/attachments';
 import { taskEnv } from '../../engine/tasks/environment';
 import { liveDiffBase } from '../../engine/tasks/workspace/base';
@@ -17,6 +19,7 @@ import { inheritable } from '../../home/environments';
 import type { taskOperations } from '../../operations/tasks';
 import { readTail } from '../../system/files';
 import type { Context, Handlers } from '../context';
+import { countUnlanded } from '../landing/review';
 import { addTasks } from './add-all';
 import { readLogPage } from './logs';
 import { renewEnvironment } from './renew-environment';
@@ -79,7 +82,10 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     const tasks = await addTasks(input, context);
     return { ...taskReceipt(tasks[0] as Task), task_ids: tasks.map(({ id }) => id) };
   },
-  'task show': async ({ id }, context) => taskReceipt(find(context, id)),
+  async 'task show'({ id }, context) {
+    const [task] = await withHandMerges(context.engine, inheritable(context.caller.env), [find(context, id)]);
+    return taskReceipt(task as Task);
+  },
   async 'task cancel'(input, context) {
     const answer = await sendTaskRequest('cancel', input, context);
     return { ...answer, closing: isFinished(answer.task) ? undefined : true };
@@ -99,26 +105,24 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
       await resumeOthersOnLogin(task, context);
     return sendTaskRequest('resolve', request, context);
   },
-  inbox: async (_input, { engine }) => ({
-    inbox: inboxOf(engine.view.list('task').map(withLog), engine.view.list('question')),
-  }),
+  async inbox(_input, context) {
+    const { view } = context.engine;
+    const to_review = await countUnlanded(context);
+    return { inbox: inboxOf(view.list('task').map(withLog), view.list('question')), to_review };
+  },
 
   async 'task reopen'({ id, note }, context) {
     await reopenTask(find(context, id).id, note, context);
     return taskReceipt(find(context, id));
   },
 
-  async 'task list'({ status, finished = Number.POSITIVE_INFINITY }, { engine }) {
+  async 'task list'({ status, finished = Number.POSITIVE_INFINITY }, { engine, caller }) {
     const all = engine.view.list('task').filter((task) => status === undefined || task.status === status);
     all.sort((a, b) => (a.created_at < b.created_at ? 1 : -1));
     let remaining = finished;
-    return {
-      tasks: all
-        .filter((task) => !isFinished(task) || remaining-- > 0)
-        .reverse()
-        .map((task) => taskRow(taskAsShown(engine.view, task))),
-      total: all.length,
-    };
+    const listed = all.filter((task) => !isFinished(task) || remaining-- > 0).reverse();
+    const tasks = await withHandMerges(engine, inheritable(caller.env), listed);
+    return { tasks: tasks.map((task) => taskRow(taskAsShown(engine.view, task))), total: all.length };
   },
 
   async 'task wait'({ id: prefix, timeout }, context) {
@@ -158,6 +162,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     if (!live && !task.head) return { task_id: task.id, diff: '', truncated: false };
     const env = inheritable(context.caller.env);
     const startFrom = task.after.flatMap((other) => context.engine.view.get('task', other)?.head ?? []);
+    const [{ base_commit, head } = task] = awaitsLanding(task) ? await examineWork([task], env) : [];
     // The task's ignore lists keep copied secrets and files left by its scripts out of the diff.
     const diff = await (live
       ? readWorktreeDiff(
@@ -166,7 +171,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
           await liveDiffBase({ task, startFrom }, env),
           max_bytes + 1,
         )
-      : readDiff(task.git_dir, env, [task.base_commit, task.head as string], max_bytes + 1));
+      : readDiff(task.git_dir, env, [base_commit, head as string], max_bytes + 1));
     return { task_id: task.id, diff, truncated: Buffer.byteLength(diff) > max_bytes };
   },
 };

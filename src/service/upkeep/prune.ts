@@ -1,18 +1,14 @@
 import { existsSync, rmSync } from 'node:fs';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
-import { git, tryGit } from '../../adapters/git/git';
-import { unsavedWork } from '../../adapters/git/unsaved';
-import { hasWorktree } from '../../adapters/git/worktree';
 import { LaybyError, messageOf } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { isFinished, type Task } from '../../domain/task/task';
-import { envIgnoringCopies } from '../../engine/tasks/environment';
-
 import { pruneInstalls } from '../../engine/tasks/install/evict';
 import { removePendingProjects } from '../../engine/tasks/left-running';
-import { untouchedScriptChanges } from '../../engine/tasks/workspace/script-changes';
+import { removeCleanWorktree } from '../../engine/tasks/workspace/remove';
 import { inheritable } from '../../home/environments';
+import { trialsFolder } from '../../home/landing-files';
 import { taskFile } from '../../home/task-files';
 import type { Output } from '../../operations';
 import type { upkeepOperations } from '../../operations/upkeep';
@@ -51,18 +47,9 @@ async function prune(
 ): Promise<string | undefined> {
   const task = engine.view.get('task', id);
   if (task && !isFinished(task)) return 'It has been reopened.';
-  const present = existsSync(worktree);
-  // Files left by `setup` and `check` count as unsaved too: a person's file could be among them.
-  const env = envIgnoringCopies(id, inheritable(caller.env));
-  const scriptChanges = present && hasWorktree(worktree) ? await untouchedScriptChanges(id, env) : [];
-  const unsaved = present ? await unsavedWork(worktree, env, scriptChanges) : undefined;
+  const unsaved = await removeCleanWorktree({ id, worktree, git_dir }, inheritable(caller.env), dryRun);
   if (unsaved || dryRun) return unsaved;
-  // Git refuses any worktree with submodules or changes unless it is forced. Forced once, it still keeps a locked one.
-  // A worktree that was deleted by hand is only unregistered.
-  await inTurn<unknown>(git_dir, () =>
-    (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', '--force', worktree),
-  );
-  rmSync(taskFile(id, 'runs'), { recursive: true, force: true });
+  for (const folder of [taskFile(id, 'runs'), trialsFolder(id)]) rmSync(folder, { recursive: true, force: true });
   return undefined;
 }
 

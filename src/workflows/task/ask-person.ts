@@ -58,6 +58,6 @@ export async function askIfOverRunLimit(context: TaskContext): Promise<void> {
   const reason =
     (yieldsInRow > limits.yields && `Its agent has ended ${yieldsInRow} turns in a row with a wait (limits.yields).`) ||
     (countedRuns >= limits.runs && `It has had ${countedRuns} runs (limits.runs), and may be going in circles.`);
-  if (reason && stage !== 'deliver' && !replaysFirstRelease())
+  if (reason && stage !== 'deliver' && stage !== 'land' && !replaysFirstRelease())
     await askPerson(context, { type: 'attempts_exhausted', reason });
 }

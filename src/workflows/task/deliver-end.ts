@@ -43,7 +43,7 @@ export async function endDelivery(context: TaskContext, wanted: FinalStage): Pro
   const ending = wanted === 'closed' ? await closePullRequest(context) : wanted;
   // A task that only gave an answer has published nothing.
   const isMerged = ending === 'done' && Boolean(delivery?.accounts.length);
-  if (ending === 'done') await reportFinalProgress(context, isMerged ? 'merged' : 'in_review');
+  if (ending === 'done') await reportFinalProgress(context, isMerged || task.landed ? 'merged' : 'in_review');
   else if (state.reportedProgress) await reportFinalProgress(context, 'abandoned');
   if (!delivery) return ending;
   const merged = isMerged || delivery.pull.state === 'merged';

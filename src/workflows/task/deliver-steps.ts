@@ -32,7 +32,7 @@ type StepHandler<Name extends DeliveryStep['do']> = (
 ) => Promise<Stage>;
 
 /** Starts a round that the reviewing agent did not ask for, so it does not count against `max_rounds`. */
-function repairRound(context: TaskContext, message: PromptSection): Stage {
+export function repairRound(context: TaskContext, message: PromptSection): Stage {
   context.task.max_rounds++;
   context.state.convergeFrom = context.task.round + 1;
   return nextRound(context, message);

@@ -18,6 +18,7 @@ import { check } from './check';
 import { Interruption, TaskContext } from './context';
 import { deliver, withPullRequest } from './deliver';
 import { endDelivery } from './deliver-end';
+import { land, leaveLine } from './land';
 import { acceptNotes, stageAfterNotes } from './notes';
 import { acceptOperators } from './operators';
 import { leaveGates, releaseSlotAndStack } from './resources';
@@ -32,6 +33,7 @@ const STAGES: Record<Exclude<Stage, 'done' | 'closed'>, (context: TaskContext) =
   check,
   review,
   deliver,
+  land,
 };
 
 /** One task, from its first worktree to its last review or its merge. */
@@ -61,7 +63,7 @@ export async function taskWorkflow(stored: TaskState | undefined): Promise<TaskS
     stage = stageAfterNotes(context, next);
   }
 
-  stage = await endDelivery(context, stage);
+  stage = await endDelivery(context, await leaveLine(context, stage));
   const cleanUp = (): Promise<void> => shortActivity('clear away').clearAway(stepInput(state));
   const lastSteps = [releaseSlotAndStack(context), leaveGates(context), replayFirstReleaseTimer().then(cleanUp)];
   await Promise.all(lastSteps.map((step) => step.catch(context.recordFailure('cleanup_failed'))));

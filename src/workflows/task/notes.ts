@@ -116,7 +116,8 @@ export function stageAfterNotes(context: TaskContext, next: Stage): Stage {
   if (context.interruption?.kind === 'note') context.interruption = undefined;
   context.agentHasMailbox = undefined;
   // Only an approval ends a task with its work still open to change.
-  const isMerged = next === 'done' && (state.stage !== 'review' || isOpen(state.delivery));
+  const isMerged =
+    next === 'done' && (state.stage === 'land' ? task.landed : state.stage !== 'review' || isOpen(state.delivery));
   const goesBack = unreadNotes(task).length > 0 && !readsNotes(next) && next !== 'closed' && !isMerged;
   const stage = goesBack ? returnToDeveloper(context) : next;
   context.isEnding = stage === 'done' || stage === 'closed';

@@ -18,6 +18,7 @@ import {
   refuseSwap,
 } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
+import { adoptSettings } from '../../domain/task/state';
 import type { Choice } from '../../domain/task/task';
 import { isFinished } from '../../domain/task/task';
 import { changedFields, textOf } from '../../domain/task/text-changes';
@@ -122,11 +123,7 @@ const swap: Handler<'swap'> = async (context, request) => {
 async function refreezeRepoSettings({ state }: TaskContext): Promise<void> {
   if (replaysFirstRelease()) return;
   const settings = await shortActivity('read layby.yaml').refreezeRepoSettings(stepInput(state));
-  if (!settings) return;
-  const { setup, install, rounds } = state.frozen;
-  if (settings.setup !== setup) state.setupGeneration = undefined;
-  if (JSON.stringify(settings.install) !== JSON.stringify(install)) state.installed = undefined;
-  state.frozen = { ...settings, rounds };
+  if (settings) adoptSettings(state, settings);
 }
 
 /** Freezes the edited text, layby.yaml and the current profiles, and resets every budget except the rounds. */

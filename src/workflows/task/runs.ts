@@ -2,11 +2,12 @@ import type { ProcessEnding } from '../../domain/process';
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
 import { describeLeftOut } from '../../domain/task/forbidden-files';
+import { describeEnding } from '../../domain/task/script-ending';
 import { runNumber } from '../../domain/task/state';
 import type { RunningStep } from '../../domain/task/task';
 import { addEvent } from '../../domain/task/timeline';
 import { clip } from '../../domain/text';
-import { formatDuration, iso } from '../../domain/time';
+import { iso } from '../../domain/time';
 import { longActivity, shortActivity } from '../common/activities';
 import type { TaskContext } from './context';
 import { acquireSlotAndStack } from './resources';
@@ -56,14 +57,7 @@ export async function runScript(
   // A check that lost its stack says nothing about the work, so it counts as lost, not failed.
   if (!passed && kind === 'check' && (await lostStack(context)))
     return { ending: { ended: 'lost' }, log, failure: 'The stack was lost while `check` ran.' };
-  const endingText = {
-    exited: `exited with ${'code' in ending && ending.code}`,
-    timed_out: `ran past its limit of ${formatDuration(limitMs)}`,
-    lost: 'was killed',
-  };
-  const failure = passed
-    ? undefined
-    : `\`${kind}\` ${endingText[ending.ended]}.${refusedWrite ? ` ${refusedWrite}` : ''}`;
+  const failure = describeEnding(kind, { ...ending, refusedWrite }, limitMs);
   context.event({ type: `${kind}_${passed ? 'passed' : 'failed'}`, round: task.round, reason: failure });
   return { ending, log, failure };
 }

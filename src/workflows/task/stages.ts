@@ -50,9 +50,11 @@ export async function develop(context: TaskContext): Promise<Stage> {
   return state.answerOnly ? 'review' : 'check';
 }
 
-/** An answer has nothing to open a pull request for. */
-const afterLastReview = ({ delivery, answerOnly }: TaskState): Stage =>
-  delivery && (!answerOnly || isOpen(delivery)) ? 'deliver' : 'done';
+function afterLastReview({ task, delivery, answerOnly }: TaskState): Stage {
+  // An answer has nothing to land or to open a pull request for.
+  if (task.landing || (task.deliver === 'land' && !answerOnly)) return 'land';
+  return delivery && (!answerOnly || isOpen(delivery)) ? 'deliver' : 'done';
+}
 
 export async function review(context: TaskContext): Promise<Stage> {
   const { state, task } = context;

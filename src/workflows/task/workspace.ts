@@ -2,7 +2,8 @@ import { conflictMessage, type Delivery, EARLIER_WORK } from '../../domain/remot
 import { setFields } from '../../domain/set-fields';
 import type { Workspace } from '../../domain/task/activity-inputs';
 import { stepInput } from '../../domain/task/activity-inputs';
-import { setMessage } from '../../domain/task/state';
+import type { PromptSection } from '../../domain/task/state';
+import { adoptSettings, setMessage } from '../../domain/task/state';
 import type { Task } from '../../domain/task/task';
 import { upgradeWorkspace } from '../../domain/upgrades';
 import { longActivity, shortActivity } from '../common/activities';
@@ -46,7 +47,7 @@ async function waitForDependencies(context: TaskContext): Promise<string[]> {
       other.git_dir === context.task.git_dir &&
       other.host === context.task.host
     )
-      commits.push(other.head);
+      commits.push(other.landed?.commit ?? other.head);
   }
   return commits;
 }
@@ -93,6 +94,18 @@ async function catchUp(context: TaskContext, delivery: Delivery): Promise<boolea
   return true;
 }
 
+/** Merges the base into the branch, and takes over the settings by which the line will judge it. */
+export async function mergeBaseIn(context: TaskContext): Promise<PromptSection | undefined> {
+  const { state, task } = context;
+  const { head, base, conflicts, settings } = await context.interruptible(() =>
+    shortActivity(`merge ${task.base} in`).mergeBaseIn(stepInput(state)),
+  );
+  setFields(task, { head, base_commit: base });
+  if (settings) adoptSettings(state, settings);
+  context.mayHaveEdits = true;
+  return conflicts.length > 0 ? conflictMessage(task.base, conflicts) : undefined;
+}
+
 export const makeWorktree = (context: TaskContext): Promise<Workspace> =>
   context
     .interruptible(() => shortActivity('worktree').prepareWorkspace(stepInput(context.state)))
@@ -111,6 +124,12 @@ export async function prepareWorktree(context: TaskContext): Promise<boolean> {
   if (!state.developed) task.base_commit = base;
   if (!state.developed && conflicts?.length) setMessage(state, conflictMessage(EARLIER_WORK, conflicts));
   if (state.delivery?.pull.state === 'merged' && !(await catchUp(context, state.delivery))) return false;
+  if (state.isBehindBase) {
+    const conflict = await mergeBaseIn(context);
+    if (conflict) setMessage(state, conflict);
+    state.isBehindBase = false;
+    return false;
+  }
   if (!(await installDependencies(context, { worktreeGeneration, conflicts }))) return false;
   const { setup } = state.frozen;
   if (setup === undefined || state.setupGeneration === worktreeGeneration) return true;

@@ -36,6 +36,7 @@ export function NewTask({ onClose }: Closable): JSX.Element {
           <select name="deliver">
             <option value="">Default</option>
             <option value="branch">Branch</option>
+            <option value="land">Land on the base</option>
             <option value="pr">Pull request</option>
           </select>
         </Field>

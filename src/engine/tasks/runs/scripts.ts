@@ -4,6 +4,7 @@ import { secretPaths } from '../../../adapters/agents/sandbox/secrets';
 import { confine, confinesScripts, isSandboxed } from '../../../adapters/confinement/confine';
 import { markConfined } from '../../../adapters/confinement/refused-write';
 import { withTaskGit } from '../../../adapters/task-git/shim';
+import type { Profile } from '../../../config/profile';
 import type { StepInput } from '../../../domain/task/activity-inputs';
 import type { LaunchOptions } from '../../../system/processes/detached';
 import { awayFromCheckout } from '../checkout-variables';
@@ -19,6 +20,8 @@ export interface ScriptRequest {
   dir: string;
   /** A commit hook is not told that it runs in CI, where many switch themselves off. */
   isHook?: boolean;
+  /** Whose limits apply, if not those of the task's developer. */
+  profile?: Profile;
 }
 
 type ScriptTask = Pick<StepInput['task'], 'id' | 'host' | 'developer' | 'repo' | 'git_dir'>;
@@ -26,8 +29,8 @@ type ScriptTask = Pick<StepInput['task'], 'id' | 'host' | 'developer' | 'repo' |
 export const shellArgv = (script: string): string[] => ['/bin/sh', '-c', script];
 
 /** `argv`, as confined as the task's developer. Throws where that cannot be done. */
-export async function confinedAsDeveloper(task: ScriptTask, { argv, cwd, dir }: ScriptRequest): Promise<string[]> {
-  const profile = frozenProfile(task, task.developer);
+export async function confinedAsDeveloper(task: ScriptTask, request: ScriptRequest): Promise<string[]> {
+  const { argv, cwd, dir, profile = frozenProfile(task, task.developer) } = request;
   if (!confinesScripts(profile)) return argv;
   markConfined(dir);
   const env = awayFromCheckout(taskEnv(task.id), task, cwd);
@@ -48,7 +51,7 @@ export async function scriptLaunch(input: StepInput, request: ScriptRequest): Pr
   const { cwd, isHook } = request;
   // Test runners watch for changes unless `CI` is set.
   const base = { ...runEnv(input, cwd), ...(!isHook && { CI: 'true' }) };
-  const sandboxed = isSandboxed(frozenProfile(task, task.developer));
+  const sandboxed = isSandboxed(request.profile ?? frozenProfile(task, task.developer));
   const [argv, env] = await Promise.all([
     confinedAsDeveloper(task, request),
     withTaskGit(base, { gitDir: task.git_dir, cwd, sandboxed }),

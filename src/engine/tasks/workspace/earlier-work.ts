@@ -2,6 +2,7 @@
 
 import { git } from '../../../adapters/git/git';
 import { conflictedFiles, isAncestor, isMerging, tryMerge } from '../../../adapters/git/merge';
+import { mergedInto } from '../../../adapters/git/merged';
 import { updateSubmodules } from '../../../adapters/git/submodules';
 import { LaybyError } from '../../../domain/errors';
 import { EARLIER_WORK } from '../../../domain/remote/delivery';
@@ -22,6 +23,8 @@ export async function mergeEarlierWork({ task }: StepInput): Promise<string[]> {
   const env = taskEnv(id);
   await undoScriptChanges(id);
   for (const commit of readWorkspaceFile(id)?.unmerged ?? []) {
+    // The user may have squashed it into the base.
+    if (await mergedInto(worktree, env, commit, 'HEAD')) continue;
     const failure = await tryMerge(worktree, env, '--ff', '-m', `Merge ${EARLIER_WORK}`, commit);
     if (failure === undefined) continue;
     if (await isMerging(worktree, env)) return (await conflictedFiles(worktree, env)).slice(0, 50);

@@ -1,0 +1,105 @@
+// What git says of finished tasks. The user may have added to a branch, or merged it, since its task ended.
+
+import { existsSync } from 'node:fs';
+import { resolveCommit } from '../../adapters/git/checkout';
+import { findDiffBase } from '../../adapters/git/diff-base';
+import { branchTips } from '../../adapters/git/fast-forward';
+import { git } from '../../adapters/git/git';
+import type { Work } from '../../adapters/git/merge-tree';
+import { findMerged, stillStored } from '../../adapters/git/merged';
+import { awaitsLanding, type Landed } from '../../domain/landing/landing';
+import type { Env } from '../../domain/process';
+import type { Task } from '../../domain/task/task';
+import { iso } from '../../domain/time';
+import { inTurn } from '../../system/in-turn';
+import { log } from '../../system/log';
+import type { Engine } from '../engine';
+
+export interface FinishedWork extends Work {
+  task: Task;
+  /** Where its base is now. */
+  tip: string;
+  landed?: Landed;
+}
+
+type Branch = Pick<Task, 'id' | 'git_dir' | 'head' | 'base_commit'>;
+
+/** The work on a task's branch, which is at `head` if it still exists. */
+export async function workOnBranch(task: Branch, env: Env, head: string | undefined, tip?: string): Promise<Work> {
+  const { id, git_dir, base_commit } = task;
+  if (!head || head === task.head) return { head: task.head ?? base_commit, base_commit };
+  const others = { tips: [base_commit, ...(tip ? [tip] : [])], after: [] };
+  const base = await findDiffBase(git_dir, env, [head], others, `refs/layby/bases/${id}`);
+  // A branch that the base has taken in whole is its own work all the same.
+  return { head, base_commit: base && base !== head ? base : base_commit };
+}
+
+/** By task: the last answer, and the commits that it was for. */
+const known = new Map<string, { key: string; work?: Omit<FinishedWork, 'task'> }>();
+
+async function landedAs(gitDir: string, env: Env, commit: string): Promise<Landed> {
+  const seconds = await git(gitDir, env, 'rev-list', '--no-commit-header', '--format=%ct', '--max-count=1', commit);
+  return { commit, at: iso(Number(seconds) * 1000), by_hand: true };
+}
+
+async function examineBase(tasks: Task[], env: Env, tips: Map<string, string>): Promise<void> {
+  const { git_dir, base } = tasks[0] as Task;
+  // A base that is no local branch, or no longer one, is most likely merged into what is checked out.
+  const tip =
+    tips.get(base) ??
+    (await resolveCommit(git_dir, env, `refs/remotes/${base}`)) ??
+    (await git(git_dir, env, 'rev-parse', 'HEAD'));
+  const keyOf = ({ branch, head }: Task): string => `${tip} ${head} ${tips.get(branch)}`;
+  const stale = tasks.filter((task) => known.get(task.id)?.key !== keyOf(task));
+  if (stale.length === 0) return;
+  const works: FinishedWork[] = [];
+  for (const task of stale) works.push({ task, tip, ...(await workOnBranch(task, env, tips.get(task.branch), tip)) });
+  const stored = await stillStored(git_dir, env, works);
+  const merged = await findMerged(git_dir, env, tip, stored);
+  for (const task of stale) {
+    const work = stored.find((each) => each.task === task);
+    const [commit, before] = [work && merged.get(work), known.get(task.id)?.work?.landed];
+    if (work && commit) work.landed = before?.commit === commit ? before : await landedAs(git_dir, env, commit);
+    known.set(task.id, { key: keyOf(task), work });
+  }
+}
+
+function groupBy(tasks: Task[], field: 'git_dir' | 'base'): Task[][] {
+  return [...new Set(tasks.map((task) => task[field]))].map((key) => tasks.filter((task) => task[field] === key));
+}
+
+/** Of `tasks`, those whose repository and commits are still there. */
+export async function examineWork(tasks: Task[], env: Env): Promise<FinishedWork[]> {
+  const present = tasks.filter(({ git_dir }) => existsSync(git_dir));
+  for (const ofRepository of groupBy(present, 'git_dir')) {
+    const { git_dir } = ofRepository[0] as Task;
+    await inTurn(`finished work in ${git_dir}`, async () => {
+      const tips = await branchTips(git_dir, env);
+      for (const ofBase of groupBy(ofRepository, 'base')) await examineBase(ofBase, env, tips);
+    }).catch((error) => log(`could not look at the finished work in ${git_dir}`, error));
+  }
+  return present.flatMap((task) => {
+    const work = known.get(task.id)?.work;
+    return work ? { ...work, task } : [];
+  });
+}
+
+/** This host's finished work that has not landed, oldest first. */
+export async function unlandedWork({ view, host }: Engine, env: Env, gitDir?: string): Promise<FinishedWork[]> {
+  for (const id of known.keys()) if (!view.entry('task', id)) known.delete(id);
+  const tasks = view
+    .list('task')
+    .filter((task) => task.host === host && awaitsLanding(task) && (gitDir ?? task.git_dir) === task.git_dir)
+    .sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
+  return (await examineWork(tasks, env)).filter(({ landed }) => !landed);
+}
+
+/** The tasks, with `landed` set for those that the user has merged. */
+export async function withHandMerges({ host }: Engine, env: Env, tasks: Task[]): Promise<Task[]> {
+  const works = await examineWork(
+    tasks.filter((task) => task.host === host && awaitsLanding(task)),
+    env,
+  );
+  const landed = new Map(works.map((work) => [work.task.id, work.landed]));
+  return tasks.map((task) => (landed.get(task.id) ? { ...task, landed: landed.get(task.id) } : task));
+}
