@@ -12,6 +12,7 @@ interface Pyproject {
 const REQUIREMENTS =
   /^(requirements([-_/](base|dev|tests?|testing))?|(dev|tests?)[-_]requirements|tests\/requirements)\.txt$/;
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|conftest)\.py$/;
+const HELPER_FOLDER = /^(\.[^/]+|ci|docs?|scripts?|tools?)\//;
 const PYTHON = '.venv/bin/python';
 
 function pyprojectOf({ read }: Project): Pyproject {
@@ -28,6 +29,10 @@ function groupForTests(groups: object = {}): string | undefined {
   const withPytest = Object.entries(groups).find(([, packages]) => JSON.stringify(packages).includes('pytest'));
   return ['test', 'tests', 'testing'].find((name) => names.includes(name)) ?? withPytest?.[0];
 }
+
+/** Whether a requirements.txt can serve only a project's helper scripts or its manual. */
+export const onlyHelpersArePython = ({ files }: Project): boolean =>
+  files.every((path) => !path.endsWith('.py') || (HELPER_FOLDER.test(path) && !TEST_FILE.test(path)));
 
 export const python: Toolchain = (project) => {
   const { files, has, read } = project;

@@ -1,6 +1,7 @@
 // Detects how a project installs its dependencies and runs its tests, from the files at its root.
+import { hasMakeTarget, native } from './native';
 import { node } from './node';
-import { python } from './python';
+import { onlyHelpersArePython, python } from './python';
 import { type Commands, inSequence, type Project } from './toolchain';
 
 const BY_FILE: Record<string, Commands> = {
@@ -23,7 +24,11 @@ const BY_FILE: Record<string, Commands> = {
 
 export function commandsFor(project: Project): Omit<Commands, 'prefix'> {
   const marked = Object.entries(BY_FILE).flatMap(([name, commands]) => (project.has(name) ? [commands] : []));
-  const found = [node(project), python(project), ...marked];
+  const others = [node(project), ...marked];
+  const hasOthers = [...others, native(project)].some(({ install, setup, check }) => install ?? setup ?? check);
+  const found = [node(project), hasOthers && onlyHelpersArePython(project) ? {} : python(project), ...marked];
+  // A package with a part in C builds that itself.
+  if (!found.some(({ check }) => check)) found.push(native(project));
   const all = (key: 'setup' | 'check'): string | undefined => inSequence([...new Set(found.map((each) => each[key]))]);
   const installs = found.flatMap(({ install }) => install ?? []);
   const run = inSequence(installs.map((install) => install.run));
@@ -32,6 +37,6 @@ export function commandsFor(project: Project): Omit<Commands, 'prefix'> {
   return {
     install: run ? { run, key, paths } : undefined,
     setup: all('setup'),
-    check: /^test ?:/m.test(project.read('Makefile') ?? '') ? make : all('check'),
+    check: hasMakeTarget(project, 'test') ? make : all('check'),
   };
 }

@@ -56,6 +56,17 @@ test.each([
   ],
   ['mixed', { 'Cargo.toml': '', 'go.mod': '' }, { check: 'cargo test && go test ./...' }],
   ['make', { 'go.mod': '', Makefile: 'all:\ntest: all\n' }, { check: 'make test' }],
+  [
+    'helpers-in-python',
+    { 'package.json': manifest('jest'), 'requirements.txt': 'black', 'scripts/release.py': '' },
+    { check: 'npm test' },
+  ],
+  [
+    'autotools',
+    { 'configure.ac': '', 'Makefile.am': '', '.gitignore': 'Makefile', Makefile: 'test:' },
+    { setup: 'autoreconf -i && ./configure', check: 'make && make check' },
+  ],
+  ['c', { 'main.c': '', GNUmakefile: 'test := 1\nall:\n' }, { check: 'make' }],
   ['broken', { 'package.json': '{"scripts', 'pyproject.toml': '[', 'compose.yaml': 'a: [' }, {}],
   ['bare', {}, {}],
 ])('drafts a valid file for the %s project', async (name, files, commands) => {
