@@ -9,6 +9,7 @@ import { SECOND } from '../../domain/time';
 import { taskFile } from '../../home/task-files';
 import { log } from '../../system/log';
 import { isAlive } from '../../system/processes/identity';
+import { endSelected, marked } from '../../system/processes/marks';
 import type { Engine } from '../engine';
 import { type Reactor, whileNeeded } from '../reactor';
 import { cleanUpAfterRun } from './runs/runs';
@@ -18,6 +19,8 @@ export const attachmentDir = (task: string): string => taskFile(task, 'attachmen
 
 export async function detach({ workflows, loader, stopping }: Engine, { id, attached }: Task): Promise<void> {
   if (!attached) return;
+  // As after a run, nothing that the CLI started may go on writing in the worktree.
+  await endSelected(marked(attachmentDir(id)));
   cleanUpAfterRun(attachmentDir(id));
   const request: TaskRequests['detach'] & RequestSender = {
     attachment: attached.id,

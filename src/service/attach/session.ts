@@ -14,6 +14,7 @@ import { runEnv } from '../../engine/tasks/runs/run-env';
 import { agentLaunch } from '../../engine/tasks/runs/start';
 import { stackOperations } from '../../operations/stacks';
 import { makeDir, writeJson } from '../../system/files';
+import { markEnv } from '../../system/processes/marks';
 import type { Context } from '../context';
 import { enterStack } from '../stacks/run';
 
@@ -91,7 +92,7 @@ async function conversationSession(state: TaskState): Promise<Session> {
   writeJson(join(dir, 'run.json'), { runtime, cwd });
   // What a person types may name files.
   const { CLAUDE_CODE_DISABLE_FILE_MENTIONS: _, ...forPerson } = env;
-  return { argv: interactiveArgv(runtime, argv), env: forPerson };
+  return { argv: interactiveArgv(runtime, argv), env: { ...forPerson, ...markEnv(dir) } };
 }
 
 export async function sessionFor(context: Context, task: Task, shell: boolean, pid: number): Promise<Session> {
