@@ -8,9 +8,11 @@ import { CuttableDisk } from './cuttable-disk';
 import { Dice } from './dice';
 import { type Line, only, overlaps, overtakings, parse, tally } from './evidence';
 import { inflict } from './faults';
+import { faultsOfLanding } from './landed';
 import { CAPACITY, install } from './programs';
 import { Stage } from './stage';
 import { brokenRepos, lostWork } from './work';
+import { lander } from './workloads/landing';
 import { locker } from './workloads/locks';
 import { stackUser } from './workloads/stacks';
 import { makeRepos, operator } from './workloads/tasks';
@@ -20,6 +22,7 @@ type Workload = (stage: Stage, dice: Dice, lane: string) => Promise<void>;
 
 const LANES: [name: string, count: number, workload: Workload][] = [
   ['operator', 1, operator],
+  ['lander', 1, lander],
   ['narrow', 4, locker('narrow', 1)],
   ['wide', 3, locker('wide', 2)],
   ['project', 2, stackUser],
@@ -50,6 +53,7 @@ async function play(stage: Stage, seed: number, faults: number, disk?: CuttableD
     ...left,
     ...crashes(stage),
     ...(await lostWork(stage, lines)),
+    ...(await faultsOfLanding(stage, lines)),
     ...brokenRepos(stage),
     ...(await leaks(stage, lines)),
   ];

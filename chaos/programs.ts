@@ -38,17 +38,30 @@ if [ "$LAYBY_ROLE" = reviewer ]; then
   exit
 fi
 if [ -n "$CHAOS_YIELD" ] && once yield; then note did "agent's wait"; layby wait timer:duration=2s; exit; fi
-echo "$run" >"committed-$run" && note wrote "$LAYBY_TASK" "committed-$run" && git add -A && git -c user.name=A -c user.email=a@example.invalid commit -qm "$run" &&
+if [ -e ledger-developer ]; then
+  # A quarter of the tasks sign the ledger, and so conflict. A quarter take the throne, which has room for one.
+  case $LAYBY_TASK in
+    [0-3]*) { grep -v '^[<=>]' ledger-developer; grep -q "$LAYBY_TASK" ledger-developer || echo "$LAYBY_TASK"; } >.ledger &&
+      sync .ledger && mv .ledger ledger-developer || exit ;;
+    [4-7]*) rm -f throne-*; echo "$LAYBY_TASK" >"throne-$LAYBY_TASK-developer" || exit ;;
+  esac
+fi
+echo "$run" >"committed-$LAYBY_TASK-$run" && note wrote "$LAYBY_TASK" "committed-$LAYBY_TASK-$run" && git add -A && git -c user.name=A -c user.email=a@example.invalid commit -qm "$run" &&
   commit=$(git rev-parse HEAD) || exit
-note commit "$LAYBY_TASK" "$commit" "committed-$run"
-echo "$run" >"loose-$run" && note loose "$LAYBY_TASK" "loose-$run" || exit
-true >"empty-$run" && note empty "$LAYBY_TASK" "empty-$run" || exit
+note commit "$LAYBY_TASK" "$commit" "committed-$LAYBY_TASK-$run"
+echo "$run" >"loose-$LAYBY_TASK-$run" && note loose "$LAYBY_TASK" "loose-$LAYBY_TASK-$run" || exit
+true >"empty-$LAYBY_TASK-$run" && note empty "$LAYBY_TASK" "empty-$LAYBY_TASK-$run" || exit
 sleep "$CHAOS_SECONDS"`;
 
 const SETUP = 'mkdir -p deps && echo library >deps/library && echo generated >generated && sleep 0.5';
 
-const CHECK = `enter agents "$LAYBY_TASK" 1 "check-$$"; trap 'leave agents "$LAYBY_TASK"' EXIT
+const CHECK = `set -- throne-*
+case $PWD in */landings/*)
+  sleep 0.3; note did "check before a landing"; [ $# = 1 ] && commit=$(git rev-parse HEAD) && note passed "$commit"; exit
+esac
+enter agents "$LAYBY_TASK" 1 "check-$$"; trap 'leave agents "$LAYBY_TASK"' EXIT
 sleep 0.3
+[ $# = 1 ] || exit
 [ -z "$CHAOS_RED" ] || ! once red`;
 
 const SERVER = `require('net').createServer((socket) => socket.on('error', () => {}).end(process.env.LAYBY_LEASE))
@@ -71,6 +84,8 @@ export function install(world: World): void {
   const program = (name: string, body: string): string => world.script(name, `${witness(world.dir)}\n${body}`);
   for (const folder of ['once', 'ready', ...Object.keys(CAPACITY).map((pool) => `live/${pool}`)])
     world.write(`${folder}/.keep`, '');
+  // For a repair, which has the environment of whoever lands.
+  Object.assign(world.env, { CHAOS_SECONDS: '0.1', CHAOS_ROUNDS: '1' });
   world.write('server.js', SERVER);
   program('set-up', SETUP);
   program('check', CHECK);

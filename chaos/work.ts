@@ -6,7 +6,9 @@ import { type Line, only, outlastingCuts } from './evidence';
 import type { Stage } from './stage';
 import { REPOS } from './workloads/tasks';
 
-function faultsOfBranch({ world }: Stage, { id, repo, branch, base_commit }: Task, lines: Line[]): string[] {
+function faultsOfBranch({ world }: Stage, task: Task, lines: Line[]): string[] {
+  const { id, repo, base_commit } = task;
+  const branch = task.landed ? (task.head as string) : task.branch;
   const ask = (...args: string[]): string[] =>
     world
       .git(repo, ...args)

@@ -8,6 +8,9 @@ import type { Stage } from '../stage';
 const OPEN_TASKS = 6;
 const NOT_NOW = 10;
 
+/** The repository whose tasks land. */
+export const LANDING_REPO = 'landing';
+
 const SET_UP = { check: 'check', setup: 'set-up', copy: ['.env'] };
 
 /** The settings of each repository, by its path. One shares the home's disk, and so its power cuts. */
@@ -15,11 +18,16 @@ export const REPOS: Record<string, object> = {
   plain: SET_UP,
   stacked: { check: 'check', stacks: { db: STACK }, task: { stack: 'db' } },
   'home/project': SET_UP,
+  [LANDING_REPO]: SET_UP,
 };
 
 export function makeRepos(world: World): void {
   for (const [name, settings] of Object.entries(REPOS)) {
-    world.makeRepo(name, { 'layby.yaml': settings, '.gitignore': 'deps/\n' });
+    world.makeRepo(name, {
+      'layby.yaml': settings,
+      '.gitignore': 'deps/\n.ledger\n',
+      ...(name === LANDING_REPO && { 'ledger-developer': 'first\n' }),
+    });
     world.write(`${name}/.env`, 'SECRET=1\n');
   }
 }
@@ -32,7 +40,11 @@ async function add(stage: Stage, dice: Dice, cwd: string): Promise<void> {
     CHAOS_RED: dice.oneIn(4) ? '1' : '',
     CHAOS_YIELD: dice.oneIn(4) ? '1' : '',
   };
-  const added = await stage.cli(['task', 'add', 'Work', '--developer', 'first', '--reviewer', 'second'], { cwd, env });
+  const deliver = cwd.endsWith(LANDING_REPO) && dice.oneIn(2) ? 'land' : 'branch';
+  const added = await stage.cli(
+    ['task', 'add', 'Work', '--developer', 'first', '--reviewer', 'second', '--deliver', deliver],
+    { cwd, env },
+  );
   if (added) stage.note('added', added.receipt.task_id);
 }
 
@@ -54,7 +66,7 @@ function answer(stage: Stage, { id, action }: TaskRow): Promise<void> {
 
 /** Keeps a few tasks going, meddles with them, and tells each that asks for a person to go on. */
 export async function operator(stage: Stage, dice: Dice): Promise<void> {
-  const repos = Object.keys(REPOS).map((name) => join(stage.world.dir, name));
+  const repos = [...Object.keys(REPOS), LANDING_REPO].map((name) => join(stage.world.dir, name));
   for (; ; await dice.pause(300, 900)) {
     const open = (await stage.peek('task list', {}))?.tasks.filter((task) => !isFinished(task));
     if (!open) continue;

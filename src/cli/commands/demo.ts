@@ -6,7 +6,9 @@ import { paint } from '../terminal';
 
 export function register(program: Command): void {
   action(
-    program.command('demo').description('watch scripted agents take a task through a cap, a crash and a review'),
+    program
+      .command('demo')
+      .description('watch scripted agents take a task through a cap, a crash, a review and its landing'),
     async (_args, { json }) => {
       const [{ DemoSetup }, { runDemo }, { findTemporal }, { default: which }] = await Promise.all([
         import('../demo/setup'),

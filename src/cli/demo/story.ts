@@ -23,7 +23,7 @@ function describeEvent(event: TaskEvent, { reviews }: Task): string {
 const colourDiff = (diff: string): string =>
   diff.replace(/^\+.*/gm, (line) => paint('green', line)).replace(/^-.*/gm, (line) => paint('red', line));
 
-/** Takes one task through a cap, a crash, a swap and two reviews, saying what happens on `fd`. */
+/** Takes one task through a cap, a crash, a swap, two reviews and its landing, saying what happens on `fd`. */
 export async function runDemo(setup: DemoSetup, fd: 1 | 2, signal: AbortSignal): Promise<Task> {
   const callOptions = { cwd: setup.repo, env: setup.env };
   const show = (text: string): void => print(indent(text, '   '), fd);
@@ -78,9 +78,13 @@ export async function runDemo(setup: DemoSetup, fd: 1 | 2, signal: AbortSignal):
   await type(['task', 'resume', id]);
 
   await chapter("Each round ends with the repository's check and a review, until the reviewer approves.");
-  const task = await follow(id, ({ status }) => status === 'done');
+  await follow(id, ({ status }) => status === 'done');
 
-  await chapter(`The result is on the branch ${task.branch}. The checkout was never touched.`);
+  await chapter('The work waits on a branch of its own. Look at it.');
+  await type(['review']);
   await type(['task', 'diff', id], colourDiff);
-  return task;
+
+  await chapter('Land it. The check runs once more, on what main is about to become.');
+  await type(['land', id]);
+  return (await call('task show', { id }, callOptions)).task;
 }

@@ -5,6 +5,7 @@ import type { LinePlace } from '../../domain/landing/line';
 import { clip } from '../../domain/text';
 import { loadEnv } from '../../home/environments';
 import { taskEnvName } from '../../home/task-files';
+import { flushDisks } from '../../system/flush';
 import { inTurn } from '../../system/in-turn';
 import { obstaclesIn } from './obstacles';
 
@@ -16,6 +17,8 @@ export function moveBase(line: LinePlace, { tip, members }: Combination): Promis
     const env = loadEnv(taskEnvName(last));
     const use = await findBranchUse(git_dir, env, base);
     const result = await fastForward(git_dir, env, { branch: base, from: tip, to }, use);
+    // After a power cut, files that git had not flushed would look like the user's edits.
+    if (result.outcome === 'moved' && use) await flushDisks(use.checkout);
     if (result.outcome !== 'refused') return result;
     // An editor's `git status` holds the index for a moment. An error has the step tried again.
     if (/\.lock'/.test(result.message)) throw new Error(`Git could not move ${base}: ${clip(result.message, 1000)}`);

@@ -17,7 +17,7 @@ function expectNothingLeft() {
   expect(execFileSync('ps', ['-axww', '-o', 'command='], { encoding: 'utf8' })).not.toContain(scratch);
 }
 
-test('the demo goes through a cap, a crash, a swap and two reviews, and leaves nothing', async () => {
+test('the demo goes through a cap, a crash, a swap and two reviews, lands, and leaves nothing', async () => {
   const { code, stdout, stderr } = await demo().done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   const story = [
@@ -29,7 +29,9 @@ test('the demo goes through a cap, a crash, a swap and two reviews, and leaves n
     'check passed',
     'review: changes requested',
     'review: approved',
+    'cleanly into main',
     '\\+ +\\.trim\\(\\)',
+    'landed on main as',
     'layby task add "Fix the failing test"\\n$',
   ];
   expect(stdout).toMatch(new RegExp(story.join('.*'), 's'));
