@@ -12,6 +12,11 @@ export const clip = (text: string, max: number): string =>
 
 export const oneLine = (text: string, max = 200): string => clip(plain(text).replace(/\s+/g, ' ').trim(), max);
 
+export function formatBytes(bytes: number): string {
+  if (bytes >= 2 ** 30) return `${(bytes / 2 ** 30).toFixed(1)} GB`;
+  return bytes >= 2 ** 20 ? `${Math.round(bytes / 2 ** 20)} MB` : `${Math.round(bytes / 2 ** 10)} KB`;
+}
+
 /** As in `low, normal or high`. */
 export const either = (words: string[]): string =>
   [words.slice(0, -1).join(', '), words.at(-1)].filter(Boolean).join(' or ');

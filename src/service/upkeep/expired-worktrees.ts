@@ -8,7 +8,7 @@ import { unlessMissing } from '../../system/files';
 import { inHome } from '../../system/paths';
 import type { Context } from '../context';
 
-export type Prunable = Pick<Task, 'id' | 'worktree' | 'git_dir' | 'branch'>;
+export type Prunable = Pick<Task, 'id' | 'worktree' | 'git_dir' | 'branch'> & { title?: string };
 
 /** The worktrees that have outlived their tasks' records. A younger one with no record may be another cluster's. */
 export async function expiredWorktrees({ engine, caller }: Context, olderThan = 0): Promise<Prunable[]> {

@@ -5,6 +5,7 @@ import { type Landing, reasonToStay } from '../../domain/landing/landing';
 import type { Joining, LineCommand, Standing } from '../../domain/landing/line';
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
+import { unreadNotes } from '../../domain/task/notes';
 import type { Stage } from '../../domain/task/state';
 import type { Task, TaskStatus } from '../../domain/task/task';
 import { clip } from '../../domain/text';
@@ -175,6 +176,8 @@ async function stepInLine(context: TaskContext): Promise<Stage> {
 export async function land(context: TaskContext): Promise<Stage> {
   const { state, task } = context;
   try {
+    if (unreadNotes(task).length > 0) context.interruption ??= new Interruption('note', 'layby');
+    if (context.interruption?.kind === 'note') throw context.interruption;
     return await stepInLine(context);
   } catch (error) {
     // Whatever stops the task, its work must not land behind its back.

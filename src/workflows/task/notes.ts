@@ -51,7 +51,7 @@ export async function say(
   // A check or a review may finish, since the developer can use its result. Any wait on the way is pointless now.
   if (task.running && !now) return undefined;
   interrupt(context, by);
-  await condition(() => context.interruption?.kind !== 'note');
+  await condition(() => readsNotes(state.stage) || context.isEnding || task.action !== null);
   if (!context.isEnding) return undefined;
   // A merge that was under way has gone through.
   task.notes = task.notes?.filter((note) => note.number !== number);
@@ -118,7 +118,9 @@ export function stageAfterNotes(context: TaskContext, next: Stage): Stage {
   // Only an approval ends a task with its work still open to change.
   const isMerged =
     next === 'done' && (state.stage === 'land' ? task.landed : state.stage !== 'review' || isOpen(state.delivery));
-  const goesBack = unreadNotes(task).length > 0 && !readsNotes(next) && next !== 'closed' && !isMerged;
+  // A task that is in a landing line must leave it first, which its next step sees to.
+  const isInLine = next === 'land' && state.landingAttempt !== undefined;
+  const goesBack = unreadNotes(task).length > 0 && !isInLine && !readsNotes(next) && next !== 'closed' && !isMerged;
   const stage = goesBack ? returnToDeveloper(context) : next;
   context.isEnding = stage === 'done' || stage === 'closed';
   return stage;

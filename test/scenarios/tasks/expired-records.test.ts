@@ -62,7 +62,9 @@ test('a task goes on after dependencies whose records have expired, and prune fi
 
   const longAgo = new Date(Date.now() - 400 * 86_400_000);
   utimesSync(worktree, longAgo, longAgo);
-  expect((await world.ok(['prune', '--older-than', '1d'])).removed).toEqual([{ task_id: kept, worktree, branch }]);
+  expect((await world.ok(['prune', '--older-than', '1d'])).removed).toMatchObject([
+    { task_id: kept, worktree, branch },
+  ]);
   expect([existsSync(worktree), world.git(world.repo, 'branch', '--list', branch)]).toEqual([false, branch]);
 });
 

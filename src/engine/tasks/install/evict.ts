@@ -43,12 +43,13 @@ export async function tidyInstalls(engine: Engine): Promise<void> {
   }
 }
 
-/** Removes all but each repository's latest install, and on a full disk those too. Returns how many. */
-export async function pruneInstalls(unusedMs: number, dryRun: boolean): Promise<number> {
+/** Removes all but each repository's latest install, and on a full disk those too. Returns the size of each. */
+export async function pruneInstalls(unusedMs: number, dryRun: boolean): Promise<{ bytes: number }[]> {
   const all = cachedInstalls();
   const isNeeded = (install: CachedInstall): boolean =>
     rankOf(install, all) === 0 && existsSync(install.gitDir) && hasRoomFor(0);
   const unneeded = all.filter((each) => !isNeeded(each) && !isInUse(each.key) && Date.now() - each.usedAt >= unusedMs);
+  const sizes = unneeded.map(({ key, bytes }) => ({ bytes: existsSync(spareOf(key)) ? 2 * bytes : bytes }));
   if (!dryRun) for (const { key } of unneeded) await discardUnlessInUse(key);
-  return unneeded.length;
+  return sizes;
 }

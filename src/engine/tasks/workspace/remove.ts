@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
-import { git, tryGit } from '../../../adapters/git/git';
+import { join } from 'node:path';
+import { tryGit } from '../../../adapters/git/git';
 import { unsavedWork } from '../../../adapters/git/unsaved';
-import { hasWorktree } from '../../../adapters/git/worktree';
+import { adminDirOf, hasWorktree } from '../../../adapters/git/worktree';
 import type { Env } from '../../../domain/process';
 import type { Task } from '../../../domain/task/task';
+import { shellQuote } from '../../../domain/text';
+import { removeFolder } from '../../../system/folders';
 import { inTurn } from '../../../system/in-turn';
 import { envIgnoringCopies } from '../environment';
 import { untouchedScriptChanges } from './script-changes';
@@ -19,11 +22,12 @@ export async function removeCleanWorktree(
   const env = envIgnoringCopies(id, userEnv);
   const scriptChanges = present && hasWorktree(worktree) ? await untouchedScriptChanges(id, env) : [];
   const unsaved = present ? await unsavedWork(worktree, env, scriptChanges) : undefined;
-  if (unsaved || dryRun) return unsaved;
-  // Git refuses any worktree with submodules or changes unless it is forced. Forced once, it still keeps a locked one.
-  // A worktree that was deleted by hand is only unregistered.
-  await inTurn<unknown>(git_dir, () =>
-    (present ? git : tryGit)(git_dir, env, 'worktree', 'remove', '--force', worktree),
-  );
+  if (unsaved) return unsaved;
+  if (present && existsSync(join(adminDirOf(worktree), 'locked')))
+    return `It is locked; to allow it, run \`git worktree unlock ${shellQuote(worktree)}\`.`;
+  if (dryRun) return undefined;
+  // Git would stop halfway at a read-only folder, so it is left only to unregister the worktree.
+  await removeFolder(worktree);
+  await inTurn(git_dir, () => tryGit(git_dir, env, 'worktree', 'remove', '--force', worktree));
   return undefined;
 }
