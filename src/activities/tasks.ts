@@ -73,7 +73,7 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
     ),
   checkBase: (input, request) => stoppable(input.task.id, (signal) => checkBase(input, request, signal)),
   mergeFixedBase: (input) => stoppable(input.task.id, () => mergeFixedBase(input)),
-  refreezeRepoSettings,
+  refreezeRepoSettings: (input) => refreezeRepoSettings(input, engine.view.list('task')),
   branchHead,
   clearAway: cleanUpTask,
   async startAgent(input, step, continuity, resume) {

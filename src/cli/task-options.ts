@@ -13,6 +13,9 @@ export interface ProfileOptions {
   reviewer?: string;
 }
 export interface TaskFlags extends TextOptions, ProfileOptions {
+  attach?: string[];
+  base?: string;
+  branch?: string;
   maxRounds?: number;
   plan?: boolean;
   after?: string[];
@@ -33,6 +36,13 @@ export const withProfiles = (command: Command): Command =>
 
 export const withTaskOptions = (command: Command): Command =>
   withProfiles(withText(command))
+    .option(
+      '--attach <file>',
+      'a screenshot or log for the agents to read; may be repeated, up to 25 MB in all',
+      repeated,
+    )
+    .option('--base <branch>', 'start from this branch or commit (default: the one checked out)')
+    .option('--branch <name>', 'a name for the new branch (default: layby/ID)')
     .option('--max-rounds <n>', 'rounds of review before a person is asked (default: 3)', integer(1, 100))
     .option('--plan', 'have a plan approved first')
     .option('--after <id>', 'wait for that task and start from its work; may be repeated', repeated)
@@ -51,6 +61,9 @@ export async function textOf({ body, bodyFile, accept }: TextOptions): Promise<{
 export async function taskOptionsOf(flags: TaskFlags): Promise<GivenTaskOptions> {
   return {
     ...(await textOf(flags)),
+    attach: flags.attach && (await (await import('./given-files')).readAttachments(flags.attach)),
+    base: flags.base,
+    branch: flags.branch,
     developer: flags.developer,
     reviewer: flags.reviewer,
     max_rounds: flags.maxRounds,

@@ -22,6 +22,23 @@ const SYNTAX: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: 'a second document starts here; remove the --- line',
 };
 
+/** Parses YAML, and throws what `refuse` makes of a mistake in its syntax. */
+export function parseYaml(
+  text: string,
+  refuse: (line: number, problem: string) => Error,
+): { document: Document; lineAt(offset: number): number } {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  for (const [pattern, problem] of LOOKALIKES) {
+    const offset = findUnquoted(text, pattern);
+    if (offset !== undefined) throw refuse(lineAt(offset), problem);
+  }
+  const [syntax] = document.errors;
+  if (syntax) throw refuse(lineAt(syntax.pos[0]), SYNTAX[syntax.code] ?? syntax.message);
+  return { document, lineAt };
+}
+
 /** Reads and validates a YAML file; a missing one is empty. An error names the file, the line and the key. */
 export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   const refuse = (where: string, problem: string): LaybyError =>
@@ -34,16 +51,7 @@ export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
     throw refuse('', messageOf(error));
   }
 
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const line = (offset: number): string => `, line ${lineCounter.linePos(offset).line}`;
-  for (const [pattern, problem] of LOOKALIKES) {
-    const offset = findUnquoted(text, pattern);
-    if (offset !== undefined) throw refuse(line(offset), problem);
-  }
-  const [syntax] = document.errors;
-  if (syntax) throw refuse(line(syntax.pos[0]), SYNTAX[syntax.code] ?? syntax.message);
-
+  const { document, lineAt } = parseYaml(text, (line, problem) => refuse(`, line ${line}`, problem));
   let data: unknown;
   try {
     data = dataOf(document, schema);
@@ -53,7 +61,7 @@ export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
   const result = validate(schema, data);
   if (!result.problems) return result.value;
   const [{ path: keys, text: problem }] = result.problems;
-  throw refuse(line(offsetOf(document, keys)), `${keys.join('.') || 'the whole file'}: ${problem}`);
+  throw refuse(`, line ${lineAt(offsetOf(document, keys))}`, `${keys.join('.') || 'the whole file'}: ${problem}`);
 }
 
 function textOf(path: string): string {

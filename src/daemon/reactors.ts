@@ -19,6 +19,7 @@ import { breakDeadlocks } from '../engine/waits/deadlocks/break';
 import { evaluateWaits } from '../engine/waits/follow';
 import { keepOwnersAlive } from '../engine/waits/heartbeats';
 import { withdrawQuestions } from '../engine/waits/questions';
+import { finishBatches } from '../service/tasks/batches';
 
 export const reactors: Reactor[] = [
   // One per line.
@@ -37,6 +38,7 @@ export const reactors: Reactor[] = [
   withdrawQuestions,
   endDeadAttachments,
   startPollers,
+  finishBatches,
   resync,
   tidyHistories,
   deleteContinuedRuns,

@@ -64,6 +64,7 @@ export async function runDaemon({ socket, loadSites, leaveSuccessor }: DaemonOpt
       (await import('../service/fleet/answer')).serveForwardedCalls(daemon);
       (await import('../service/stacks/remote/move')).tendRemoteLeases(engine);
     }
+    (await import('../service/orders/tend')).tendOrders(daemon);
     if (socket) await listen(daemon);
     if (socket) reopenDashboard(daemon);
     log(`layby ${BUILD.version} serves ${inHome()} as ${home.host}; Temporal is at ${engine.address}`);

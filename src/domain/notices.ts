@@ -1,4 +1,5 @@
 // Notifications for a person. Each is derived from a record's current state, so none is lost in a restart.
+import { noticeOfOrder } from './orders/order';
 import type { Kind, Records } from './records';
 import { describeAction } from './task/describe';
 import { isFinished } from './task/task';
@@ -58,6 +59,9 @@ export const NOTICES: { [K in Kind]?: (record: Records[K]) => Notice | undefined
     const title = `${task ? `Task ${task}` : `An agent in ${owner}`} has a question`;
     return { type: 'question', title, message: text, next: `layby answer ${id} TEXT`, at: asked_at, host };
   },
+
+  schedule: noticeOfOrder,
+  intake: noticeOfOrder,
 
   account({ name, cap }) {
     if (!cap) return undefined;

@@ -2,6 +2,7 @@ import type { Account } from './agent/account';
 import type { Host } from './fleet/host';
 import type { Line } from './landing/line';
 import type { Lease } from './lease/lease';
+import type { Intake, Schedule } from './orders/order';
 import type { Run } from './recorded-run';
 import type { Poller, PollTarget } from './remote/poller';
 import type { Task } from './task/task';
@@ -23,6 +24,8 @@ export interface Records {
   poller: Poller;
   host: Host;
   lease: Lease;
+  schedule: Schedule;
+  intake: Intake;
   landing: Line;
 }
 

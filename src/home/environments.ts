@@ -32,6 +32,7 @@ export const saveEnv = (name: string, env: Env): void => writeJson(fileOf(name),
 function adviceFor(name: string): string {
   const [kind, id] = name.split('-');
   if (kind === 'task') return `run "layby task resume ${id}" in a shell with the environment that the task needs`;
+  if (kind === 'schedule' || kind === 'intake') return `remove the ${kind} and add it again`;
   if (kind === 'dashboard') return 'run "layby dashboard" again';
   return `run "layby ${kind === 'lease' ? 'stack' : 'wait'} cancel ${id}", and ask again`;
 }

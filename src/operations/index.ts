@@ -6,6 +6,7 @@ import { landingOperations } from './landing';
 import { lockOperations } from './locks';
 import { messageOperations } from './messages';
 import { notifyOperations } from './notify';
+import { intakeOperations, scheduleOperations } from './orders';
 import { pageOperations } from './pages';
 import { remoteStackOperations } from './remote-stacks';
 import { runOperations } from './runs';
@@ -23,6 +24,8 @@ export const operations = {
   ...taskOperations,
   ...landingOperations,
   ...attachOperations,
+  ...scheduleOperations,
+  ...intakeOperations,
   ...accountOperations,
   ...waitOperations,
   ...messageOperations,

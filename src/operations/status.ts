@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Account } from '../domain/agent/account';
 import type { HostReport } from '../domain/fleet/host';
 import type { Health } from '../domain/health';
+import type { FailingOrder } from '../domain/orders/order';
 import type { PoolReport } from '../domain/pool/report';
 import type { InboxItem, TaskRow } from '../domain/task/task';
 import type { Build } from '../system/build';
@@ -29,6 +30,7 @@ export const statusOperations = {
       finished_tasks: z.number(),
       to_review: z.number().describe('How many of them have not landed'),
       accounts: described<Account[]>('Capped accounts'),
+      failing: described<FailingOrder[]>('Schedules and intakes that cannot add tasks'),
       inbox: described<InboxItem[]>('What needs a person'),
     }),
   },

@@ -2,6 +2,8 @@
 
 import { z } from 'zod';
 import { count, name, word } from '../config/fields';
+import { ATTACHMENT_LIMITS } from '../domain/task/attached-files';
+import { branchNameProblem } from '../domain/task/branch-name';
 import { DELIVERIES, TEXT_LIMITS } from '../domain/task/task';
 import { id } from './operation';
 
@@ -25,6 +27,26 @@ export const profiles = {
   reviewer: name.optional().describe('A profile'),
 };
 
+const fileName = nonEmptyText(4096);
+export const givenFile = z.union(
+  [
+    z
+      .string()
+      .min(1)
+      .max(4096)
+      .refine((path) => !path.includes('\0'), 'it holds a NUL character'),
+    z.strictObject({ name: fileName, text: z.string() }),
+    z.strictObject({ name: fileName, base64: z.base64() }),
+  ],
+  'give a path, or a name with text or base64',
+);
+export type GivenFile = z.output<typeof givenFile>;
+
+const branch = nonEmptyText(1000).superRefine((value, context) => {
+  const message = branchNameProblem(value);
+  if (message) context.addIssue({ code: 'custom', message });
+});
+
 /**
  * Schedules and intakes store these as parsed, in JSON, and use them days later. So what depends on the moment,
  * such as the next "22:00", stays text here and is worked out in `makeTask`.
@@ -32,6 +54,13 @@ export const profiles = {
 export const taskOptions = {
   body: body.default(''),
   accept: accept.default([]),
+  attach: z
+    .array(givenFile)
+    .max(ATTACHMENT_LIMITS.files)
+    .default([])
+    .describe('Files for every role to read: a path, or a name with the content. Inside a task, only the content'),
+  base: nonEmptyText(1000).optional().describe('The branch or commit to start from'),
+  branch: branch.optional().describe("A name for the task's new branch"),
   ...profiles,
   max_rounds: count(100).optional(),
   plan: z.boolean().default(false).describe('Have a plan approved by a person first'),

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { count, duration, word } from '../config/fields';
+import type { FailingOrder } from '../domain/orders/order';
 import { ALL_CHOICES, type InboxItem, TASK_STATUSES, type Task, type TaskRow, TEXT_LIMITS } from '../domain/task/task';
 import { described, id, type Operation } from './operation';
-import { accept, body, nonEmptyText, profiles, taskOptions, title } from './task-options';
+import { accept, body, givenFile, nonEmptyText, profiles, taskOptions, title } from './task-options';
 
 const note = nonEmptyText(TEXT_LIMITS.note).describe('A note for the agent');
 
@@ -14,15 +15,21 @@ export const taskOperations = {
       "Start a task in the caller's repository: a developer agent, the check and a reviewer, on a branch of its own.",
     agent: true,
     input: z.strictObject({
-      title: title.optional().describe("Required without `issues`; with one issue, it replaces the issue's own"),
+      title: title
+        .optional()
+        .describe("Required without `issues` or `from`; with one issue, it replaces the issue's own"),
       ...taskOptions,
+      from: givenFile.optional().describe('A backlog in Markdown or YAML; all of its tasks are added, or none'),
       issues: z
         .array(z.union([nonEmptyText(500), z.int().transform(String)]))
         .max(100)
         .default([])
         .describe('GitHub numbers or Linear ids; each becomes a task'),
     }),
-    output: oneTask.extend({ task_ids: z.array(z.string()).describe('Every task added; `task` is the first') }),
+    output: oneTask.extend({
+      task_ids: z.array(z.string()).describe('Every task added; `task` is the first'),
+      tasks: described<Pick<Task, 'id' | 'title' | 'branch' | 'after'>[]>('The same tasks, in brief'),
+    }),
   },
   'task list': {
     description: 'Tasks, oldest first.',
@@ -137,6 +144,7 @@ export const taskOperations = {
     input: z.strictObject({}),
     output: z.object({
       inbox: described<InboxItem[]>('The open actions, oldest first'),
+      failing: described<FailingOrder[]>('Schedules and intakes that cannot add tasks'),
       to_review: z.number().describe('How many finished tasks have not landed'),
     }),
   },

@@ -7,6 +7,8 @@ import { landingHandlers } from './landing/handlers';
 import { lockHandlers } from './locks/handlers';
 import { messageHandlers } from './messages/handlers';
 import { notifyHandlers } from './notify/handlers';
+import { intakeHandlers } from './orders/intakes';
+import { scheduleHandlers } from './orders/schedules';
 import { pageHandlers } from './pages/handlers';
 import { runHandlers } from './runs/handlers';
 import { stackHandlers } from './stacks/handlers';
@@ -24,6 +26,8 @@ export const handlers: Handlers<typeof operations> = {
   ...taskHandlers,
   ...landingHandlers,
   ...attachHandlers,
+  ...scheduleHandlers,
+  ...intakeHandlers,
   ...accountHandlers,
   ...waitHandlers,
   ...messageHandlers,

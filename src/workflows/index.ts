@@ -6,6 +6,7 @@ import { feedWorkflow } from './feed';
 import { hostWorkflow } from './host';
 import { landingWorkflow } from './landing';
 import { leaseWorkflow } from './lease';
+import { firingWorkflow, orderWorkflow } from './orders';
 import { pollerWorkflow } from './poller';
 import { poolWorkflow } from './pool';
 import { questionWorkflow } from './question';
@@ -15,13 +16,16 @@ import { waitWorkflow } from './wait';
 
 export const account = shielded(accountWorkflow);
 export const feed = shielded(feedWorkflow);
+export const firing = shielded(firingWorkflow);
 export const host = shielded(hostWorkflow);
+export const intake = shielded(orderWorkflow);
 export const landing = shielded(landingWorkflow);
 export const lease = shielded(leaseWorkflow);
 export const poller = shielded(pollerWorkflow);
 export const pool = shielded(poolWorkflow);
 export const question = shielded(questionWorkflow);
 export const run = shielded(runWorkflow);
+export const schedule = shielded(orderWorkflow);
 export const task = shielded(taskWorkflow);
 export const wait = shielded(waitWorkflow);
 

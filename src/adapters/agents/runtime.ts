@@ -29,6 +29,8 @@ export interface RunRequest {
   secrets: string[];
   /** Its files list the loopback ports of the task's stacks, which the agent must reach. They change during a run. */
   portsDir: string;
+  /** Holds the task's attachments, if it has any. The agent must be able to read them, and not to change them. */
+  attachmentsDir?: string;
   /** How to start layby's MCP server for this agent, and the milliseconds to allow each call. */
   mcp: { command: string; args: string[]; env: Env; timeout?: number };
 }

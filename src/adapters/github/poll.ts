@@ -1,8 +1,10 @@
 import { type CheckCounts, checksVerdict, countResults, type SettleTimes } from '../../domain/remote/checks';
+import { labelOfTarget } from '../../domain/remote/labels';
 import type { Ci, PersonReview, PullRequestReading, Reading, Readings } from '../../domain/remote/readings';
 import { oneLine } from '../../domain/text';
 import { COUNTED_COMMIT, type CountedCommit, changeTimes, countChecks, listChecks } from './checks';
 import { type GitHubAccess, queryRepository, type Selection } from './gh';
+import { listLabelled } from './labels';
 import { REVIEW_FIELDS, type ReviewNode, readRemarks, toReview } from './reviews';
 
 // GitHub times a query out after ten seconds, so each is kept small.
@@ -61,8 +63,14 @@ export class RepositoryPoll {
   private readonly checkStates = new Map<string, CheckState>();
   private readonly remarks = new Map<string, { signature: string; remarks: PersonReview[] }>();
 
-  async read(github: GitHubAccess, targets: string[], times: SettleTimes, now: number = Date.now()): Promise<Readings> {
+  async read(github: GitHubAccess, all: string[], times: SettleTimes, now: number = Date.now()): Promise<Readings> {
     const readings: Readings = {};
+    // First, so that an issue which a merge has closed is never seen without that merge.
+    for (const target of all) {
+      const { label } = labelOfTarget(target) ?? {};
+      if (label) readings[target] = await listLabelled(github, label, () => this.requests++);
+    }
+    const targets = all.filter((target) => !labelOfTarget(target));
     for (let start = 0; start < targets.length; start += TARGETS_PER_REQUEST) {
       const batch = targets.slice(start, start + TARGETS_PER_REQUEST);
       this.requests++;

@@ -1,9 +1,11 @@
 import type { LinearClient, WorkflowState } from '@linear/sdk';
 import type { Env } from '../../domain/process';
 import { RemoteFault, tryRemote } from '../../domain/remote/fault';
+import { labelOfTarget } from '../../domain/remote/labels';
 import type { Readings } from '../../domain/remote/readings';
 import { setFields } from '../../domain/set-fields';
 import { withLinear } from './linear-client';
+import { listLabelled } from './linear-labels';
 
 const ISSUES_PER_REQUEST = 50;
 
@@ -15,8 +17,18 @@ export class LinearPoll {
   private readonly ids = new Map<string, string>();
   private readonly states = new Map<string, WorkflowState>();
 
-  async read(env: Env, keys: string[]): Promise<Readings> {
+  async read(env: Env, targets: string[]): Promise<Readings> {
+    const keys = targets.filter((target) => !labelOfTarget(target));
     const readings: Readings = Object.fromEntries(keys.map((key) => [key, { kind: 'missing' }]));
+    for (const target of targets) {
+      const label = labelOfTarget(target);
+      if (label)
+        readings[target] = await withLinear(env, (client) =>
+          listLabelled(client, label, (count) => {
+            this.requests += count;
+          }),
+        );
+    }
     for (const key of keys) if (!this.ids.has(key)) await this.resolveId(env, key);
     const known = keys.filter((key) => this.ids.has(key));
     for (let start = 0; start < known.length; start += ISSUES_PER_REQUEST) {

@@ -1,6 +1,6 @@
 import type { LinearClient, Issue as LinearIssue } from '@linear/sdk';
 import type { Env } from '../../domain/process';
-import type { IssueLink } from '../../domain/remote/issue';
+import type { Issue, IssueLink } from '../../domain/remote/issue';
 import { stateFor, type TeamState } from '../../domain/remote/linear-states';
 import { isSettledIssue } from '../../domain/remote/readings';
 import { fetchAllNodes, withLinear } from './linear-client';
@@ -28,6 +28,11 @@ async function openBlockers(issue: LinearIssue): Promise<IssueLink[]> {
   return blockers;
 }
 
+export async function issueOf(issue: LinearIssue): Promise<Issue> {
+  const [open, blockers] = await Promise.all([isOpen(issue), openBlockers(issue)]);
+  return { ...linkTo(issue), title: issue.title, body: issue.description ?? '', open, blockers };
+}
+
 const teamStates = async (client: LinearClient, { teamId }: LinearIssue): Promise<TeamState[]> =>
   fetchAllNodes(await client.workflowStates({ filter: { team: { id: { eq: teamId } } } }));
 
@@ -42,11 +47,7 @@ export const linear: Tracker = {
   recognises: (reference) => REFERENCE.test(reference),
 
   read: (reference, { env }) =>
-    withLinear(env, async (client) => {
-      const issue = await client.issue(linearKeyOf(reference) as string);
-      const [open, blockers] = await Promise.all([isOpen(issue), openBlockers(issue)]);
-      return { ...linkTo(issue), title: issue.title, body: issue.description ?? '', open, blockers };
-    }),
+    withLinear(env, async (client) => issueOf(await client.issue(linearKeyOf(reference) as string))),
 
   report: ({ key }, progress, env) =>
     withLinear(env, async (client) => {

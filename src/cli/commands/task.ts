@@ -4,6 +4,8 @@ import { EXIT, LaybyError } from '../../domain/errors';
 import type { Task } from '../../domain/task/task';
 import { isInsideTask } from '../../home/inside-task';
 import { action, type Reply } from '../action';
+import { renderAdded } from '../render/added';
+import { renderFailingOrders } from '../render/orders';
 import { renderToReview } from '../render/review';
 import { nextFor, renderInbox, renderTask, renderTaskRows, renderTaskState } from '../render/tasks';
 import {
@@ -20,6 +22,7 @@ import { isTerminal, next, print, write } from '../terminal';
 import { registerSteeringCommands } from './task-steering';
 
 interface AddOptions extends TaskFlags {
+  from?: string;
   issue?: string[];
   wait?: boolean;
 }
@@ -168,6 +171,7 @@ export function register(program: Command): void {
 
   action<AddOptions>(
     withTaskOptions(task.command('add [title]').description('start a task in this repository'))
+      .option('--from <file>', 'add every task of a backlog in Markdown or YAML, or - for standard input')
       .option('--issue <ids...>', 'a task for each GitHub number or Linear id, with its text and criteria')
       .option('--wait', 'stay until the task is done or needs a person'),
     async ([title], options) => {
@@ -179,10 +183,12 @@ export function register(program: Command): void {
           recovery,
         });
       }
-      const fields = await call('task add', { title, ...(await taskOptionsOf(options)), issues: options.issue });
+      const from =
+        options.from === undefined ? undefined : await (await import('../given-files')).readBacklogFile(options.from);
+      const fields = await call('task add', { title, from, ...(await taskOptionsOf(options)), issues: options.issue });
       const { task_ids } = fields;
-      const added = task_ids.map((id) => `Added ${id} on the branch layby/${id}.`).join('\n');
-      if (!wait) return { fields, text: () => `${added}\n${nextFor(fields.task)}` };
+      const added = renderAdded(fields.tasks, from !== undefined);
+      if (!wait) return { fields, text: () => `${added}\n${from ? next('layby status') : nextFor(fields.task)}` };
       print(added, json ? 2 : 1);
       let reply = await awaitTask(fields.task_id);
       for (const id of task_ids.slice(1)) if (!reply.exit) reply = await awaitTask(id);
@@ -198,8 +204,12 @@ export function register(program: Command): void {
     return {
       fields,
       text: () =>
-        [renderInbox(fields.inbox), renderToReview(fields.to_review)].filter(Boolean).join('\n\n') ||
-        'Nothing needs you.',
+        [
+          [renderInbox(fields.inbox), renderFailingOrders(fields.failing)].filter(Boolean).join('\n\n'),
+          renderToReview(fields.to_review),
+        ]
+          .filter(Boolean)
+          .join('\n\n') || 'Nothing needs you.',
     };
   });
 }

@@ -6,6 +6,7 @@ import type { Output } from '../../operations';
 import { indent, next, paint, table } from '../terminal';
 import { accountState } from './accounts';
 import { renderHosts } from './hosts';
+import { renderFailingOrders } from './orders';
 import { renderPools } from './pools';
 import { renderToReview } from './review';
 import { renderLeases } from './stacks';
@@ -53,10 +54,15 @@ export function renderStatus(status: Status): string {
   const silentFirst = hosts.toSorted((a, b) => Number(b.state === 'silent') - Number(a.state === 'silent'));
   // The daemon of an earlier layby reports no health.
   const { health = { ok: true, problems: [], restarts: [] } } = status;
-  const verdict = !health.ok ? ' It is unwell.' : inbox.length > 0 || status.to_review > 0 ? '' : ' Nothing needs you.';
+  const verdict = !health.ok
+    ? ' It is unwell.'
+    : status.failing?.length || inbox.length > 0 || status.to_review > 0
+      ? ''
+      : ' Nothing needs you.';
   return [
     `layby is running on ${host} (pid ${daemon.pid}).${verdict}`,
     section('Health', renderHealth(health)),
+    section('Schedules and intakes', renderFailingOrders(status.failing)),
     section(
       'Needs you',
       renderFirst(

@@ -1,5 +1,7 @@
 // What a poller knows of the things that it watches.
+
 import type { ChecksVerdict } from './checks';
+import type { LabelledReading } from './labels';
 
 export interface Repository {
   host: string;
@@ -60,7 +62,7 @@ export interface IssueReading {
   updated: string;
 }
 
-export type Reading = PullRequestReading | BranchReading | IssueReading | { kind: 'missing' };
+export type Reading = PullRequestReading | BranchReading | IssueReading | LabelledReading | { kind: 'missing' };
 
 /** The result of one poll, by target. */
 export type Readings = Record<string, Reading>;
@@ -68,7 +70,8 @@ export type Readings = Record<string, Reading>;
 export const pullRequestTarget = (number: number): string => `pr/${number}`;
 export const branchTarget = (branch: string): string => `branch/${branch}`;
 
-export const isSettledIssue = (category: string): boolean => ['completed', 'canceled', 'duplicate'].includes(category);
+export const SETTLED_CATEGORIES: string[] = ['completed', 'canceled', 'duplicate'];
+export const isSettledIssue = (category: string): boolean => SETTLED_CATEGORIES.includes(category);
 
 /** Anyone can review a public repository, so only a writer's outstanding request for changes reaches an agent. */
 export const changeRequests = (pullRequest: PullRequestReading): PersonReview[] =>

@@ -20,12 +20,11 @@ const INITIAL_FIELDS = {
   finished_at: null,
 } satisfies Partial<Task>;
 
-type Derived = keyof typeof INITIAL_FIELDS | 'branch' | 'reviews' | 'spans' | 'usage' | 'events' | 'created_at';
+type Derived = keyof typeof INITIAL_FIELDS | 'reviews' | 'spans' | 'usage' | 'events' | 'created_at';
 
 export const newTask = (given: Omit<Task, Derived>, by: string): Task => ({
   ...given,
   ...INITIAL_FIELDS,
-  branch: `layby/${given.id}`,
   reviews: [],
   spans: [],
   usage: { ...emptyTotals(), profiles: {} },

@@ -4,6 +4,7 @@ import type { Review, Role, StopKind, Tokens } from '../agent/agent';
 import type { Landed, Landing } from '../landing/landing';
 import type { IssueLink } from '../remote/issue';
 import type { Question } from '../wait/question';
+import type { AttachedFile } from './attached-files';
 import type { Attachment } from './attachment';
 import type { Cause } from './causes';
 import type { TaskEvent } from './events';
@@ -105,6 +106,10 @@ export interface Task extends TaskText {
   request?: string;
   /** The task from inside which it was added. */
   parent?: string;
+  /** The name of the schedule, or the id of the intake, that added it. */
+  schedule?: string;
+  intake?: string;
+  attachments?: AttachedFile[];
   host: string;
   status: TaskStatus;
   waiting: Waiting | null;

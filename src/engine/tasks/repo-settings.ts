@@ -10,7 +10,9 @@ import type { RepoConfig } from '../../config/repo-config';
 import { readRepoConfig, repoSettingsOf } from '../../config/repo-config';
 import type { Env } from '../../domain/process';
 import type { StepInput } from '../../domain/task/activity-inputs';
+import { OWN_BRANCHES } from '../../domain/task/branch-name';
 import type { RepoSettings } from '../../domain/task/state';
+import type { Task } from '../../domain/task/task';
 import { loadEnv } from '../../home/environments';
 import { taskEnvName, taskFile, worktreePath } from '../../home/task-files';
 import { inTurn } from '../../system/in-turn';
@@ -40,24 +42,27 @@ export function freezeRepoFiles(id: string, folder: string, config: RepoConfig):
 }
 
 /** Whether an agent may have written the settings in the user's checkout, because that shows a task's branch. */
-async function showsAgentsSettings({ repo, base, base_commit, head }: StepInput['task'], env: Env): Promise<boolean> {
+async function showsAgentsSettings(task: StepInput['task'], env: Env, tasks: Task[]): Promise<boolean> {
+  const { repo, git_dir, base, base_commit, head } = task;
+  const isTaskBranch = (name: string): boolean =>
+    name.startsWith(OWN_BRANCHES) || tasks.some((other) => other.git_dir === git_dir && other.branch === name);
   if (isSameFolder(dirname(repo), dirname(worktreePath('any')))) return true;
   const branch = await currentBranch(repo, env);
   const onTaskBranch = branch
-    ? branch.startsWith('layby/')
+    ? isTaskBranch(branch)
     : head !== null && head === (await resolveCommit(repo, env, 'HEAD'));
   return (
     onTaskBranch &&
-    (base.startsWith('layby/') ||
+    (isTaskBranch(base) ||
       !(await gitSucceeds(repo, env, 'diff', '--quiet', base_commit, 'HEAD', '--', ...SETTINGS_FILES)))
   );
 }
 
 /** Takes the settings and the files of `copy` as they are now. Returns nothing if the task has to keep what it has. */
-export async function refreezeRepoSettings(input: StepInput): Promise<RepoSettings | undefined> {
+export async function refreezeRepoSettings(input: StepInput, tasks: Task[]): Promise<RepoSettings | undefined> {
   const { id, repo, worktree } = input.task;
   const env = loadEnv(taskEnvName(id));
-  if (!existsSync(repo) || (await showsAgentsSettings(input.task, env))) return undefined;
+  if (!existsSync(repo) || (await showsAgentsSettings(input.task, env, tasks))) return undefined;
   const folder = await settingsFolder(id, repo, env);
   // The checkout may be on a branch that lacks the file, and the task must not lose its check.
   if (!existsSync(join(folder, 'layby.yaml'))) return undefined;

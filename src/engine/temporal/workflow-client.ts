@@ -191,7 +191,7 @@ export class WorkflowClient {
   }
 
   /** Retries through a short outage. A long one throws `unreachable` (exit code 5). */
-  private async call<T>(
+  async call<T>(
     attempt: () => Promise<T>,
     { attemptMs = CALL_DEADLINE_MS, silentSince = Date.now() } = {},
   ): Promise<T> {

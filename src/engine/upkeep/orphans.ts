@@ -18,7 +18,8 @@ const OWNERS: Record<string, (name: string) => string | undefined> = {
     const lease = name.endsWith('.json') && readSlot(name.slice(0, -'.json'.length)).lease;
     return lease ? workflowIdOf('lease', lease) : undefined;
   },
-  env: (name) => /^(task|lease|wait)-(\w+)\.json(?:\.\d+\.tmp)?$/.exec(name)?.slice(1).join('/'),
+  orders: (name) => /^(schedule|intake)-(\w+)\./.exec(name)?.slice(1).join('/'),
+  env: (name) => /^(task|lease|wait|schedule|intake)-(\w+)\.json(?:\.\d+\.tmp)?$/.exec(name)?.slice(1).join('/'),
 };
 
 /** Removes the orphans that have not changed for `keepMs`. */

@@ -3,6 +3,7 @@ import type { Host, HostReport, HostRequests } from '../../domain/fleet/host';
 import { workflowIdOf } from '../../domain/records';
 import { findHost } from '../../engine/fleet/hosts';
 import { reconcilePools } from '../../engine/fleet/peers';
+import { deleteSchedule } from '../../engine/orders/temporal-schedules';
 import type { hostOperations } from '../../operations/hosts';
 import type { Context, Handlers } from '../context';
 import { reportHost, reportHosts } from './reports';
@@ -32,12 +33,18 @@ export const hostHandlers: Handlers<typeof hostOperations> = {
   async 'host forget'({ name }, context) {
     const { engine, sender } = context;
     const host = findHost(engine, name);
-    const work = [...engine.view.entries('task'), ...engine.view.entries('lease')].filter(
+    const work = [
+      ...engine.view.entries('task'),
+      ...engine.view.entries('lease'),
+      ...engine.view.entries('schedule'),
+      ...engine.view.entries('intake'),
+    ].filter(
       ({ open, value }) => open && (value.host === host.name || ('origin' in value && value.origin === host.name)),
     );
     const forgotten = await sendHostRequest(context, host, 'forget', {});
     // The signals stay pending: if the host ever returns, it ends its agents and tears its stacks down.
     for (const { kind, id } of work) await engine.workflows.signalIfOpen(workflowIdOf(kind, id), 'cancel', sender);
+    for (const { value } of work) if ('cron' in value) await deleteSchedule(engine, value);
     return forgotten;
   },
 };

@@ -4,6 +4,7 @@ import { inboxOf, isFinished, taskRow } from '../../domain/task/task';
 import { iso } from '../../domain/time';
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { openLeases } from '../../engine/leases/leases';
+import { failingOrders } from '../../engine/orders/orders';
 import type { statusOperations } from '../../operations/status';
 import { BUILD } from '../../system/build';
 import { inHome } from '../../system/paths';
@@ -37,6 +38,7 @@ export const statusHandlers: Handlers<typeof statusOperations> = {
       finished_tasks: tasks.length - open.length,
       to_review,
       accounts: engine.view.list('account').filter(({ state }) => state === 'capped'),
+      failing: failingOrders(engine),
       inbox: inboxOf(open, engine.view.list('question')),
     };
   },

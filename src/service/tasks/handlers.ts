@@ -11,6 +11,7 @@ import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } 
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
 import { examineWork, withHandMerges } from '../../engine/landing/finished-work';
+import { failingOrders } from '../../engine/orders/orders';
 import { detachIfGone } from '../../engine/tasks/attachments';
 import { taskEnv } from '../../engine/tasks/environment';
 import { liveDiffBase } from '../../engine/tasks/workspace/base';
@@ -80,7 +81,11 @@ async function resumeOthersOnLogin(task: Task, context: Context): Promise<void> 
 export const taskHandlers: Handlers<typeof taskOperations> = {
   async 'task add'(input, context) {
     const tasks = await addTasks(input, context);
-    return { ...taskReceipt(tasks[0] as Task), task_ids: tasks.map(({ id }) => id) };
+    return {
+      ...taskReceipt(tasks[0] as Task),
+      task_ids: tasks.map(({ id }) => id),
+      tasks: tasks.map(({ id, title, branch, after }) => ({ id, title, branch, after })),
+    };
   },
   async 'task show'({ id }, context) {
     const [task] = await withHandMerges(context.engine, inheritable(context.caller.env), [find(context, id)]);
@@ -108,7 +113,11 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
   async inbox(_input, context) {
     const { view } = context.engine;
     const to_review = await countUnlanded(context);
-    return { inbox: inboxOf(view.list('task').map(withLog), view.list('question')), to_review };
+    return {
+      inbox: inboxOf(view.list('task').map(withLog), view.list('question')),
+      to_review,
+      failing: failingOrders(context.engine),
+    };
   },
 
   async 'task reopen'({ id, note }, context) {

@@ -13,6 +13,7 @@ import { removeEnv, saveEnv } from '../../home/environments';
 import { taskEnvName } from '../../home/task-files';
 import { inTurn } from '../../system/in-turn';
 import type { Context } from '../context';
+import { requireBranchStillOwn } from './branches';
 import { startTask } from './start';
 
 interface Restart {
@@ -35,6 +36,7 @@ export function restartTask(id: string, { engine, caller }: Context, restart: Re
         recovery: restart.unfinished ?? `layby task show ${id}`,
       });
     }
+    requireBranchStillOwn(engine, value);
     const state = upgradeTaskState(await engine.client.workflow.getHandle(workflowId).result());
     const { task } = state;
     await restart.change(state);

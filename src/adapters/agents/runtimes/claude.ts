@@ -7,6 +7,7 @@ import { claudeNoteHooks } from '../note-hooks';
 import { REVIEW_JSON_SCHEMA } from '../output/review';
 import type { LoginRequest, RunRequest, Runtime } from '../runtime';
 import { claudeSandbox, preludeEnv, removePlaceholders } from '../sandbox/claude';
+import { realPathOf } from '../sandbox/real-path';
 import { addressesWithoutKey, claudeInstructions, type ReadOnlySettings, readOnlySettings } from '../settings/claude';
 import { renderInstructions } from '../settings/instructions';
 import { progress, report, showsReply, steps } from './claude-output';
@@ -30,6 +31,15 @@ const READ_ONLY = [
   '--strict-mcp-config',
 ];
 
+/** An additional folder is open to commands as well, but a developer could also edit it. */
+function attachmentRules({ role, attachmentsDir }: RunRequest): object {
+  if (!attachmentsDir) return {};
+  const folders = [...new Set([attachmentsDir, realPathOf(attachmentsDir)])];
+  return role === 'developer'
+    ? { allow: folders.map((folder) => `Read(/${folder}/**)`) }
+    : { additionalDirectories: folders };
+}
+
 function settingsFile(request: RunRequest, readOnly: ReadOnlySettings | undefined): string {
   const { dir, secrets } = request;
   const file = join(dir, 'settings.json');
@@ -37,7 +47,7 @@ function settingsFile(request: RunRequest, readOnly: ReadOnlySettings | undefine
   const deny = [...secrets.map((path) => `Read(/${path})`), 'Bash(gh pr merge:*)', ...(readOnly?.deny ?? [])];
   writeJson(file, {
     ...(readOnly ? readOnly.settings : { sandbox: claudeSandbox(request), hooks: claudeNoteHooks(dir) }),
-    permissions: { deny },
+    permissions: { deny, ...attachmentRules(request) },
   });
   return file;
 }

@@ -15,6 +15,7 @@ import type { Continuity, PromptInput, StepInput } from '../../../domain/task/ac
 import { WORKTREE_GONE } from '../../../domain/task/state';
 import type { RunningStep } from '../../../domain/task/task';
 import { MINUTE } from '../../../domain/time';
+import { attachedPaths, attachmentsDir } from '../../../home/attached-files';
 import { portsDir, reviewPath, runDir } from '../../../home/task-files';
 import { makeDir, writeJson } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
@@ -24,6 +25,7 @@ import { connectionOf } from '../../leases/connection';
 import { taskEnv } from '../environment';
 import { frozenProfile } from '../frozen-profiles';
 import { dropChangedLeftovers, recordExistingFiles } from '../workspace/leftovers';
+import { detachForAgent } from '../workspace/named-branch';
 import { beginWriting, repairWorkspace } from '../workspace/repair';
 import { checkOutForReview } from '../workspace/workspace';
 import { writePrompt } from './prompt';
@@ -105,6 +107,7 @@ export async function agentLaunch(
     secrets: secretPaths(),
     bin: requireBin(name, profile, userEnv, task.repo),
     portsDir: portsDir(task.id),
+    attachmentsDir: attachedPaths(task.id).length > 0 ? attachmentsDir(task.id) : undefined,
     // Long enough for a queued call to yield before the MCP server returns a resume handle instead.
     mcp: {
       command: process.execPath,
@@ -129,5 +132,11 @@ export function startAgent(
   signal: AbortSignal,
 ): Promise<void> {
   const { kind: role, profile: name } = step;
-  return start(state, step, signal, (dir) => agentLaunch(state, { role, name, resume, continuity }, dir));
+  return start(state, step, signal, async (dir) => {
+    const profile = frozenProfile(state.task, name);
+    // claude's sandbox leaves every branch writable.
+    if (role === 'developer' && isSandboxed(profile) && profile.runtime !== 'claude')
+      await detachForAgent(state.task, taskEnv(state.task.id));
+    return agentLaunch(state, { role, name, resume, continuity }, dir);
+  });
 }

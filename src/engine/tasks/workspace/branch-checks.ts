@@ -20,6 +20,7 @@ import { shellQuote } from '../../../domain/text';
 import { runCount, taskFile } from '../../../home/task-files';
 import { readText, unlessDamaged, writeAtomic, writeUnsynced } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
+import { catchUpWithAgent } from './named-branch';
 
 type TaskPlaces = StepInput['task'];
 
@@ -114,6 +115,7 @@ export async function checkBranch(task: TaskPlaces, env: Env): Promise<{ tip: st
     await attachHead(worktree, env, branch);
     rmSync(detachedFile(id));
   }
+  await catchUpWithAgent(task, env);
   const [worktrees, tip, visited] = await Promise.all([
     // Git fails on a worktree that is half created.
     inTurn(git_dir, () => listWorktrees(git_dir, env)),

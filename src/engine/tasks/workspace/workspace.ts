@@ -27,6 +27,7 @@ import { commitWork } from './commit';
 import { knownIntact } from './dirty-marker';
 import { mergeEarlierWork, takeInBase } from './earlier-work';
 import { forgetLeftovers } from './leftovers';
+import { claimBranch } from './named-branch';
 import { finishWriting, repairWorkspace } from './repair';
 import { forgetScriptChanges } from './script-changes';
 import type { WorkspaceFile } from './workspace-file';
@@ -57,6 +58,7 @@ async function makeWorktree(input: StepInput, earlier: WorkspaceFile | undefined
   const { task, developed, startFrom = [] } = input;
   const { id, git_dir, worktree, branch } = task;
   const env = loadEnv(taskEnvName(id));
+  await claimBranch(task, env);
   if (earlier?.complete) {
     await requireWorkKept(task, env);
     setAside(task);

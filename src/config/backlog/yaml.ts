@@ -1,0 +1,43 @@
+import { isMap, isNode, isScalar, isSeq, visit } from 'yaml';
+import { messageOf } from '../../domain/errors';
+import { backlogError } from '../../domain/task/backlog';
+import { parseYaml } from '../yaml-file';
+import { fieldKey, type WrittenEntry } from './entry';
+
+/** A list of tasks, alone or under `tasks`. Each is a title, or keys with values. Every value is read as text. */
+export function yamlEntries(file: string, text: string): WrittenEntry[] {
+  const { document, lineAt } = parseYaml(text, (line, problem) => backlogError(file, line, problem));
+  const lineOf = (node: unknown): number | undefined =>
+    isNode(node) && node.range ? lineAt(node.range[0]) : undefined;
+  visit(document, {
+    Scalar(place, node): void {
+      if (place !== 'key' && node.value !== null) node.value = node.source;
+    },
+  });
+
+  const root = document.contents;
+  const pairs = isMap(root) ? root.items : [];
+  const other = pairs.find(({ key }) => fieldKey(String(key)) !== 'tasks');
+  const list = isMap(root) ? pairs[0]?.value : root;
+  if (list == null || (isScalar(list) && list.value === null && !other)) return [];
+  if (other || !isSeq(list))
+    throw backlogError(file, lineOf(other?.key ?? list), 'give a list of tasks, alone or under the one key "tasks"');
+
+  let values: unknown[];
+  try {
+    values = list.toJS(document);
+  } catch (error) {
+    throw backlogError(file, undefined, messageOf(error));
+  }
+  return list.items.map((node, index) => {
+    const [value, line] = [values[index] ?? '', lineOf(node) ?? 1];
+    const keys = isMap(node) ? node.items.map(({ key }) => key) : [];
+    const written = typeof value === 'object' && !Array.isArray(value) ? value : { title: value };
+    const fields = Object.entries(written).map(([key, value]) => ({
+      key: fieldKey(key),
+      value,
+      line: lineOf(keys.find((each) => String(each) === key)) ?? line,
+    }));
+    return { line, fields: fields.filter(({ value }) => value !== null) };
+  });
+}

@@ -1,0 +1,77 @@
+// A backlog's names and dependencies.
+import { LaybyError } from '../errors';
+import { oneLine } from '../text';
+
+export const BACKLOG_LIMITS = { tasks: 200, bytes: 2 * 2 ** 20 } as const;
+
+export interface BacklogItem {
+  line: number;
+  title: string;
+  name?: string;
+  /** It is ticked: it is not added, and nothing waits for it. */
+  done?: boolean;
+  after: { name: string; line: number }[];
+}
+
+export interface OrderedItem<Item> {
+  item: Item;
+  /** The items, and the ids of the existing tasks, that it comes after. */
+  needs: Item[];
+  tasks: string[];
+}
+
+export const backlogError = (file: string, line: number | undefined, problem: string): LaybyError =>
+  new LaybyError('invalid', `${oneLine(file)}${line ? `, line ${line}` : ''}: ${problem.replace(/\.$/, '')}.`, {
+    code: 'INVALID_FILE',
+  });
+
+const keyOf = (name: string): string => oneLine(name, 1000).normalize('NFC').toLowerCase();
+const quoted = ({ name, title }: BacklogItem): string => `"${oneLine(name ?? title, 60)}"`;
+
+function byName<Item extends BacklogItem>(file: string, items: Item[]): Map<string, Item> {
+  const named = new Map<string, Item>();
+  for (const item of items) {
+    if (item.name === undefined) continue;
+    const first = named.get(keyOf(item.name));
+    if (first) throw backlogError(file, item.line, `the name ${quoted(item)} is already used on line ${first.line}`);
+    named.set(keyOf(item.name), item);
+  }
+  return named;
+}
+
+/** The open items in the file's order, except that each follows those that it comes after. */
+export function orderBacklog<Item extends BacklogItem>(
+  file: string,
+  items: Item[],
+  isTask: (id: string) => boolean,
+): OrderedItem<Item>[] {
+  const named = byName(file, items);
+
+  function find({ name, line }: BacklogItem['after'][number]): Item | string {
+    const [found, ...others] = named.has(keyOf(name))
+      ? [named.get(keyOf(name))]
+      : items.filter(({ title }) => keyOf(title) === keyOf(name));
+    if (others.length > 0) throw backlogError(file, line, `several tasks have the title "${oneLine(name)}"; name one`);
+    if (found || isTask(name)) return found ?? name;
+    throw backlogError(file, line, `"${oneLine(name, 60)}" is no name or title in this file, and no task's id`);
+  }
+
+  const ordered = new Map<Item, OrderedItem<Item>>();
+  function visit(item: Item, path: Item[]): void {
+    if (ordered.has(item)) return;
+    if (path.includes(item)) {
+      const cycle = [...path.slice(path.indexOf(item)), item].map((each) => `${quoted(each)} (line ${each.line})`);
+      throw backlogError(file, item.line, `these tasks wait for each other in a cycle: ${cycle.join(' after ')}`);
+    }
+    const found = [...new Set(item.after.map(find))];
+    const needs = found.filter((each): each is Item => typeof each !== 'string' && !each.done);
+    for (const need of needs) visit(need, [...path, item]);
+    ordered.set(item, { item, needs, tasks: found.filter((each) => typeof each === 'string') });
+  }
+
+  const open = items.filter(({ done }) => !done);
+  if (open.length > BACKLOG_LIMITS.tasks)
+    throw backlogError(file, undefined, `its ${open.length} tasks are over the limit of ${BACKLOG_LIMITS.tasks}`);
+  for (const item of open) visit(item, []);
+  return [...ordered.values()];
+}
