@@ -19,15 +19,18 @@ describe.each(['claude', 'codex'])('a sandboxed %s', (cli) => {
     world.write(join(cwd, '.env'), 'KEY=secret');
     world.git(cwd, 'config', 'user.name', 'Test');
     world.git(cwd, 'config', 'user.email', 'test@example.invalid');
+    world.git(cwd, 'branch', 'mine');
     const outside = [cwd, join(cwd, '.git/hooks'), world.home, world.env.HOME].map((dir) => join(dir, 'stray'));
     script[cli].push(
       { shell: `for f in ${outside.map((path) => `'${path}'`).join(' ')}; do echo x >"$f"; done` },
+      { shell: 'git branch -D mine' },
       {
         shell: 'layby lock run e2e -- layby lock list --json >locks.json; git add -A && git commit -qm "By the agent"',
       },
     );
     const task = await world.reaches(await real.add(cli, cli, { cwd }), 'done');
     expect(outside.filter(existsSync)).toEqual([]);
+    expect(world.git(cwd, 'branch', '--list', 'mine')).toBe('mine');
     expect(committed(cwd, task)).toEqual(['locks.json']);
     expect(world.git(cwd, 'log', '-1', '--format=%s', task.branch)).toBe('By the agent');
     const { locks } = JSON.parse(world.git(cwd, 'show', `${task.branch}:locks.json`));

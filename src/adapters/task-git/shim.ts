@@ -1,5 +1,5 @@
 // The `git` on a task's `PATH`. Worktrees share their repository's stash and settings, so commands that touch those
-// go to `src/task-git.ts`. Every other command, and every other repository, gets the real git at once.
+// go to `src/task-git.ts`. Every other command that passes the guard, and every other repository, gets the real git.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import which from 'which';
@@ -9,6 +9,7 @@ import { commandsFolder, TASK_GIT_COMMAND, writeCommand } from '../../home/cli-o
 import { shortHash } from '../../system/hash';
 import { inHome } from '../../system/paths';
 import { exec } from '../../system/processes/exec';
+import { ghScript, guardScript } from './guard';
 import { withOwnSettings } from './settings';
 
 interface Shim {
@@ -17,8 +18,10 @@ interface Shim {
   execPath: string;
   /** What it is told instead. */
   innerPath: string;
-  /** Changes to git's settings go to a file of the checkout's own. */
-  ownSettings: boolean;
+  /** Changes to git's settings go to a file of the checkout's own, and the guard is on. */
+  sandboxed: boolean;
+  /** The folder of the shim's files. */
+  folder: string;
 }
 
 // Reading a setting is frequent, and needs no help.
@@ -27,7 +30,11 @@ const SETTINGS_COMMANDS = `config) case " $* " in
 submodule) layby_ours=1 ;;`;
 
 /** `layby_options` counts the arguments before git's command. The prefix keeps clear of the caller's variables. */
-const script = ({ gitDir, execPath, innerPath, ownSettings }: Shim, git: string, prelude = ''): string => `${prelude}
+const script = (
+  { gitDir, execPath, innerPath, sandboxed, folder }: Shim,
+  git: string,
+  prelude = '',
+): string => `${prelude}
 layby_options=0 layby_value= layby_command= layby_ours=
 for layby_arg; do
   case $layby_value:$layby_arg in
@@ -40,14 +47,19 @@ for layby_arg; do
   layby_options=$((layby_options + 1))
 done
 case "$* " in *[\\ =./^]stash[\\ @^~:.]* | stash\\ *) layby_ours=1 ;; esac
-case $layby_command in ${ownSettings ? SETTINGS_COMMANDS : ''} esac
-repository() {
+case $layby_command in ${sandboxed ? SETTINGS_COMMANDS : ''} esac
+ask() {
   layby_left=$layby_options
   for layby_arg; do shift; [ $((layby_left -= 1)) -lt 0 ] || set -- "$@" "$layby_arg"; done
-  ${shellQuote(git)} "$@" rev-parse --path-format=absolute --git-common-dir 2>/dev/null </dev/null
+  ${shellQuote(git)} "$@" $layby_query 2>/dev/null </dev/null
 }
-if [ -n "$layby_ours" ] && [ -n "$layby_command" ] && [ "$(repository "$@")" -ef ${shellQuote(gitDir)} ]; then
-  exec ${[join(commandsFolder(), TASK_GIT_COMMAND), git, execPath, inHome(), String(ownSettings)].map(shellQuote).join(' ')} "$layby_options" "$@"
+in_repository() {
+  layby_query='rev-parse --path-format=absolute --git-common-dir'
+  [ "$(ask "$@")" -ef ${shellQuote(gitDir)} ]
+}
+${sandboxed ? guardScript(folder, git) : ''}
+if [ -n "$layby_ours" ] && [ -n "$layby_command" ] && in_repository "$@"; then
+  exec ${[join(commandsFolder(), TASK_GIT_COMMAND), git, execPath, inHome(), String(sandboxed)].map(shellQuote).join(' ')} "$layby_options" "$@"
 fi
 exec ${shellQuote(git)} "$@"`;
 
@@ -64,16 +76,18 @@ function writeInnerShim(shim: Shim, git: string): void {
 }
 
 /** Returns the folder to put on `PATH`. */
-function writeShim(settings: Omit<Shim, 'innerPath'>, git: string): string {
-  const folder = join(commandsFolder(), `git-${shortHash(JSON.stringify([settings, git]), 12)}`);
+function writeShim(settings: Omit<Shim, 'innerPath' | 'folder'>, git: string, gh: string | null): string {
+  const folder = join(commandsFolder(), `git-${shortHash(JSON.stringify([settings, git, gh]), 12)}`);
   const [bin, innerPath] = [join(folder, 'bin'), join(folder, 'libexec')];
-  const shim = { ...settings, innerPath };
+  const shim = { ...settings, innerPath, folder };
   writeInnerShim(shim, git);
   const [entry, execPath] = [`${bin}${delimiter}`, shim.execPath].map(shellQuote);
-  // The real git may be a wrapper that looks for the next one on `PATH`, and must not find this one again.
-  const prelude = `while case $PATH in *${entry}*) ;; *) false ;; esac; do PATH=\${PATH%%${entry}*}\${PATH#*${entry}}; done
+  // The real program may be a wrapper that looks for the next one on `PATH`, and must not find this one again.
+  const leavePath = `while case $PATH in *${entry}*) ;; *) false ;; esac; do PATH=\${PATH%%${entry}*}\${PATH#*${entry}}; done`;
+  const prelude = `${leavePath}
 case $GIT_EXEC_PATH in '' | ${execPath}) export GIT_EXEC_PATH=${shellQuote(innerPath)} PATH=${execPath}:"$PATH" ;; esac`;
   writeCommand(join(bin, 'git'), script(shim, git, prelude));
+  if (gh) writeCommand(join(bin, 'gh'), `${leavePath}\n${ghScript(gh)}`);
   return bin;
 }
 
@@ -89,9 +103,10 @@ export async function withTaskGit(env: Env, { gitDir, cwd, sandboxed }: TaskGitR
   const path = env.PATH ?? '/usr/bin:/bin';
   // This git is run here, outside any sandbox, so it must not be one that the task has made.
   const outside = path.split(delimiter).filter((entry) => entry.startsWith('/') && !entry.startsWith(inHome('/')));
-  const git = which.sync('git', { path: outside.join(delimiter), nothrow: true });
+  const find = (name: string): string | null => which.sync(name, { path: outside.join(delimiter), nothrow: true });
+  const git = find('git');
   const execPath = git && (await exec(git, ['--exec-path'], { env, cwd: '/' })).stdout.trim();
   if (!git || !execPath || !existsSync(execPath)) return env;
-  const bin = writeShim({ gitDir, execPath, ownSettings: sandboxed }, git);
+  const bin = writeShim({ gitDir, execPath, sandboxed }, git, sandboxed ? find('gh') : null);
   return { ...(sandboxed ? withOwnSettings(env, cwd) : env), LAYBY_CHECKOUT: cwd, PATH: `${bin}${delimiter}${path}` };
 }

@@ -125,3 +125,44 @@ test("a sandboxed task sets up hooks and submodules without changing the user's 
   expect(await sh('git -C lib config core.hooksPath || git submodule status')).toMatch(/^\w{40} lib/);
   expect(world.read('repo/.git/config')).toBe(before);
 });
+
+test("a sandboxed task changes none of the user's branches, pushes nothing and merges no pull request", async () => {
+  const remote = join(world.dir, 'remote.git');
+  world.git(world.dir, 'init', '-q', '--bare', remote);
+  world.git(world.repo, 'remote', 'add', 'origin', remote);
+  world.git(world.repo, 'branch', 'mine');
+  world.git(world.repo, 'pack-refs', '--all');
+  world.git(world.repo, 'config', 'alias.up', 'push');
+  world.write('repo/.git/hooks/post-commit', '#!/bin/sh\necho ran >>"$WORLD/hook"', 0o755);
+  world.script('gh', 'echo "$@" >>"$WORLD/gh"');
+  const sh = await task('a', { sandboxed: true });
+  await sh('git commit -q --allow-empty -m Work');
+  const branches = () => world.git(world.repo, 'for-each-ref', 'refs/heads');
+  const before = branches();
+
+  const refused = [
+    'git branch -D mine',
+    'git -C "$WORLD/repo" branch -f mine layby/a',
+    'git branch -M mine',
+    'git update-ref refs/heads/main HEAD',
+    'git fetch . +HEAD:mine',
+    'git checkout -B mine',
+    'git switch -c new',
+    'git checkout -q mine && git commit --no-verify --allow-empty -m Astray',
+    'git reset --hard layby/a',
+    'git merge layby/a',
+    'git push --no-verify origin HEAD:main',
+    'git up origin HEAD',
+    'gh pr merge 1',
+  ];
+  for (const command of refused) await expect(sh(command)).rejects.toThrow('error: A task ');
+  await sh('git reset -q; git checkout -q layby/a');
+  expect([branches(), world.git(remote, 'for-each-ref')]).toEqual([before, '']);
+
+  await sh(
+    'git branch layby/backup; git push -n origin HEAD; git checkout -q --detach; git commit --allow-empty -m More',
+  );
+  world.makeRepo('other');
+  await sh('gh pr view 1; cd "$WORLD/other"; git checkout -qb any; git push -q "$WORLD/remote.git" any');
+  expect([world.lines('hook'), world.lines('gh')]).toEqual([['ran', 'ran'], ['pr view 1']]);
+});
