@@ -4,6 +4,8 @@ import { stdoutOf } from '../system/processes/detached';
 
 export const leaseFile = (id: string, ...parts: string[]): string => inHome('stacks', id, ...parts);
 export const definitionFile = (id: string): string => leaseFile(id, 'definition.json');
+/** The limits of a task's stack, if its scripts are confined. */
+export const confinementFile = (id: string): string => leaseFile(id, 'confinement.json');
 /** The variables that the provider reported once the stack was up. */
 export const providerEnvFile = (id: string): string => leaseFile(id, 'learnt.json');
 /** The parts that ran when the stack came up. */

@@ -106,6 +106,23 @@ test("a cursor planner or reviewer has the base's rules and the user's limits, a
   expect(world.git(cwd, 'ls-tree', '-r', '--name-only', branch)).not.toMatch(/inactive|wrote/);
 });
 
+test("a task's `command` stack is as confined, and a refused write in `up` names the path", async () => {
+  const probe = (who) =>
+    `(: >"$HOME/${who}") 2>/dev/null; touch "$LAYBY_STACK_DIR/${who}" && echo ${who} >>"$WORLD/phases"`;
+  const web = { up: `${probe('up')}; sleep 600 &`, ready: probe('ready'), down: probe('down') };
+  const { id } = await add('stack', { task: { stack: 'web' }, stacks: { web } });
+  expect((await settled(id)).action).toBeNull();
+  await until(async () => (await world.query('stack list')).leases.every(({ state }) => state === 'reaped'));
+  expect([...new Set(world.lines('phases'))]).toEqual(['up', 'ready', 'down']);
+  expect(Object.keys(web).filter((who) => existsSync(join(world.env.HOME, who)))).toEqual([]);
+
+  const refused = await add('kube', { task: { stack: 'web' }, stacks: { web: { up: 'mkdir -p ~/.kube/cache' } } });
+  expect((await settled(refused.id)).action.reason).toMatch(/\.kube.*`writable`/);
+  configure({ writable: ['~/.kube'] });
+  await world.ok(['task', 'resume', refused.id]);
+  await world.reaches(refused.id, 'done');
+});
+
 test('parking ends the whole tree of a confined script', async () => {
   const setup = 'env -i sleep 600 & echo $! >>"$WORLD/tree"; echo $$ >>"$WORLD/tree"; exec sleep 600';
   const { id } = await add('parked', { setup });

@@ -26,6 +26,7 @@ import type { Engine } from '../engine';
 import { type IdRequest, recordCreatedBy, withUniqueId } from '../temporal/own-id';
 import { startOnce } from '../temporal/start-once';
 import type { View } from '../view/view';
+import { freezeConfinement } from './confinement';
 import { endIfDead } from './dead';
 import { leasesToPreemptFor, openLeases, signalLease } from './leases';
 
@@ -128,6 +129,8 @@ async function startLease(
   };
   saveEnv(leaseLabel(id), env);
   writeJson(definitionFile(id), definition);
+  const task = lease.task && engine.view.get('task', lease.task);
+  if (task) freezeConfinement(lease, task);
   writeJson(slotFile(slot_key), { ...readSlot(slot_key), lease: id });
   const summary = `${leaseRequest.stack}, slot ${leaseRequest.slot}`;
   await startOnce(engine, 'lease', id, state, { record: lease, taskQueue, summary });

@@ -2,6 +2,7 @@
 
 import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { explainRefusedWrite } from '../../adapters/confinement/refused-write';
 import { requireDocker } from '../../adapters/stacks/docker';
 import type { Stack } from '../../adapters/stacks/provider';
 import { providers } from '../../adapters/stacks/providers';
@@ -14,6 +15,7 @@ import { inTurn } from '../../system/in-turn';
 import { launchDetached, wasLaunched, watchDetached } from '../../system/processes/detached';
 import { exec } from '../../system/processes/exec';
 import { withStopwatch } from '../../system/stopwatch';
+import { confinedInStack } from './confinement';
 import { stackOf } from './connection';
 
 const LONGEST_CHECK_MS = 30_000;
@@ -53,13 +55,12 @@ function runAttempt(
 }
 
 /** The output of `ready` if it failed; undefined if it passed or is not defined. */
-export async function readyFailure(
-  { definition, cwd, env, signal }: Stack,
-  limitMs: number = LONGEST_CHECK_MS,
-): Promise<string | undefined> {
+export async function readyFailure(stack: Stack, limitMs: number = LONGEST_CHECK_MS): Promise<string | undefined> {
+  const { definition, cwd, env, signal } = stack;
   if (!definition.ready) return undefined;
   const timeoutMs = Math.ceil(Math.max(1000, Math.min(limitMs, LONGEST_CHECK_MS)));
-  const { code, stdout, stderr } = await exec('/bin/sh', ['-c', definition.ready], { cwd, env, signal, timeoutMs });
+  const [program = '', ...args] = await confinedInStack(stack, ['/bin/sh', '-c', definition.ready]);
+  const { code, stdout, stderr } = await exec(program, args, { cwd, env, signal, timeoutMs });
   return code === 0 ? undefined : stdout + stderr;
 }
 
@@ -96,14 +97,15 @@ export const bringUp = (lease: Lease, limitMs: number, superseded: AbortSignal):
       if (!wasLaunched(dir)) {
         if (stack.cwd !== lease.dir) return { cause: 'worktree_gone', reason: `${lease.dir} is gone` };
         if (provider.label) await requireDocker(stack, provider.label);
-        const argv = await provider.up(stack);
+        const argv = await confinedInStack(stack, await provider.up(stack), dir);
         stack.signal?.throwIfAborted();
         await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true, startsServices: true });
       }
       const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
       if (ending.ended === 'timed_out') return timedOut('`up` did not finish');
       if (ending.ended === 'lost') throw new Error('`up` was killed');
-      if (ending.code !== 0) throw new Error(`\`up\` exited with ${ending.code}`);
+      if (ending.code !== 0)
+        throw new Error([`\`up\` exited with ${ending.code}`, explainRefusedWrite(dir)].filter(Boolean).join('. '));
 
       if (provider.connection) writeJson(providerEnvFile(lease.id), await provider.connection(stack));
       const missing = await waitUntilReady(stackOf(lease, stack.signal), () => limitMs - elapsedMs());

@@ -3,6 +3,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { explainRefusedWrite } from '../../adapters/confinement/refused-write';
 import { removeBuiltImages, removeLabelled, removeStrayProject } from '../../adapters/stacks/docker';
 import { ofStack } from '../../adapters/stacks/processes';
 import type { Stack } from '../../adapters/stacks/provider';
@@ -38,6 +39,7 @@ import {
 } from '../../system/processes/detached';
 import { among, findProcesses } from '../../system/processes/family';
 import { endSelected } from '../../system/processes/marks';
+import { confinedInStack } from './confinement';
 import { stackOf } from './connection';
 import { readyFailure, stopProvisioning } from './provision';
 
@@ -47,12 +49,14 @@ const PORT_GRACE_MS = 1000;
 /** Runs the provider's `down`. Returns what went wrong, if anything. */
 async function runDown(stack: Stack, dir: string, limitMs: number): Promise<string | undefined> {
   if (!wasLaunched(dir)) {
-    const argv = await providers[stack.lease.provider].down(stack);
-    if (!argv) return undefined;
+    const command = await providers[stack.lease.provider].down(stack);
+    if (!command) return undefined;
+    const argv = await confinedInStack(stack, command, dir);
     await launchDetached(dir, { argv, cwd: stack.cwd, env: stack.env, mergeOutput: true });
   }
   const ending = await watchDetached(dir, { limitMs, signal: stack.signal });
   if (ending.ended === 'exited' && ending.code === 0) return undefined;
+  explainRefusedWrite(dir);
   return `\`down\` ${ending.ended === 'exited' ? `exited with ${ending.code}` : 'did not finish'} (see ${stdoutOf(dir)})`;
 }
 
