@@ -33,16 +33,17 @@ export interface Readiness {
   changesSettings: boolean;
 }
 
-/** Why a task is left for a person to land, if it is. */
-export function reasonToStay(
-  { landing, parent, accepted }: Task,
-  { unlanded, changesSettings }: Readiness,
-): string | undefined {
-  if (unlanded) return `it builds on ${unlanded}, which has not landed`;
+/** Why a task may not join a line by itself, whatever its work is. */
+export function reasonToAsk({ landing, parent, accepted }: Task): string | undefined {
   if (landing?.by) return undefined;
   if (parent) return 'an agent added it';
-  if (accepted?.length) return `its ${accepted.map(({ what }) => what).join(' and ')} was overruled`;
-  return changesSettings ? "it changes layby's settings for the repository" : undefined;
+  return accepted?.length ? `a person overruled its ${accepted.map(({ what }) => what).join(' and ')}` : undefined;
+}
+
+/** Why its work is left for a person to land, if it is. */
+export function reasonToStay({ landing }: Task, { unlanded, changesSettings }: Readiness): string | undefined {
+  if (unlanded) return `it builds on ${unlanded}, which has not landed`;
+  return changesSettings && !landing?.by ? "it changes layby's settings for the repository" : undefined;
 }
 
 /** Whether it is done, and neither layby nor GitHub has merged its work. The user may have. */

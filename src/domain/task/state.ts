@@ -100,6 +100,8 @@ export interface TaskState {
   isBehindBase?: boolean;
   /** The `worktreeGeneration` in which `setup` has run. */
   setupGeneration?: string;
+  /** `setup` has failed on merged work, and runs again only before the next check. */
+  developerFixesSetup?: boolean;
   /** What the worktree's `install` paths were made from. */
   installed?: Installed;
   /** The lease of `task.stack`, while the task uses it. */

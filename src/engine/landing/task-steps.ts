@@ -97,6 +97,13 @@ export async function clearLanded(engine: Engine, { task }: StepInput): Promise<
   await Promise.all([endLeftRunning(id), endStacks(engine, id)]);
   const tip = await resolveCommit(git_dir, env, ref);
   if (tip && tip !== head) return `${branch} has newer commits.`;
+  const user = engine.view
+    .list('task')
+    .find(
+      (other) =>
+        !isFinished(other) && other.git_dir === git_dir && (other.repo === task.worktree || other.base === branch),
+    );
+  if (user) return `The task ${user.id} starts from it.`;
   const unsaved = await inTurn(task.worktree, () => removeCleanWorktree(task, env)).catch(messageOf);
   if (unsaved || !tip) return unsaved;
   const elsewhere = (await listWorktrees(git_dir, env)).find((worktree) => worktree.branch === branch);

@@ -2,6 +2,7 @@
 
 import { explainRefusedWrite } from '../../adapters/confinement/refused-write';
 import { strictestOf } from '../../adapters/confinement/strictest';
+import { showChangedPaths } from '../../adapters/git/sparse';
 import { ensureCleanCheckout, removeCheckout } from '../../adapters/git/worktree';
 import type { LinePlace, Trial, TrialScript } from '../../domain/landing/line';
 import type { ProcessEnding } from '../../domain/process';
@@ -56,6 +57,7 @@ export async function prepareTrial(
   if (frozen.check === undefined) return { input, scripts: [] };
   return inTurn(`prepare ${checkout}`, async () => {
     await ensureCleanCheckout(line.git_dir, env, checkout, trial.commit, gitFoldersOf(own.task));
+    await showChangedPaths(checkout, env, trial.tip);
     await copyIntoWorktree(input, checkout, env);
     const install = await installInCheckout(input, checkout, signal);
     const texts = { install, setup: frozen.setup, check: frozen.check };

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { LaybyError } from '../../domain/errors';
 import { describeLine } from '../../domain/landing/describe';
+import type { Line } from '../../domain/landing/line';
 import { setFields } from '../../domain/set-fields';
 import { describeAction, describeTask } from '../../domain/task/describe';
 import { isFinished, type Task, taskRow } from '../../domain/task/task';
@@ -60,16 +61,20 @@ function isStuck(task: Task, context: Context): boolean {
   );
 }
 
-function progressOf(tasks: Task[], { engine }: Context): string {
+const linesOf = (tasks: Task[], { engine }: Context): Line[] =>
+  engine.view
+    .entries('landing')
+    .flatMap(({ open, value }) =>
+      open && tasks.some(({ git_dir, base }) => git_dir === value.git_dir && base === value.base) ? value : [],
+    );
+
+function progressOf(tasks: Task[], context: Context): string {
   const moving = tasks.filter((task) => !isFinished(task) && !task.action);
   const repairs = moving
     .filter(({ status }) => status !== 'delivering')
     .map((task) => `${task.id} ${describeTask(task)}`);
-  const lines = [...new Set(moving.map((task) => lineOf(task).id))].flatMap(
-    (id) => engine.view.get('landing', id) ?? [],
-  );
   const count = `${tasks.filter(({ landed }) => landed).length} of ${tasks.length} landed`;
-  return oneLine([count, ...lines.map(describeLine), ...repairs].join(' · '), 300);
+  return oneLine([count, ...linesOf(moving, context).map(describeLine), ...repairs].join(' · '), 300);
 }
 
 function whyNotLanded({ id, action, status, events, waiting }: Task): string {
@@ -96,7 +101,8 @@ export async function land({ ids, squash, onto, wait, timeout }: LandInput, cont
   let lastText = '';
   function settled(): Task[] | undefined {
     const tasks = current();
-    if (tasks.every((task) => isFinished(task) || isStuck(task, context))) return tasks;
+    const isTidying = linesOf(tasks, context).some(({ batch, doing }) => doing && batch.length === 0);
+    if (!isTidying && tasks.every((task) => isFinished(task) || isStuck(task, context))) return tasks;
     const text = progressOf(tasks, context);
     if (text !== lastText) progress({ text });
     lastText = text;

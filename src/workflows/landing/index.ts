@@ -80,6 +80,7 @@ export async function landingWorkflow(line: Line | undefined): Promise<void> {
       await advance(line, batch, steps).catch((error) => block(line.batch, failureOf(error).message));
     } else if (hasCheckout && line.expected.length === 0) {
       hasCheckout = false;
+      trials.show('removing its checkout');
       await longActivity('remove the checkout').removeLineCheckout(place).catch(failureOf);
     }
     trials.show(undefined);

@@ -1,7 +1,7 @@
 // A task's way through a landing line. The line's rule is in src/domain/landing/advance.ts.
 
 import { uuid4 } from '@temporalio/workflow';
-import { type Landing, reasonToStay } from '../../domain/landing/landing';
+import { type Landing, reasonToAsk, reasonToStay } from '../../domain/landing/landing';
 import type { Joining, LineCommand, Standing } from '../../domain/landing/line';
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
@@ -16,7 +16,7 @@ import { commitEdits } from './commit';
 import { Interruption, type TaskContext } from './context';
 import { repairRound } from './deliver-steps';
 import { releaseEverything } from './resources';
-import { makeWorktree, mergeBaseIn } from './workspace';
+import { mergeBaseIn, prepareWorktree } from './workspace';
 
 type Landed = Extract<Standing, { state: 'landed' }>;
 
@@ -72,17 +72,21 @@ async function repair(
     state.mayHaveEditsInLine = true;
     return 'land';
   }
-  await makeWorktree(context);
+  // The worktree may have been pruned, and is set up best before it has conflicts.
+  if (!(await prepareWorktree(context))) return 'land';
   const conflict = await mergeBaseIn(context);
   landing.repairs++;
   context.event({ type: 'landing_failed', repair: landing.repairs, reason: clip(problem, 300) });
   if (conflict) return repairRound(context, conflict);
   if (standing.state === 'conflict') return 'check';
-  const text = `This work was approved, and other work has landed on ${task.base} since. That is now merged into your branch. ${problem} Each passes by itself: make them work together.${log ? ' The end of the output:' : ''}`;
+  const text = `This work was approved, but cannot land. ${problem} By itself, ${task.base} passes. It is now merged into your branch: make the two work together.${log ? ' The end of the output:' : ''}`;
   return repairRound(context, { heading: 'The check fails with the base merged in', text, file: log });
 }
 
-function stay(context: TaskContext, reason: string): Stage {
+/** Ends the task with its work left for a person. */
+async function stay(context: TaskContext, reason: string): Promise<Stage> {
+  const landed = await withdraw(context);
+  if (landed) return recordLanding(context, landed);
   context.event({ type: 'not_landed', reason });
   return 'done';
 }
@@ -108,9 +112,7 @@ async function respond(context: TaskContext, landing: Landing, joining: Joining)
   if (standing.state === 'landed') return recordLanding(context, standing);
   if (standing.state === 'waiting') {
     const other = await waitInLine(context, seenNudges, joining.needs, ['done', 'closed']);
-    if (other?.status !== 'closed') return 'land';
-    const landed = await withdraw(context);
-    return landed ? recordLanding(context, landed) : stay(context, `it builds on ${other.id}, which was closed`);
+    return other?.status === 'closed' ? stay(context, `it builds on ${other.id}, which was closed`) : 'land';
   }
   if (standing.state === 'conflict' && standing.behind) {
     const other = await waitInLine(context, seenNudges, [standing.behind], ['needs_human', 'done', 'closed']);
@@ -138,6 +140,8 @@ async function stepInLine(context: TaskContext): Promise<Stage> {
   task.landing ??= { squash: false, since: Date.now(), repairs: 0 };
   const { landing, head: reviewed } = task;
   await releaseEverything(context);
+  const needsPerson = reasonToAsk(task);
+  if (needsPerson) return stay(context, needsPerson);
   state.pendingResume = undefined;
   if (state.mayHaveEditsInLine) {
     state.mayHaveEditsInLine = false;
@@ -154,10 +158,7 @@ async function stepInLine(context: TaskContext): Promise<Stage> {
     if (head !== reviewed && !landing.by) return 'check';
   }
   const reason = reasonToStay(task, readiness);
-  if (reason) {
-    const landed = await withdraw(context);
-    return landed ? recordLanding(context, landed) : stay(context, reason);
-  }
+  if (reason) return stay(context, reason);
   context.throwIfInterrupted();
   state.landingAttempt ??= uuid4();
   return respond(context, landing, {

@@ -9,12 +9,12 @@ import { upgradeWorkspace } from '../../domain/upgrades';
 import { longActivity, shortActivity } from '../common/activities';
 import { replaysFirstRelease } from '../common/first-release';
 import { admit, waitOutBackoff } from './admission';
-import { askPerson, countFailure } from './ask-person';
+import { askPerson } from './ask-person';
 import type { TaskContext } from './context';
 import { installDependencies } from './install';
 import { awaitRemoteCall } from './remote';
 import { requestSlot } from './resources';
-import { runScript } from './runs';
+import { runSetup } from './setup';
 import { awaitBlockers, updateTracker } from './tracker';
 
 async function waitForTaskEnd(context: TaskContext, id: string): Promise<Task> {
@@ -131,18 +131,5 @@ export async function prepareWorktree(context: TaskContext): Promise<boolean> {
     return false;
   }
   if (!(await installDependencies(context, { worktreeGeneration, conflicts }))) return false;
-  const { setup } = state.frozen;
-  if (setup === undefined || state.setupGeneration === worktreeGeneration) return true;
-
-  const { ending, failure, log } = await runScript(context, 'setup', setup);
-  if (!failure) state.setupGeneration = worktreeGeneration;
-  else if (ending.ended === 'lost') await countFailure(context, failure);
-  else
-    await askPerson(context, {
-      type: 'policy_escalation',
-      cause: 'setup',
-      reason: `${failure} Fix the cause, then resume to run it again.`,
-      log,
-    });
-  return !failure;
+  return runSetup(context, { worktreeGeneration, conflicts });
 }

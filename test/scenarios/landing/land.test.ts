@@ -1,6 +1,9 @@
 import { rmSync } from 'node:fs';
+import { lineOf } from '../../../src/engine/landing/lines';
+import { commandLine } from '../../../src/system/processes/identity';
 import { waitForFile } from '../../support/agents';
 import { Morning } from '../../support/morning';
+import { temporalCli } from '../../support/temporal-cli';
 import { until } from '../../support/world';
 
 let world: Morning;
@@ -38,7 +41,7 @@ test('green branches land after one check, on the commit that passed, and leave 
 });
 
 test('a conflict and a failure of the combination go back to their developers, and the others do not wait', async () => {
-  const repo = world.project({ shared: 'old\n' });
+  const repo = world.project({ shared: 'old\n' }, { setup: '! grep ======= shared' });
   const [first, conflicting, clashing, last] = await world.finished(
     repo,
     'echo one >shared; touch left',
@@ -217,4 +220,16 @@ test('what cannot land is refused before anything has', async () => {
   await world.ok(['task', 'cancel', open]);
   expect((await land(repo, open)).receipt.error).toContain('closed before its work was approved');
   expect(world.filesOf(repo)).toEqual([]);
+});
+
+test('a line that is terminated in Temporal ends its check, and its tasks ask', async () => {
+  const repo = world.project();
+  const [id] = await world.finished(repo, 'touch a');
+  const { done, release } = await world.landHeld(repo, [id]);
+  const line = lineOf(await world.task(id)).id;
+  await temporalCli(world, 'terminate', `landing/${line}`);
+  expect((await done).receipt.error).toContain('stopped by an operator in Temporal');
+  expect(world.processes().filter(({ pid }) => commandLine(pid).includes('.hold'))).toEqual([]);
+  release();
+  expect([(await land(repo, id)).code, world.filesOf(repo)]).toEqual([0, ['a']]);
 });
