@@ -3,7 +3,7 @@
 import type { Command, Option } from 'commander';
 import { call } from '../client/call';
 import { PRIORITIES } from '../domain/pool/ticket';
-import { ALL_CHOICES, TASK_STATUSES } from '../domain/task/task';
+import { TASK_STATUSES } from '../domain/task/task';
 import { SYMPTOMS } from './help/symptoms';
 import { buildProgram, commandAt } from './main';
 import { commandName } from './usage';
@@ -46,7 +46,10 @@ const toolNames: CandidateSource = async () => (await import('../operations/cata
 /** The completions for a placeholder, keyed by `GROUP PLACEHOLDER` or by the placeholder alone. */
 const VALUES: Record<string, CandidateSource> = {
   'task id': taskIds,
-  'task choice': () => ALL_CHOICES,
+  'task choice': async (earlier) => {
+    const id = earlier[earlier.indexOf('resolve') + 1] ?? '';
+    return [...((await call('task show', { id }, quickCallOptions())).task.action?.choices ?? [])];
+  },
   'task status': () => TASK_STATUSES,
   'prune ids': taskIds,
   'stack id': async () => (await call('stack list', {}, quickCallOptions())).leases.map(({ lease_id }) => lease_id),

@@ -8,7 +8,7 @@ type WriteOperation = { [Name in OperationName]: Table[Name] extends { reads: tr
 type FollowUpCommand = string | ((input: Record<string, unknown>) => string);
 
 const quote = (value: unknown): string => shellQuote(String(value));
-const showTask: FollowUpCommand = ({ id }) => `task show ${quote(id)}`;
+const showTask: FollowUpCommand = ({ id }) => (id === undefined ? 'task list' : `task show ${quote(id)}`);
 const showLease: FollowUpCommand = ({ id }) => `stack status ${quote(id)}`;
 const showRun: FollowUpCommand = ({ id }) => `run show ${quote(id)}`;
 const searchFeed = (condition: string): string => `wait ${quote(condition)} --since 0 --timeout 0`;

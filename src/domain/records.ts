@@ -82,3 +82,9 @@ export const matches = ({ where = {}, afterSeq = -1 }: Watch, seq: number, value
 
 /** Keyword search attributes, for filtering in the Temporal UI. They are stored unencrypted. */
 export const SEARCH_ATTRIBUTES = { status: 'LaybyStatus', waiting: 'LaybyWaiting', host: 'LaybyHost' } as const;
+
+/** An id as it may be typed: in any case, or a task's as the name of its branch. */
+export function idIn(kind: Kind, typed: string): string {
+  const text = typed.trim().toLowerCase();
+  return kind === 'task' ? text.replace(/^(?:refs\/heads\/)?layby\//, '') : text;
+}

@@ -37,6 +37,10 @@ export function formatDuration(ms: number): string {
   return first < 0 ? '0s' : counts.slice(first, first + 2).join('');
 }
 
+/** How long ago, in its largest unit. */
+export const ageOf = (time: string, now: number = Date.now()): string =>
+  formatDuration(now - Date.parse(time)).replace(/(?<=[dhm]).*/, '');
+
 export const iso = (ms: number = Date.now()): string => new Date(ms).toISOString();
 
 /** Local time: `14:05` today, dated otherwise. Built by hand because loading Intl doubles a command's time. */

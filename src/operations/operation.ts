@@ -23,4 +23,10 @@ export interface Operation {
 export const described = <T>(description: string): z.ZodType<T> => z.any().describe(description);
 
 export const id = z.string().min(1).max(200).describe('An id, or a unique prefix of one');
+export const repo = z
+  .string()
+  .min(1)
+  .max(4096)
+  .optional()
+  .describe('Only this repository: a folder in it, or its name');
 export const owner = z.string().min(1).max(1024).optional().describe("Whose it is; by default the caller's worktree");

@@ -1,13 +1,25 @@
 import { z } from 'zod';
 import { count, duration, word } from '../config/fields';
+import type { Diffstat } from '../domain/landing/review';
 import type { FailingOrder } from '../domain/orders/order';
 import { ALL_CHOICES, type InboxItem, TASK_STATUSES, type Task, type TaskRow, TEXT_LIMITS } from '../domain/task/task';
-import { described, id, type Operation } from './operation';
+import { described, id, type Operation, repo } from './operation';
 import { accept, body, givenFile, nonEmptyText, profiles, taskOptions, title } from './task-options';
 
 const note = nonEmptyText(TEXT_LIMITS.note).describe('A note for the agent');
 
 const oneTask = z.object({ task_id: z.string(), task: described<Task>('The task') });
+
+const idOrIds = {
+  id: id.optional(),
+  ids: z.array(id).max(1000).optional().describe('Several tasks, in place of `id`'),
+};
+const namesTask = (input: { id?: string; ids?: string[] }): boolean => Boolean(input.id ?? input.ids?.length);
+const NO_ID = { path: ['id'], error: 'is required' };
+const severalTasks = oneTask.extend({
+  task_ids: z.array(z.string()).describe('Every task that was named; `task` is the first'),
+  tasks: described<TaskRow[]>('Each of them'),
+});
 
 export const taskOperations = {
   'task add': {
@@ -37,6 +49,7 @@ export const taskOperations = {
     reads: true,
     input: z.strictObject({
       status: word(TASK_STATUSES).optional(),
+      repo,
       finished: z.int().min(0).optional().describe('Give only this many of the latest finished tasks'),
     }),
     output: z.object({ tasks: described<TaskRow[]>('The tasks'), total: z.number() }),
@@ -74,14 +87,23 @@ export const taskOperations = {
     description: "A task's changes against its base.",
     agent: true,
     reads: true,
-    input: z.strictObject({ id, max_bytes: count(32 * 2 ** 20).default(2 ** 20) }),
-    output: z.object({ task_id: z.string(), diff: z.string(), truncated: z.boolean() }),
+    input: z.strictObject({
+      id,
+      stat: z.boolean().default(false).describe('Give `diffstat` in place of `diff`'),
+      max_bytes: count(32 * 2 ** 20).default(2 ** 20),
+    }),
+    output: z.object({
+      task_id: z.string(),
+      diff: z.string(),
+      diffstat: described<Diffstat>('The changed lines, by file').optional(),
+      truncated: z.boolean(),
+    }),
   },
   'task cancel': {
     description: 'Close a task. Its work stays on its branch.',
     despiteConfig: true,
-    input: z.strictObject({ id }),
-    output: oneTask.extend({ closing: z.boolean().optional().describe('It is not closed yet, but will be') }),
+    input: z.strictObject(idOrIds).refine(namesTask, NO_ID),
+    output: severalTasks.extend({ closing: z.boolean().optional().describe('It is not closed yet, but will be') }),
   },
   'task park': {
     description: 'Hand a waiting task to a person, so that it can be edited, swapped and resumed.',
@@ -120,8 +142,8 @@ export const taskOperations = {
   },
   'task resume': {
     description: 'Have a parked or waiting task try at once.',
-    input: z.strictObject({ id, note: note.optional() }),
-    output: oneTask,
+    input: z.strictObject({ ...idOrIds, note: note.optional() }).refine(namesTask, NO_ID),
+    output: severalTasks,
   },
   'task resolve': {
     description: "Answer a task's open action with one of its choices.",
@@ -141,7 +163,7 @@ export const taskOperations = {
   inbox: {
     description: 'Everything that waits for a person, with the choices.',
     reads: true,
-    input: z.strictObject({}),
+    input: z.strictObject({ repo }),
     output: z.object({
       inbox: described<InboxItem[]>('The open actions, oldest first'),
       failing: described<FailingOrder[]>('Schedules and intakes that cannot add tasks'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { duration } from '../config/fields';
 import type { UsageReport } from '../domain/task/usage-report';
-import { described, id, type Operation } from './operation';
+import { described, id, type Operation, repo } from './operation';
 
 const pruned = z.object({ task_id: z.string(), title: z.string().optional(), worktree: z.string() });
 
@@ -10,6 +10,7 @@ export const upkeepOperations = {
     description: 'Tokens, cost, and time spent working, waiting and retrying, by task and by profile.',
     reads: true,
     input: z.strictObject({
+      repo,
       since: duration.optional().describe('Leave out tasks that finished longer ago than this'),
     }),
     output: z.object({

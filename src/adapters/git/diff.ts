@@ -9,12 +9,12 @@ export const readDiff = async (cwd: string, env: Env, range: string[], bytes: nu
   return result.stdout;
 };
 
-/** `readDiff` including untracked files. Git diffs only indexed files, so they go in a copy of the agent's index. */
-export async function readWorktreeDiff(worktree: string, env: Env, base: string, bytes: number): Promise<string> {
+/** Gives `read` an environment in which a diff has the untracked files: git is told of them in a copy of the index. */
+export async function withUntrackedFiles<T>(worktree: string, env: Env, read: (env: Env) => Promise<T>): Promise<T> {
   const index = resolve(worktree, await git(worktree, env, 'rev-parse', '--git-path', 'index'));
-  const read = async (scratchEnv: Env): Promise<string> => {
+  const addAndRead = async (scratchEnv: Env): Promise<T> => {
     await tryGit(worktree, scratchEnv, 'add', '--intent-to-add', '--ignore-errors', '.');
-    return readDiff(worktree, scratchEnv, [base], bytes);
+    return read(scratchEnv);
   };
-  return withScratchIndex(env, read, index);
+  return withScratchIndex(env, addAndRead, index);
 }

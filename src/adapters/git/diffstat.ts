@@ -5,7 +5,12 @@ import { git } from './git';
 const LISTED_FILES = 50;
 
 /** Counts the changes of a range of commits, or of a worktree against one commit. A renamed file has its new name. */
-export async function readDiffstat(cwd: string, env: Env, range: string[]): Promise<Diffstat> {
+export async function readDiffstat(
+  cwd: string,
+  env: Env,
+  range: string[],
+  listed: number = LISTED_FILES,
+): Promise<Diffstat> {
   const output = await git(cwd, env, 'diff', '--numstat', '-z', '--no-ext-diff', ...range, '--');
   const changes = [...output.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]*\0)?([^\0]*)\0/g)].map(
     ([, insertions, deletions, path = '']) => ({
@@ -19,6 +24,6 @@ export async function readDiffstat(cwd: string, env: Env, range: string[]): Prom
     files: changes.length,
     insertions: sum('insertions'),
     deletions: sum('deletions'),
-    changes: changes.slice(0, LISTED_FILES),
+    changes: changes.slice(0, listed),
   };
 }

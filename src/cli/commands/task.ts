@@ -1,13 +1,18 @@
 import type { Command } from 'commander';
 import { type CallOptions, call } from '../../client/call';
 import { EXIT, LaybyError } from '../../domain/errors';
-import type { Task } from '../../domain/task/task';
+import { refuseResolve } from '../../domain/task/refusals';
+import type { Choice, Task, TaskRow } from '../../domain/task/task';
+import { ALL_CHOICES, isFinished } from '../../domain/task/task';
 import { isInsideTask } from '../../home/inside-task';
 import { action, type Reply } from '../action';
 import { renderAdded } from '../render/added';
+import { renderDiffstat } from '../render/diffstat';
 import { renderFailingOrders } from '../render/orders';
 import { renderToReview } from '../render/review';
 import { nextFor, renderInbox, renderTask, renderTaskRows, renderTaskState } from '../render/tasks';
+import type { RepoOption } from '../repo-option';
+import { withRepo } from '../repo-option';
 import {
   type ProfileOptions,
   type TaskFlags,
@@ -32,6 +37,25 @@ const briefReply = (fields: OneTask, done: string): Reply => ({
   fields,
   text: () => `${done} ${fields.task_id}: ${renderTaskState(fields.task)}\n${nextFor(fields.task)}`,
 });
+
+/** One id keeps its own field, so that a failure names it. */
+const idsInput = (ids: string[]): { id?: string; ids?: string[] } => (ids.length === 1 ? { id: ids[0] } : { ids });
+
+function replyForAll(fields: OneTask & { tasks: TaskRow[] }, done: (task: TaskRow) => string): Reply {
+  if (fields.tasks.length === 1) return briefReply(fields, done(fields.task));
+  return {
+    fields,
+    text: () => fields.tasks.map((task) => `${done(task)} ${task.id}: ${renderTaskState(task)}`).join('\n'),
+  };
+}
+
+/** A word that is no choice at all is answered with the task's own choices, not with every one there is. */
+async function requireKnownChoice(id: string, choice: string): Promise<void> {
+  if (ALL_CHOICES.includes(choice.trim().toLowerCase() as Choice)) return;
+  const { task } = await call('task show', { id });
+  const refusal = task.action && refuseResolve(task, choice as Choice, undefined, undefined);
+  if (refusal) throw LaybyError.from(refusal);
+}
 
 /** Only `done` exits 0, so that `layby task add --wait && git merge …` is safe. */
 async function awaitTask(id: string, timeout?: string): Promise<Reply> {
@@ -65,14 +89,13 @@ async function showLogs(
 }
 
 function registerReadCommands(task: Command): void {
-  action<{ status?: string; all?: boolean }>(
-    task
-      .command('list')
+  action<RepoOption & { status?: string; all?: boolean }>(
+    withRepo(task.command('list'))
       .description('show open tasks and the latest finished ones')
       .option('--status <status>', 'only those with this status')
       .option('--all', 'every finished task too'),
-    async (_args, { status, all, json }) => {
-      const fields = await call('task list', { status, finished: all || json ? undefined : 20 });
+    async (_args, { status, repo, all, json }) => {
+      const fields = await call('task list', { status, repo, finished: all || json ? undefined : 20 });
       const { tasks, total } = fields;
       const older = total > tasks.length ? `\n… and ${total - tasks.length} older; see --all.` : '';
       return {
@@ -108,13 +131,21 @@ function registerReadCommands(task: Command): void {
     },
   );
 
-  action(task.command('diff <id>').description("show a task's changes against its base"), async ([id], { json }) => {
-    const fields = await call('task diff', { id, max_bytes: 32 * 2 ** 20 });
-    if (fields.truncated) print('The diff is over 32 MB and was cut; use git for all of it.', 2);
-    // In a pipe it must stay a patch that applies.
-    if (!json && !isTerminal(1)) write(1, fields.diff);
-    return { fields, text: () => (isTerminal(1) ? fields.diff.trimEnd() || 'No changes yet.' : '') };
-  });
+  action<{ stat?: boolean }>(
+    task
+      .command('diff <id>')
+      .description("show a task's changes against its base")
+      .option('--stat', 'only the files, with their counts of lines'),
+    async ([id], { stat, json }) => {
+      const fields = await call('task diff', { id, stat, max_bytes: 32 * 2 ** 20 });
+      const { diffstat } = fields;
+      if (diffstat) return { fields, text: () => renderDiffstat(diffstat) };
+      if (fields.truncated) print('The diff is over 32 MB and was cut; use git for all of it.', 2);
+      // In a pipe it must stay a patch that applies.
+      if (!json && !isTerminal(1)) write(1, fields.diff);
+      return { fields, text: () => (isTerminal(1) ? fields.diff.trimEnd() || 'No changes yet.' : '') };
+    },
+  );
 }
 
 function registerControlCommands(task: Command): void {
@@ -140,14 +171,17 @@ function registerControlCommands(task: Command): void {
     async ([id], { developer, reviewer }) =>
       briefReply(await call('task swap', { id, developer, reviewer }), 'Swapped'),
   );
-  action<NoteOptions>(
-    withNote(task.command('resume <id>').description('have a parked or waiting task try at once')),
-    async ([id], { note }) => briefReply(await call('task resume', { id, note }, { typed: true }), 'Resumed'),
+  action<NoteOptions, [string[]]>(
+    withNote(task.command('resume <id...>').description('have parked or waiting tasks try at once')),
+    async ([ids], { note }) =>
+      replyForAll(await call('task resume', { ...idsInput(ids), note }, { typed: true }), () => 'Resumed'),
   );
   action<NoteOptions, [string, string]>(
     withNote(task.command('resolve <id> <choice>').description("answer a task's open action")),
-    async ([id, choice], { note }) =>
-      briefReply(await call('task resolve', { id, choice, note }, { typed: true }), 'Answered'),
+    async ([id, choice], { note }) => {
+      await requireKnownChoice(id, choice);
+      return briefReply(await call('task resolve', { id, choice, note }, { typed: true }), 'Answered');
+    },
   );
   action<Required<NoteOptions>>(
     task
@@ -160,10 +194,13 @@ function registerControlCommands(task: Command): void {
     task.command('drop <id>').description('close a finished task without landing it; its branch stays'),
     async ([id]) => briefReply(await call('task drop', { id }), 'Dropped'),
   );
-  action(task.command('cancel <id>').description('close a task; its work stays on its branch'), async ([id]) => {
-    const fields = await call('task cancel', { id });
-    return briefReply(fields, fields.closing ? 'Still closing' : 'Cancelled');
-  });
+  action<object, [string[]]>(
+    task.command('cancel <id...>').description('close tasks; their work stays on their branches'),
+    async ([ids]) =>
+      replyForAll(await call('task cancel', idsInput(ids)), (each) =>
+        isFinished(each) ? 'Cancelled' : 'Still closing',
+      ),
+  );
 }
 
 export function register(program: Command): void {
@@ -199,17 +236,20 @@ export function register(program: Command): void {
   registerSteeringCommands(task);
   registerControlCommands(task);
 
-  action(program.command('inbox').description('show what waits for a person'), async () => {
-    const fields = await call('inbox', {});
-    return {
-      fields,
-      text: () =>
-        [
-          [renderInbox(fields.inbox), renderFailingOrders(fields.failing)].filter(Boolean).join('\n\n'),
-          renderToReview(fields.to_review),
-        ]
-          .filter(Boolean)
-          .join('\n\n') || 'Nothing needs you.',
-    };
-  });
+  action<RepoOption>(
+    withRepo(program.command('inbox')).description('show what waits for a person'),
+    async (_args, { repo }) => {
+      const fields = await call('inbox', { repo });
+      return {
+        fields,
+        text: () =>
+          [
+            [renderInbox(fields.inbox), renderFailingOrders(fields.failing)].filter(Boolean).join('\n\n'),
+            renderToReview(fields.to_review),
+          ]
+            .filter(Boolean)
+            .join('\n\n') || 'Nothing needs you.',
+      };
+    },
+  );
 }

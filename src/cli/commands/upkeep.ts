@@ -3,16 +3,17 @@ import { call } from '../../client/call';
 import { action } from '../action';
 import { renderPruned } from '../render/prune';
 import { renderUsage } from '../render/usage';
+import type { RepoOption } from '../repo-option';
+import { withRepo } from '../repo-option';
 import { waitFor } from '../waiting';
 
 export function register(program: Command): void {
-  action<{ since?: string }>(
-    program
-      .command('report')
+  action<RepoOption & { since?: string }>(
+    withRepo(program.command('report'))
       .description('show tokens, cost and time, by task and by profile')
       .option('--since <duration>', 'leave out tasks that finished longer ago'),
-    async (_args, { since }) => {
-      const fields = await call('report', { since });
+    async (_args, { repo, since }) => {
+      const fields = await call('report', { repo, since });
       return { fields, text: () => (fields.tasks.length > 0 ? renderUsage(fields) : 'No tasks to report on.') };
     },
   );

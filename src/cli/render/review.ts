@@ -1,9 +1,10 @@
 import type { CheckOutcome, Diffstat, ReviewItem } from '../../domain/landing/review';
 import { describeVerdict } from '../../domain/task/describe';
 import { findingText } from '../../domain/task/reviews';
-import { clip, oneLine } from '../../domain/text';
+import { clip, counted, oneLine } from '../../domain/text';
 import type { Output } from '../../operations';
 import { indent, next, paint, table } from '../terminal';
+import { lineCounts } from './diffstat';
 import { renderTaskRows } from './tasks';
 
 const CHECKS: Record<CheckOutcome, string> = {
@@ -13,11 +14,6 @@ const CHECKS: Record<CheckOutcome, string> = {
   none: paint('dim', 'none was run'),
 };
 const [SHOWN_FILES, SHOWN_SUMMARY] = [8, 1500];
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-const lineCounts = ({ insertions, deletions }: Pick<Diffstat, 'insertions' | 'deletions'>): string =>
-  `${paint('green', `+${insertions}`)} ${paint('red', `-${deletions}`)}`;
 
 function renderChanges(diffstat: Diffstat): string[][] {
   const { files, changes } = diffstat;

@@ -68,7 +68,7 @@ export function renderStatus(status: Status): string {
       renderFirst(
         inbox,
         MAX_ROWS.inbox,
-        (some) => some.map((item) => renderInboxItem(item, oneLine(item.reason, 110))).join('\n'),
+        (some) => some.map((item) => renderInboxItem(item, oneLine(item.reason, 110), inbox)).join('\n'),
         'layby inbox',
       ),
     ),

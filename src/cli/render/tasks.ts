@@ -1,8 +1,9 @@
 import { describeAction, describeTask, eventText } from '../../domain/task/describe';
+import { repositoryNames } from '../../domain/task/repositories';
 import { reviewText } from '../../domain/task/reviews';
 import { type Action, type InboxItem, isFinished, type Task, type TaskRow } from '../../domain/task/task';
 import { clip, oneLine, shellQuote } from '../../domain/text';
-import { localTime } from '../../domain/time';
+import { ageOf, localTime } from '../../domain/time';
 import { indent, next, paint, table } from '../terminal';
 import { renderNotes } from './notes';
 
@@ -17,27 +18,42 @@ export function renderTaskState(task: TaskRow): string {
   return paint(colour, describeTask(task));
 }
 
-export const renderTaskRows = (tasks: TaskRow[]): string =>
-  table(
-    tasks.map((task) => [task.id, renderTaskState(task), `${task.round}/${task.max_rounds}`, oneLine(task.title, 70)]),
-    ['ID', 'STATE', 'ROUND', 'TITLE'],
+export function renderTaskRows(tasks: TaskRow[]): string {
+  const names = repositoryNames(tasks.map(({ repo }) => repo));
+  return table(
+    tasks.map((task) => [
+      task.id,
+      renderTaskState(task),
+      `${task.round}/${task.max_rounds}`,
+      oneLine(names.get(task.repo) ?? ''),
+      ageOf(task.created_at),
+      oneLine(task.title, 70),
+    ]),
+    ['ID', 'STATE', 'ROUND', 'REPO', 'AGE', 'TITLE'],
   );
+}
 
 const answerCommand = (id: string | undefined, { choices, request_id }: Action): string =>
-  request_id ? `layby answer ${request_id} "…"` : `layby task resolve ${id} ${choices.join('|')} [--note "…"]`;
+  request_id
+    ? `layby answer ${request_id} "…"`
+    : `layby task resolve ${id} ${choices.join('|')} ${choices[0] === 'answer' ? '--note "…"' : '[--note "…"]'}`;
 
 const whileAttached = (by: string): string => `nothing, until ${by} leaves \`layby task attach\``;
 
-export function renderInboxItem(item: InboxItem, reason: string): string {
+/** `all` is the list that it is in. */
+export function renderInboxItem(item: InboxItem, reason: string, all: InboxItem[] = [item]): string {
   const { task_id, request_id = '', title, opened_at, until } = item;
-  const times = `since ${localTime(opened_at)}${until ? `, its wait ends ${localTime(until)}` : ''}`;
-  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', describeAction(item))} ${times}  ${oneLine(title, 70)}`;
+  const times = `since ${localTime(opened_at)} (${ageOf(opened_at)})${until ? `, its wait ends ${localTime(until)}` : ''}`;
+  const repo = item.repo
+    ? `  ${paint('dim', oneLine(repositoryNames(all.map((each) => each.repo)).get(item.repo) ?? ''))}`
+    : '';
+  const head = `${paint('bold', task_id ?? request_id)}  ${paint('yellow', describeAction(item))} ${times}${repo}  ${oneLine(title, 70)}`;
   const command = item.attached_by ? whileAttached(item.attached_by) : answerCommand(task_id, item);
   return `${head}\n${indent(`${reason}\n${next(command)}`)}`;
 }
 
 export const renderInbox = (items: InboxItem[]): string =>
-  items.map((item) => renderInboxItem(item, clip(item.reason, 800))).join('\n\n');
+  items.map((item) => renderInboxItem(item, clip(item.reason, 800), items)).join('\n\n');
 
 /** The command that a person most likely wants next. */
 export function nextFor(task: Task): string {
@@ -50,9 +66,12 @@ export function nextFor(task: Task): string {
   if (waiting?.reason === 'landing') return next(`nothing; it lands by itself. To watch: layby land ${id}`);
   if (task.status === 'closed' && task.events.slice(-3).some(({ type }) => type === 'work_not_committed'))
     return next(`git -C ${shellQuote(task.worktree)} status; its unfinished work could not be committed`);
-  if (isFinished(task)) return next(`layby task diff ${id}`);
+  if (isFinished(task))
+    return next(task.head ? `layby task diff ${id}` : `nothing, or layby task reopen ${id} --note "…"`);
   if (waiting?.reason === 'usage_cap')
-    return next(`nothing; it goes on by itself. To go on now: layby task swap ${id} --developer PROFILE`);
+    return next(
+      `nothing; it goes on by itself. To go on now: layby task swap ${id} --${task.status === 'reviewing' ? 'reviewer' : 'developer'} PROFILE`,
+    );
   return next(`layby task logs ${id} --follow`);
 }
 
@@ -66,6 +85,7 @@ export function renderTask(task: Task): string {
     ['Round', `${task.round} of ${task.max_rounds}`],
     ['Agents', `${task.developer} develops, ${task.reviewer} reviews`],
     ['Branch', `${task.branch} from ${task.base}${task.head ? `, at ${task.head.slice(0, 10)}` : ''}`],
+    ['Repository', task.repo],
     ['Worktree', task.worktree],
     ...(task.issue ? [['Issue', task.issue.url]] : []),
     ...(task.pr ? [['Pull request', task.pr.url]] : []),

@@ -1,4 +1,5 @@
 import { describeStatus } from '../../domain/task/describe';
+import { repositoryNames } from '../../domain/task/repositories';
 import type { UsageTotals } from '../../domain/task/task';
 import { PHASES, type UsageReport } from '../../domain/task/usage-report';
 import { oneLine } from '../../domain/text';
@@ -22,10 +23,17 @@ const cells = ({ runs, input_tokens, output_tokens, cost_usd, ms }: UsageTotals)
 
 export function renderUsage({ tasks, profiles, total }: UsageReport): string {
   const byProfile = profiles.map((profile) => [profile.name, String(profile.tasks), ...cells(profile)]);
+  const names = repositoryNames(tasks.map(({ repo }) => repo));
   return [
     table(
-      tasks.map((task) => [task.id, describeStatus(task.status), ...cells(task), oneLine(task.title, 50)]),
-      ['TASK', 'STATUS', ...HEAD, 'TITLE'],
+      tasks.map((task) => [
+        task.id,
+        describeStatus(task.status),
+        oneLine(names.get(task.repo) ?? ''),
+        ...cells(task),
+        oneLine(task.title, 50),
+      ]),
+      ['TASK', 'STATUS', 'REPO', ...HEAD, 'TITLE'],
     ),
     table(
       [...byProfile, [paint('bold', 'total'), String(tasks.length), ...cells(total)]],

@@ -1,6 +1,6 @@
 // A task's state and events in words, for the CLI and the dashboard alike.
 
-import type { Review } from '../agent/agent';
+import type { Review, StopKind } from '../agent/agent';
 import { localTime } from '../time';
 import type { Cause } from './causes';
 import type { TaskEvent } from './events';
@@ -54,6 +54,15 @@ const VERDICT_LABELS: Record<Review['verdict'], string> = {
   needs_human: 'a question for you',
 };
 
+const STOP_LABELS: Partial<Record<StopKind, string>> = {
+  auth: 'could not sign in',
+  billing: 'stopped over billing',
+  budget: 'reached its own limit',
+  outage: 'met an outage',
+  sandbox_unavailable: 'had no sandbox',
+  conversation_lost: 'lost its conversation',
+};
+
 export const describeAction = ({ type, cause }: Pick<Action, 'type' | 'cause'>): string =>
   cause ? CAUSE_LABELS[cause] : ACTION_LABELS[type];
 
@@ -88,7 +97,7 @@ function sentenceFor(event: TaskEvent): string {
       return `${event.role} ${event.profile} ${began}, round ${event.round}${fallback}`;
     }
     case 'run_ended':
-      return `${event.role} ${event.profile} ${spaced(event.stop)}${event.until ? ` until ${localTime(event.until)}` : ''}`;
+      return `${event.role} ${event.profile} ${STOP_LABELS[event.stop] ?? spaced(event.stop)}${event.until ? ` until ${localTime(event.until)}` : ''}`;
     case 'reviewed': {
       const { verdict, findings } = event;
       return `review: ${describeVerdict(verdict)}${findings ? `, ${findings} finding${findings === 1 ? '' : 's'}` : ''}`;

@@ -180,6 +180,8 @@ export interface InboxItem extends Action {
   task_ids?: string[];
   /** Who is attached to the task. It takes no answer meanwhile. */
   attached_by?: string;
+  /** The task's repository. */
+  repo?: string;
   title: string;
 }
 
@@ -224,7 +226,7 @@ function itemOf({ id, text, task, owner, asked_at }: Question): InboxItem {
 
 /** What needs a person, longest waiting first. */
 export function inboxOf(tasks: Task[], questions: Question[] = []): InboxItem[] {
-  const actions = tasks.flatMap((task) => itemsOfTask(task, tasks));
+  const actions = tasks.flatMap((task) => itemsOfTask(task, tasks).map((item) => ({ ...item, repo: task.repo })));
   const standalone = questions.filter(
     ({ id, state }) => state === 'open' && !actions.some(({ request_id }) => request_id === id),
   );

@@ -1,7 +1,7 @@
 import { emptyTotals, type Phase, type Task, type UsageTotals } from './task';
 
 export interface UsageReport {
-  tasks: (Pick<Task, 'id' | 'title' | 'status' | 'round'> & UsageTotals)[];
+  tasks: (Pick<Task, 'id' | 'title' | 'status' | 'round' | 'repo'> & UsageTotals)[];
   profiles: ({ name: string; tasks: number } & UsageTotals)[];
   total: UsageTotals;
 }
@@ -30,8 +30,8 @@ function sharesOf({ usage, spans, finished_at }: Task, now: number): [profile: s
 export function usageReport(tasks: Task[], now: number): UsageReport {
   const shares = tasks.flatMap((task) => sharesOf(task, now).map(([name, totals]) => ({ id: task.id, name, totals })));
   const rows = tasks.map((task) => {
-    const { id, title, status, round } = task;
-    return { id, title, status, round, ...sum(sharesOf(task, now).map(([, totals]) => totals)) };
+    const { id, title, status, round, repo } = task;
+    return { id, title, status, round, repo, ...sum(sharesOf(task, now).map(([, totals]) => totals)) };
   });
   const profiles = [...new Set(shares.map(({ name }) => name))].sort().map((name) => {
     const own = shares.filter((share) => share.name === name);

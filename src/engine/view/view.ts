@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { LaybyError } from '../../domain/errors';
-import { type Kind, type Records, splitWorkflowId, type Watch, workflowIdOf } from '../../domain/records';
+import { idIn, type Kind, type Records, splitWorkflowId, type Watch, workflowIdOf } from '../../domain/records';
 import { log } from '../../system/log';
 
 /** A workflow's record as Temporal has stored it. */
@@ -58,9 +58,9 @@ export class View {
     return this.entries(kind).map(({ value }) => value);
   }
 
-  /** Finds a record by its id or a unique prefix of it, ignoring case. */
+  /** Finds a record by its id or a unique prefix of it. */
   find<K extends Kind>(kind: K, prefix: string, recovery = `layby ${kind} list`): ViewEntry<K> {
-    const wanted = prefix.trim().toLowerCase();
+    const wanted = idIn(kind, prefix);
     const exact = this.entry(kind, prefix);
     const found = exact
       ? [exact]

@@ -78,10 +78,13 @@ export async function review(all: boolean, { engine, caller }: Context): Promise
 }
 
 /** How many tasks `review --all` lists. If git is slow, some that were merged by hand are counted for now. */
-export function countUnlanded({ engine, caller }: Context): Promise<number> {
+export function countUnlanded({ engine, caller }: Context, only?: Set<string>): Promise<number> {
   const { view, host } = engine;
-  const atMost = view.list('task').filter((task) => task.host === host && awaitsLanding(task)).length;
+  const counts = ({ id }: { id: string }): boolean => only?.has(id) ?? true;
+  const atMost = view.list('task').filter((task) => task.host === host && awaitsLanding(task) && counts(task)).length;
   if (atMost === 0) return Promise.resolve(0);
-  const counted = unlandedWork(engine, inheritable(caller.env)).then(({ length }) => length);
+  const counted = unlandedWork(engine, inheritable(caller.env)).then(
+    (works) => works.filter(({ task }) => counts(task)).length,
+  );
   return Promise.race([counted, sleep(5 * SECOND, atMost, { ref: false })]);
 }

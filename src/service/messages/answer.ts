@@ -1,6 +1,7 @@
 // `layby answer`. A task's open question is answered through `task resolve`, so that only one answer wins.
+
 import { LaybyError } from '../../domain/errors';
-import { workflowIdOf } from '../../domain/records';
+import { idIn, workflowIdOf } from '../../domain/records';
 import type { Task } from '../../domain/task/task';
 import type { Question } from '../../domain/wait/question';
 import { requireLive } from '../../engine/fleet/hosts';
@@ -16,7 +17,7 @@ export const reportOf = ({ id, state, answer }: Question): AskReceipt => ({
 
 /** Resolves an id prefix. A task's id means its open question, or else the oldest open one that its agent asked. */
 function findQuestion({ engine: { view } }: Context, prefix: string): { task?: Task; question?: Question } {
-  const matchesPrefix = ({ id }: { id: string }): boolean => id.startsWith(prefix.trim().toLowerCase());
+  const matchesPrefix = ({ id }: { id: string }): boolean => id.startsWith(idIn('task', prefix));
   if (view.list('question').some(matchesPrefix) || !view.list('task').some(matchesPrefix)) {
     const question = view.find('question', prefix, 'layby inbox').value;
     return { question, task: question.task ? view.get('task', question.task) : undefined };

@@ -1,20 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readDiff, readWorktreeDiff } from '../../adapters/git/diff';
-import { hasWorktree } from '../../adapters/git/worktree';
 import { LaybyError } from '../../domain/errors';
-import { awaitsLanding } from '../../domain/landing/landing';
 import { workflowIdOf } from '../../domain/records';
 import { describeTask } from '../../domain/task/describe';
 import { refuseFinished } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
 import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } from '../../domain/task/task';
+import type { Question } from '../../domain/wait/question';
 import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
-import { examineWork, withHandMerges } from '../../engine/landing/finished-work';
+import { withHandMerges } from '../../engine/landing/finished-work';
 import { failingOrders } from '../../engine/orders/orders';
 import { detachIfGone } from '../../engine/tasks/attachments';
-import { taskEnv } from '../../engine/tasks/environment';
-import { liveDiffBase } from '../../engine/tasks/workspace/base';
 import { flushWorktree } from '../../engine/tasks/workspace/dirty-marker';
 import { inheritable } from '../../home/environments';
 import type { taskOperations } from '../../operations/tasks';
@@ -22,9 +18,12 @@ import { readTail } from '../../system/files';
 import type { Context, Handlers } from '../context';
 import { countUnlanded } from '../landing/review';
 import { addTasks } from './add-all';
+import { diffOf } from './diff';
 import { readLogPage } from './logs';
+import { tasksOfRepository } from './of-repository';
 import { renewEnvironment } from './renew-environment';
 import { reopenTask } from './reopen';
+import { forEachTask, namedIds } from './several';
 
 const FOLLOW_MS = 20_000;
 const CLOSE_TIMEOUT_MS = 8000;
@@ -68,8 +67,8 @@ export async function sendTaskRequest<Name extends keyof TaskRequests>(
  * Resumes the other tasks that the same failed login has stopped. They go first, so that a call that is repeated
  * after a crash still finds them by this task's action.
  */
-async function resumeOthersOnLogin(task: Task, context: Context): Promise<void> {
-  const others = stoppedByLogin(context.engine.view.list('task'), task).filter(({ id }) => id !== task.id);
+async function resumeOthersOnLogin(task: Task, context: Context, except: string[] = [task.id]): Promise<void> {
+  const others = stoppedByLogin(context.engine.view.list('task'), task).filter(({ id }) => !except.includes(id));
   const resume = ({ id, action }: Task): Promise<unknown> =>
     sendTaskRequest('resolve', { id, choice: 'resume', opened_at: action?.opened_at }, context).catch((error) =>
       // A task that refuses has been answered meanwhile, or else stays in the inbox.
@@ -92,16 +91,18 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     return taskReceipt(task as Task);
   },
   async 'task cancel'(input, context) {
-    const answer = await sendTaskRequest('cancel', input, context);
-    return { ...answer, closing: isFinished(answer.task) ? undefined : true };
+    const cancel = (id: string): Promise<{ task: Task }> => sendTaskRequest('cancel', { id }, context);
+    const answer = await forEachTask(namedIds(input, context), 'Cancelled', cancel);
+    return { ...answer, closing: answer.tasks.every(isFinished) ? undefined : true };
   },
   'task park': (input, context) => sendTaskRequest('park', input, context),
   'task say': (input, context) => sendTaskRequest('say', input, context),
   'task edit': (input, context) => sendTaskRequest('edit', input, context),
   'task swap': (input, context) => sendTaskRequest('swap', input, context),
   async 'task resume'(input, context) {
-    await resumeOthersOnLogin(find(context, input.id), context);
-    return sendTaskRequest('resume', input, context);
+    const ids = namedIds(input, context);
+    for (const id of ids) await resumeOthersOnLogin(find(context, id), context, ids);
+    return forEachTask(ids, 'Resumed', (id) => sendTaskRequest('resume', { id, note: input.note }, context));
   },
   async 'task resolve'(input, context) {
     const task = find(context, input.id);
@@ -110,11 +111,14 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
       await resumeOthersOnLogin(task, context);
     return sendTaskRequest('resolve', request, context);
   },
-  async inbox(_input, context) {
-    const { view } = context.engine;
-    const to_review = await countUnlanded(context);
+  async inbox({ repo }, context) {
+    const tasks = await tasksOfRepository(repo, context);
+    const ids = new Set(tasks.map(({ id }) => id));
+    const isListed = ({ task = '', owner }: Question): boolean =>
+      repo === undefined || ids.has(task) || tasks.some((each) => each.repo === owner);
+    const to_review = await countUnlanded(context, ids);
     return {
-      inbox: inboxOf(view.list('task').map(withLog), view.list('question')),
+      inbox: inboxOf(tasks.map(withLog), context.engine.view.list('question').filter(isListed)),
       to_review,
       failing: failingOrders(context.engine),
     };
@@ -125,8 +129,11 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     return taskReceipt(find(context, id));
   },
 
-  async 'task list'({ status, finished = Number.POSITIVE_INFINITY }, { engine, caller }) {
-    const all = engine.view.list('task').filter((task) => status === undefined || task.status === status);
+  async 'task list'({ status, repo, finished = Number.POSITIVE_INFINITY }, context) {
+    const { engine, caller } = context;
+    const all = (await tasksOfRepository(repo, context)).filter(
+      (task) => status === undefined || task.status === status,
+    );
     all.sort((a, b) => (a.created_at < b.created_at ? 1 : -1));
     let remaining = finished;
     const listed = all.filter((task) => !isFinished(task) || remaining-- > 0).reverse();
@@ -165,22 +172,5 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     }
   },
 
-  async 'task diff'({ id, max_bytes }, context) {
-    const task = find(context, id);
-    const live = !isFinished(task) && hasWorktree(task.worktree);
-    if (!live && !task.head) return { task_id: task.id, diff: '', truncated: false };
-    const env = inheritable(context.caller.env);
-    const startFrom = task.after.flatMap((other) => context.engine.view.get('task', other)?.head ?? []);
-    const [{ base_commit, head } = task] = awaitsLanding(task) ? await examineWork([task], env) : [];
-    // The task's ignore lists keep copied secrets and files left by its scripts out of the diff.
-    const diff = await (live
-      ? readWorktreeDiff(
-          task.worktree,
-          taskEnv(task.id, env),
-          await liveDiffBase({ task, startFrom }, env),
-          max_bytes + 1,
-        )
-      : readDiff(task.git_dir, env, [base_commit, head as string], max_bytes + 1));
-    return { task_id: task.id, diff, truncated: Buffer.byteLength(diff) > max_bytes };
-  },
+  'task diff': (input, context) => diffOf(find(context, input.id), input, context),
 };

@@ -33,10 +33,8 @@ async function whySpent(
 
 async function obstacleTo(task: Task, env: Env, all: Task[]): Promise<string | undefined> {
   const { git_dir, branch, worktree } = task;
-  const user = all.find(
-    (other) => !isFinished(other) && other.git_dir === git_dir && [other.base, other.branch].includes(branch),
-  );
-  if (user) return `The task ${user.id} still uses ${branch}.`;
+  const user = all.find((other) => !isFinished(other) && other.git_dir === git_dir && other.base === branch);
+  if (user) return `The task ${user.id} has ${branch} as its base.`;
   const use = await findBranchUse(git_dir, env, branch);
   // Its own worktree is still there only in a dry run.
   return use && !isSameFolder(use.checkout, worktree) ? `${branch} is checked out in ${use.checkout}.` : undefined;
@@ -44,6 +42,10 @@ async function obstacleTo(task: Task, env: Env, all: Task[]): Promise<string | u
 
 /** `all` is every task. */
 export async function spentBranchOf(task: Task, env: Env, all: Task[]): Promise<SpentBranch | undefined> {
+  // A name that was given with --branch may have gone to a later task.
+  const isHeir = ({ git_dir, branch, created_at }: Task): boolean =>
+    git_dir === task.git_dir && branch === task.branch && created_at > task.created_at;
+  if (all.some(isHeir)) return undefined;
   const tip = await resolveCommit(task.git_dir, env, `refs/heads/${task.branch}`);
   const why = tip && (await whySpent(task, env, tip));
   return tip && why ? { task, tip, why, obstacle: await obstacleTo(task, env, all) } : undefined;

@@ -169,7 +169,7 @@ function stopFromLimit(limit: LimitInfo, text: string, run: SavedRun): Stop | un
   }
   return stopOf(
     'usage_capped',
-    text || `The ${window} window is used up.`,
+    text || `The ${window.replaceAll('_', ' ')} window is used up.`,
     fromEpoch(limit.resetsAt) ?? resetTime(text, run, window),
     window,
   );
