@@ -30,7 +30,7 @@ export function refuseKeylessGateway(request: LoginRequest, login: LoginVariable
   throw new LaybyError(
     'invalid',
     `${request.profile.runtime} cannot authenticate to the gateway in ${name} (${hostOf(url)}): layby withheld ` +
-      `${withheld.join(' and ')}, and does not start it without. To use the gateway, ${toUseIt}. To use your own login ` +
+      `${withheld.join(' and ')}, so it cannot start. To use the gateway, ${toUseIt}. To use your own login ` +
       `without it, ${toAvoidIt}.`,
     { code: 'GATEWAY_KEY_WITHHELD' },
   );
