@@ -47,7 +47,7 @@ describe.each(['claude', 'codex'])('a sandboxed %s', (cli) => {
     world.git(cwd, 'config', 'user.email', 'test@example.invalid');
     world.git(cwd, 'config', 'tag.gpgSign', 'true');
     script[cli].push(
-      { shell: 'git stash pop; git config some.key own; touch mine; git add mine; git stash; git stash list >listed' },
+      { shell: 'git stash pop; git config some.key own; touch mine; git stash -u && git stash list >listed' },
       { shell: 'git stash pop; git stash drop; git tag light && git config some.key >>listed' },
     );
     const task = await world.reaches(await real.add(cli, cli, { cwd, env: { SHELL: '/bin/bash' } }), 'done');

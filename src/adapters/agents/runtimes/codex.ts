@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import type { Env } from '../../../domain/process';
 import { writeAtomic } from '../../../system/files';
+import { extendExcludes, withExcludesFile } from '../../git/excludes';
 import { refuseKeylessGateway } from '../gateway';
 import { type LoginVariables, loginEnv } from '../login';
 import { codexNoteHooks } from '../note-hooks';
@@ -60,6 +62,13 @@ function readOnlyFlags({ cwd }: RunRequest, config: ConfigLayers): string[] {
 const noteFlags = ({ dir }: RunRequest): string[] =>
   Object.entries(codexNoteHooks(dir)).flatMap(([key, value]) => setting(key, value));
 
+/** The sandbox puts these in the worktree. `git stash -u` and `git clean` would fail half-way on them. */
+async function ignoringPlaceholders({ role, profile, cwd, dir }: RunRequest, env: Env): Promise<Env> {
+  if (role !== 'developer' || !profile.sandbox) return env;
+  await extendExcludes(cwd, env, ['.agents', '.aws', '.codex'], join(dir, 'excludes'));
+  return withExcludesFile(env, join(dir, 'excludes'));
+}
+
 function roleFlags(request: RunRequest): string[] {
   const { role, profile, dir, mcp, env } = request;
   if (role === 'reviewer') {
@@ -91,7 +100,10 @@ export const codex: Runtime = {
   async command(request) {
     const { bin, profile, resume, role, mcp } = request;
     requireGatewayKey(request);
-    const env = loginEnv({ ...request, env: { ...request.env, ...mcp.env } }, LOGIN);
+    const env = await ignoringPlaceholders(
+      request,
+      loginEnv({ ...request, env: { ...request.env, ...mcp.env } }, LOGIN),
+    );
     const config = readConfig(request, { ...env, ...profile.env });
     const policy = shellPolicy(request, env, config);
     const readOnly = role !== 'developer';
