@@ -1,4 +1,4 @@
-import { existsSync, renameSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SmallDisk } from '../../chaos/disk';
 import { APPROVE, DEVELOP, waitForFile } from '../support/agents';
@@ -65,6 +65,26 @@ whereItMay('an agent that finishes on a full disk is not run again, and its task
   disk.free();
   expect((await world.reaches(id, ({ status, action }) => status === 'done' || action)).status).toBe('done');
   expect(world.lines(`${id}.runs`)).toEqual(['developer 1', 'reviewer 1']);
+});
+
+whereItMay('the cache of `install` gives way to tasks when the disk has no room for both', async () => {
+  world.configure({ profiles: { dev: world.agent('dev', DEVELOP), rev: world.agent('rev', APPROVE) } });
+  const run = 'echo run >>"$WORLD/installs"; mkdir deps; head -c 100000000 /dev/zero >deps/blob';
+  const settings = { install: { run, key: ['lock'], paths: ['deps'] }, check: 'test $(wc -c <deps/blob) = 100000000' };
+  const cwd = world.makeRepo('installing', { lock: '', 'layby.yaml': settings });
+  async function finishTask(freeMb: number) {
+    const room = world.write('home/room', '0'.repeat(freeMb * 1e6));
+    disk.fill();
+    rmSync(room);
+    const id = await world.add('Work', ['--developer', 'dev', '--reviewer', 'rev'], { cwd });
+    expect((await world.reaches(id, ({ action, finished_at }) => action || finished_at)).status).toBe('done');
+    disk.free();
+    await world.ok(['prune', id]);
+    return world.lines('installs').length;
+  }
+  // Too little room to keep it; enough; too little to copy it.
+  expect([await finishTask(150), await finishTask(330), await finishTask(50)]).toEqual([1, 2, 2]);
+  expect(readdirSync(`${world.home}/installs`).filter((name) => name.startsWith('tmp-'))).toEqual([]);
 });
 
 whereItMay('`stop` works on a full disk, a start says why it cannot, and nothing is lost', async () => {

@@ -32,6 +32,8 @@ export interface CachedInstall extends Manifest {
 
 /** The room that the cache leaves to real work. */
 const RESERVE_BYTES = 2 * 2 ** 30;
+/** A copy that filled the disk would fail the server's and the agents' writes too. */
+const MARGIN_BYTES = 64 * 2 ** 20;
 /** A task's start flushes the disk, and would wait for a copy that was being written meanwhile. */
 const SPARE_DELAY_MS = 2 * SECOND;
 
@@ -42,7 +44,8 @@ const filesOf = (key: string): string => inCache(key, 'files');
 
 /** The keys and temporary folders that this daemon is working with, once for each use. */
 const namesInUse: string[] = [];
-export const isInUse = (name: string): boolean => namesInUse.includes(name);
+const usesOf = (name: string): number => namesInUse.filter((each) => each === name).length;
+export const isInUse = (name: string): boolean => usesOf(name) > 0;
 
 async function using<T>(name: string, work: () => Promise<T>): Promise<T> {
   namesInUse.push(name);
@@ -74,9 +77,9 @@ async function publish(temporary: string, path: string): Promise<void> {
 
 export const discard = (path: string): Promise<unknown> => withTemporary(async (trash) => moveOut(path, trash));
 
-export function hasRoomFor(bytes: number): boolean {
+export function hasRoomFor(bytes: number, reserve = RESERVE_BYTES): boolean {
   const { bavail, bsize } = statfsSync(inHome());
-  return bavail * bsize > bytes + RESERVE_BYTES;
+  return bavail * bsize > bytes + reserve;
 }
 
 const isWhole = (folder: string, { paths, mentions }: Snapshot): boolean =>
@@ -102,14 +105,20 @@ export function storeInstall(
   const store = async (temporary: string): Promise<void> => {
     if (readCached(key)) return;
     await discard(inCache(key));
+    let bytes = 0;
+    for (const path of paths) bytes += await folderBytes(join(checkout, path));
+    if (!hasRoomFor(bytes, MARGIN_BYTES)) throw new Error(`The disk of ${inHome()} has no room for a copy.`);
     const snapshot = await takeSnapshot(
       checkout,
       { paths, origin: originOf(checkout) },
       join(temporary, 'files'),
       signal,
     );
-    const bytes = await folderBytes(temporary);
-    writeJson(join(temporary, 'manifest.json'), { ...snapshot, gitDir, bytes } satisfies Manifest);
+    writeJson(join(temporary, 'manifest.json'), {
+      ...snapshot,
+      gitDir,
+      bytes: await folderBytes(temporary),
+    } satisfies Manifest);
     await publish(temporary, inCache(key));
   };
   return inTurn(inCache(key), () => using(key, () => withTemporary(store)));
@@ -123,7 +132,9 @@ export async function restoreInstall(key: string, checkout: string, signal?: Abo
     utimesSync(filesOf(key), new Date(), new Date());
     if (!moveOut(spareOf(key), copy) || !isWhole(copy, cached)) {
       await removeFolder(copy);
-      await copyFolder(filesOf(key), copy, signal);
+      // With no room for a copy, the cache gives up its own, unless another task is reading that.
+      const givesWay = !hasRoomFor(cached.bytes, MARGIN_BYTES) && usesOf(key) === 1;
+      if (!givesWay || !moveOut(filesOf(key), copy)) await copyFolder(filesOf(key), copy, signal);
     }
     signal?.throwIfAborted();
     await placeSnapshot(cached, copy, checkout, originOf(checkout));
