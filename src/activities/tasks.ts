@@ -15,7 +15,7 @@ import { updateAccount } from '../engine/accounts/accounts';
 import type { Engine } from '../engine/engine';
 import { leaveSlot } from '../engine/tasks/agent-slot';
 import type { BaseCheckRequest } from '../engine/tasks/base-check';
-import { checkBase } from '../engine/tasks/base-check';
+import { checkBase, clearBase, prepareBase } from '../engine/tasks/base-check';
 import type { FrozenProfiles } from '../engine/tasks/frozen-profiles';
 import { freezeProfiles } from '../engine/tasks/frozen-profiles';
 import { refreezeRepoSettings } from '../engine/tasks/repo-settings';
@@ -40,6 +40,8 @@ export interface TaskActivities {
   /** Commits what the developer left uncommitted. Returns undefined if the worktree is missing or incomplete. */
   commitWork(input: StepInput, request: Omit<CommitRequest, 'signal'>): Promise<CommitResult | undefined>;
   checkBase(input: StepInput, request: BaseCheckRequest): Promise<BaseCheck>;
+  prepareBase(input: StepInput, request: BaseCheckRequest): Promise<BaseCheck | { checkout: string }>;
+  clearBase(input: StepInput): Promise<void>;
   mergeFixedBase(input: StepInput): Promise<boolean>;
   refreezeRepoSettings(input: StepInput): Promise<RepoSettings | undefined>;
   branchHead(input: StepInput): Promise<string | undefined>;
@@ -71,7 +73,9 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
       (signal) => commitWork(input, { ...request, signal }),
       request.unfinished ? SAVE_LIMIT_MS : undefined,
     ),
-  checkBase: (input, request) => stoppable(input.task.id, (signal) => checkBase(input, request, signal)),
+  checkBase: (input, request) => stoppable(input.task.id, (signal) => checkBase(engine, input, request, signal)),
+  prepareBase: (input, request) => stoppable(input.task.id, (signal) => prepareBase(input, request, signal)),
+  clearBase,
   mergeFixedBase: (input) => stoppable(input.task.id, () => mergeFixedBase(input)),
   refreezeRepoSettings: (input) => refreezeRepoSettings(input, engine.view.list('task')),
   branchHead,

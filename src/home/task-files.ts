@@ -21,4 +21,3 @@ export const copiesFile = (id: string): string => taskFile(id, 'excludes');
 export const leftoversFile = (id: string): string => taskFile(id, 'leftovers');
 
 export const baseCheckPath = (id: string): string => inHome('base-checks', id);
-export const baseResultFile = (key: string): string => inHome('base-results', key);

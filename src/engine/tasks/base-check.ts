@@ -5,9 +5,8 @@ import { addWorktree, removeCheckout } from '../../adapters/git/worktree';
 import type { BaseCheck, StepInput } from '../../domain/task/activity-inputs';
 import type { RunningStep } from '../../domain/task/task';
 import { loadEnv } from '../../home/environments';
-import { baseCheckPath, baseResultFile, runDir, taskEnvName } from '../../home/task-files';
-import { makeDir, readOrDiscard, writeJson } from '../../system/files';
-import { shortHash } from '../../system/hash';
+import { baseCheckPath, runDir, runsOf, taskEnvName } from '../../home/task-files';
+import { makeDir, writeJson } from '../../system/files';
 import { inTurn } from '../../system/in-turn';
 import { log } from '../../system/log';
 import {
@@ -17,9 +16,12 @@ import {
   wasLaunched,
   watchDetached,
 } from '../../system/processes/detached';
+import type { Engine } from '../engine';
+import { baseResultFile, keepBaseResult, knownBaseResult } from './base-results';
 import { installInCheckout } from './install/install';
 import type { RunFacts } from './runs/runs';
 import { scriptLaunch, shellArgv } from './runs/scripts';
+import { isLeaseActive } from './stacks';
 import { gitFoldersOf } from './workspace/base';
 import { copyIntoWorktree } from './workspace/workspace';
 
@@ -35,46 +37,94 @@ export interface BaseCheckRequest {
   retries: number;
 }
 
+interface Scripts {
+  /** Makes the checkout anew, and runs `install` and `setup` there. */
+  prepares: boolean;
+  checks: boolean;
+}
+
 async function runOnBase(
   input: StepInput,
   { step, limitMs, retries }: BaseCheckRequest,
+  { prepares, checks }: Scripts,
   signal: AbortSignal,
 ): Promise<BaseCheck> {
   const { task, frozen } = input;
   const [dir, checkout, env] = [runDir(task.id, step.run), baseCheckPath(task.id), loadEnv(taskEnvName(task.id))];
   if (!wasLaunched(dir)) {
-    await addWorktree(task.git_dir, env, checkout, task.base_commit, undefined, gitFoldersOf(task));
-    await copyIntoWorktree(input, checkout, env);
-    const scripts = [await installInCheckout(input, checkout, signal), frozen.setup, frozen.check];
-    const argv = [...shellArgv(SETUP_AND_CHECK), 'sh', ...scripts.map((script) => script ?? ''), String(retries)];
+    if (prepares) {
+      await addWorktree(task.git_dir, env, checkout, task.base_commit, undefined, gitFoldersOf(task));
+      await copyIntoWorktree(input, checkout, env);
+    }
+    const scripts = [
+      prepares && (await installInCheckout(input, checkout, signal)),
+      prepares && frozen.setup,
+      checks && frozen.check,
+    ];
+    const argv = [...shellArgv(SETUP_AND_CHECK), 'sh', ...scripts.map((script) => script || ''), String(retries)];
     const launch = await scriptLaunch(input, { argv, cwd: checkout, dir: makeDir(dir) });
     signal.throwIfAborted();
     writeJson(join(dir, 'run.json'), { ...step, round: task.round, cwd: checkout } satisfies RunFacts);
     await launchDetached(dir, launch);
   }
   const ending = await watchDetached(dir, { limitMs, signal });
-  await terminateDetached(dir);
-  await removeCheckout(task.git_dir, env, checkout);
   if (ending.ended === 'timed_out') return { result: 'failed', log: stdoutOf(dir) };
   const code = ending.ended === 'exited' ? ending.code : undefined;
   return { result: code === 0 ? 'passed' : code === 1 ? 'failed' : 'unknown', log: stdoutOf(dir) };
 }
 
-export function checkBase(input: StepInput, request: BaseCheckRequest, signal: AbortSignal): Promise<BaseCheck> {
-  const { task, frozen } = input;
-  const file = baseResultFile(
-    shortHash(JSON.stringify([task.git_dir, task.base_commit, frozen.install, frozen.setup, frozen.check]), 32),
-  );
-  return inTurn(file, async () => {
+const orUnknown = ({ task }: StepInput, signal: AbortSignal, outcome: Promise<BaseCheck>): Promise<BaseCheck> =>
+  outcome.catch((error) => {
     signal.throwIfAborted();
-    const known = readOrDiscard<BaseCheck>(file);
+    log(`could not check the base of ${task.id}`, error);
+    return { result: 'unknown' };
+  });
+
+/** Ends what the base's scripts left running, and removes its checkout. */
+export async function clearBase({ task: { id, git_dir } }: StepInput): Promise<void> {
+  const runs = runsOf(id).filter((run) => run.endsWith('-baseline'));
+  for (const run of runs.slice(-2)) await terminateDetached(runDir(id, run));
+  await removeCheckout(git_dir, loadEnv(taskEnvName(id)), baseCheckPath(id));
+}
+
+/** For a task with a stack, which comes up between `setup` and `check`. Gives the result if there is no more to do. */
+export async function prepareBase(
+  input: StepInput,
+  request: BaseCheckRequest,
+  signal: AbortSignal,
+): Promise<BaseCheck | { checkout: string }> {
+  const known = knownBaseResult(input);
+  if (known) return known;
+  const { result } = await orUnknown(
+    input,
+    signal,
+    runOnBase(input, request, { prepares: true, checks: false }, signal),
+  );
+  if (result === 'passed') return { checkout: baseCheckPath(input.task.id) };
+  await clearBase(input);
+  return { result: 'unknown' };
+}
+
+/** With `input.lease`, that is the base's own stack, and the caller has called `prepareBase` and will clear it. */
+export function checkBase(
+  engine: Engine,
+  input: StepInput,
+  request: BaseCheckRequest,
+  signal: AbortSignal,
+): Promise<BaseCheck> {
+  const { lease } = input;
+  async function run(): Promise<BaseCheck> {
+    const outcome = await runOnBase(input, request, { prepares: !lease, checks: true }, signal);
+    if (!lease) await clearBase(input);
+    const lostStack = lease && outcome.result === 'failed' && !(await isLeaseActive(engine, lease.id, true));
+    return lostStack ? { result: 'unknown' } : outcome;
+  }
+  return inTurn(baseResultFile(input), async () => {
+    signal.throwIfAborted();
+    const known = knownBaseResult(input);
     if (known) return known;
-    const outcome = await runOnBase(input, request, signal).catch((error): BaseCheck => {
-      signal.throwIfAborted();
-      log(`could not check the base of ${task.id}`, error);
-      return { result: 'unknown' };
-    });
-    if (outcome.result !== 'unknown') writeJson(file, outcome);
+    const outcome = await orUnknown(input, signal, run());
+    if (outcome.result !== 'unknown') keepBaseResult(input, outcome);
     return outcome;
   });
 }

@@ -9,7 +9,7 @@ import type { Env } from '../../domain/process';
 import { workflowIdOf } from '../../domain/records';
 import type { StepInput } from '../../domain/task/activity-inputs';
 import { requireEnv } from '../../home/environments';
-import { taskEnvName, taskFile } from '../../home/task-files';
+import { baseCheckPath, taskEnvName, taskFile } from '../../home/task-files';
 import { damagedFile, readOrDiscard, writeJson } from '../../system/files';
 import type { Engine } from '../engine';
 import type { LeaseRequest } from '../leases/claim';
@@ -73,9 +73,14 @@ export function claimTaskStack(engine: Engine, input: StepInput, request: string
   return claimLease(engine, leaseRequest, { kind: 'task' }, { request, by: `task ${id}` });
 }
 
+/** The task's own stack goes idle. One for the check of its base ends, since nothing will use it again. */
 export async function releaseTaskStack(engine: Engine, input: StepInput): Promise<void> {
-  const lease = await leaseInSlot(engine, slotKeyOf(slotOf(input)));
-  if (lease) await signalLease(engine, lease.id, 'release', { user: { kind: 'task' } });
+  const { task } = input;
+  for (const worktree of [task.worktree, baseCheckPath(task.id)]) {
+    const lease = await leaseInSlot(engine, slotKeyOf(slotOf({ ...input, task: { ...task, worktree } })));
+    const reap = worktree !== task.worktree;
+    if (lease) await signalLease(engine, lease.id, 'release', { user: { kind: 'task' }, reap });
+  }
 }
 
 /** With `checkHealth`, a lease whose stack has died is ended first. */

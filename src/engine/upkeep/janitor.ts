@@ -8,6 +8,7 @@ import { log } from '../../system/log';
 import type { Engine } from '../engine';
 import type { Reactor } from '../reactor';
 
+import { removeOldBaseResults } from '../tasks/base-results';
 import { tidyInstalls } from '../tasks/install/evict';
 
 import { removePendingProjects } from '../tasks/left-running';
@@ -67,6 +68,7 @@ export const tidyHistories: Reactor = async (engine) => {
       .then(removePendingProjects)
       .then(() => removeOrphans(engine, keep_ended))
       .then(() => tidyInstalls(engine))
+      .then(() => removeOldBaseResults(keep_ended))
       .then(() => dropKeptRecords(engine))
       .catch((error) => log('could not tidy up; trying again later', error));
     pause = tidy_every;

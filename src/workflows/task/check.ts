@@ -5,15 +5,16 @@ import { type BaseCheck, stepInput } from '../../domain/task/activity-inputs';
 import type { PromptSection, Stage } from '../../domain/task/state';
 import { changedFields, textOf } from '../../domain/task/text-changes';
 import { clip } from '../../domain/text';
-import { longActivity, shortActivity } from '../common/activities';
+import { shortActivity } from '../common/activities';
 import { replaysFirstRelease } from '../common/first-release';
 import { askToAccept } from './accept';
 import { countFailure } from './ask-person';
+import { checkBase } from './base-check';
 import { branchMoved } from './branch-moved';
 import { commitEdits } from './commit';
 import type { TaskContext } from './context';
 import { countRepair } from './repairs';
-import { beginRun, runScript, type ScriptResult } from './runs';
+import { runScript, type ScriptResult } from './runs';
 import { fetchBase, prepareWorktree } from './workspace';
 
 const ON_THE_BASE: Record<BaseCheck['result'], string> = {
@@ -39,22 +40,6 @@ function noteFlaky(context: TaskContext, log: string): void {
   context.event({ type: 'check_flaky' });
   const text = '`check` failed, and then passed on the same files. Judge whether this work is the cause. The failure:';
   context.state.forReviewer = [{ heading: 'The check is flaky', text, file: log }];
-}
-
-async function checkBase(context: TaskContext): Promise<BaseCheck> {
-  const { state, task } = context;
-  // A stack runs the task's code and holds its data, so a failure would say nothing about the base.
-  if (state.frozen.stack !== undefined || replaysFirstRelease()) return { result: 'unknown' };
-  const step = beginRun(context, { kind: 'baseline' });
-  context.publish();
-  const { setup, check, check_retries: retries } = state.limits;
-  const request = { step, retries, limitMs: setup + check * (retries + 1) };
-  const base = await context.interruptible(() => longActivity('check the base').checkBase(stepInput(state), request));
-  task.running = null;
-  // It may have lent its slot.
-  context.slot = 'maybe';
-  context.event({ type: 'base_checked', result: base.result });
-  return base;
 }
 
 /** Takes in what a person may have done to a failing base. */

@@ -1,13 +1,13 @@
 // The lease that `task.stack` gives a task's agents and its `check`.
 import { ApplicationFailure, uuid4 } from '@temporalio/workflow';
 import type { Lease, LeaseStatus } from '../../domain/lease/lease';
-import { stepInput } from '../../domain/task/activity-inputs';
+import { type StepInput, stepInput } from '../../domain/task/activity-inputs';
 import { WORKTREE_GONE } from '../../domain/task/state';
 import { shortActivity } from '../common/activities';
 import { replayFirstReleaseTimer } from '../common/first-release';
 import type { TaskContext } from './context';
 
-const ENDED_STATES: LeaseStatus[] = ['reaped', 'reap_failed'];
+export const ENDED_STATES: LeaseStatus[] = ['reaped', 'reap_failed'];
 
 export const lacksStack = ({ state, stackLoss }: TaskContext): boolean =>
   state.frozen.stack !== undefined && (!stackLoss || stackLoss.match !== undefined);
@@ -18,7 +18,11 @@ function forgetLease(context: TaskContext): void {
   context.state.lease = undefined;
 }
 
-async function waitForLeaseState(context: TaskContext, { id, stack }: Lease, states: LeaseStatus[]): Promise<Lease> {
+export async function waitForLeaseState(
+  context: TaskContext,
+  { id, stack }: Lease,
+  states: LeaseStatus[],
+): Promise<Lease> {
   const watching = context.publisher.watch('lease', id, { where: { state: states } });
   try {
     await context.wait(
@@ -31,14 +35,35 @@ async function waitForLeaseState(context: TaskContext, { id, stack }: Lease, sta
   }
 }
 
+/** Asks for the stack of `input`, and waits until that is up or has ended, or until the lease in its way has. */
+async function claimStack(
+  context: TaskContext,
+  input: StepInput,
+  beforeWaiting: () => Promise<void>,
+): Promise<{ lease: Lease; inTheWay: boolean }> {
+  const { lease, inTheWay } = await shortActivity('ask for the stack').claimTaskStack(input, uuid4());
+  if (lease.state === 'active') return { lease, inTheWay };
+  await beforeWaiting();
+  const states: LeaseStatus[] = inTheWay ? ENDED_STATES : ['active', ...ENDED_STATES];
+  return { lease: await waitForLeaseState(context, lease, states), inTheWay };
+}
+
+/** A stack for another checkout than the task's, once it is up or has failed. */
+export async function awaitLease(
+  context: TaskContext,
+  input: StepInput,
+  beforeWaiting: () => Promise<void>,
+): Promise<Lease> {
+  for (;;) {
+    const { lease, inTheWay } = await claimStack(context, input, beforeWaiting);
+    if (!inTheWay || lease.state !== 'reaped') return lease;
+  }
+}
+
 /** One attempt to bring the task's stack up. Throws if the stack cannot come up, so that a person is asked. */
 export async function takeStack(context: TaskContext, beforeWaiting: () => Promise<void>): Promise<void> {
   forgetLease(context);
-  let { lease, inTheWay } = await shortActivity('ask for the stack').claimTaskStack(stepInput(context.state), uuid4());
-  if (lease.state !== 'active') {
-    await beforeWaiting();
-    lease = await waitForLeaseState(context, lease, inTheWay ? ENDED_STATES : ['active', ...ENDED_STATES]);
-  }
+  const { lease, inTheWay } = await claimStack(context, stepInput(context.state), beforeWaiting);
   const { id, ports, project, stack, state, ended, leftovers } = lease;
   if (state === 'active') {
     context.state.lease = { id, ports, project };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { APPROVE, capFor, DEVELOP, onFirstRun, waitForFile } from '../../support/agents';
 import { bare, leaseIn, projects, served } from '../../support/stacks';
 import { isRunning, until, World } from '../../support/world';
@@ -42,6 +43,24 @@ test('setup runs first; agents and check then share one stack, which ends with t
   expect(world.read(`${id}.developer.prompt`)).toContain('reach it: URL, PORT');
   expect((await leaseIn(world, lease_id, 'reaped')).ended.cause).toBe('task_ended');
   expect(isRunning(Number(world.read(`${lease_id}.pid`)))).toBe(false);
+});
+
+test('a failing check runs on the base with a stack of its own, in a pool that has room for one', async () => {
+  const up = 'test -f set-up && ls >"$LAYBY_STACK_DIR/files"';
+  const down = 'test -f set-up && echo down >>"$WORLD/$LAYBY_LEASE.steps"';
+  const check = '! grep work- "$LAYBY_STACK_DIR/files" && echo Red anyway; false';
+  const id = await world.add(
+    'Use the database',
+    [],
+    withStack({ up, down, pool: 'one' }, { setup: 'touch set-up', check }),
+  );
+  const { action, worktree } = await world.reaches(id, (task) => task.action);
+  expect(action.reason).toContain('It fails on the base too.');
+  expect(world.read(`${id}.developer.prompt`)).toMatch(/The base fails too[\s\S]*Red anyway/);
+  const [ofBase, ...others] = (await leasesOf(id)).filter((lease) => lease.worktree !== worktree);
+  expect([ofBase.state, world.lines(`${ofBase.lease_id}.steps`), others]).toEqual(['reaped', ['down'], []]);
+  expect(existsSync(ofBase.worktree)).toBe(false);
+  await world.ok(['task', 'cancel', id]);
 });
 
 test('a task waits for its stack without a slot, and keeps the stack while it waits for the slot', async () => {
