@@ -3,7 +3,7 @@
 import type { Command, Option } from 'commander';
 import { call } from '../client/call';
 import { PRIORITIES } from '../domain/pool/ticket';
-import { TASK_STATUSES } from '../domain/task/task';
+import { ALL_CHOICES, TASK_STATUSES } from '../domain/task/task';
 import { SYMPTOMS } from './help/symptoms';
 import { buildProgram, commandAt } from './main';
 import { commandName } from './usage';
@@ -48,7 +48,8 @@ const VALUES: Record<string, CandidateSource> = {
   'task id': taskIds,
   'task choice': async (earlier) => {
     const id = earlier[earlier.indexOf('resolve') + 1] ?? '';
-    return [...((await call('task show', { id }, quickCallOptions())).task.action?.choices ?? [])];
+    const shown = await call('task show', { id }, quickCallOptions()).catch(() => undefined);
+    return [...(shown ? (shown.task.action?.choices ?? []) : ALL_CHOICES)];
   },
   'task status': () => TASK_STATUSES,
   'prune ids': taskIds,
