@@ -16,6 +16,12 @@ const STATES = Object.entries({
   Canceled: 'canceled',
 }).map(([name, type], position) => ({ id: `state-${position}`, name, type, position, team }));
 
+const LABEL = { id: 'label-1', name: 'Agent' };
+const USERS = [
+  { id: 'member', displayName: 'member', active: true },
+  { id: 'guest', displayName: 'guest', active: true, guest: true },
+];
+
 const failure = (type, message, status = 400) => ({ status, body: { errors: [{ message, extensions: { type } }] } });
 
 /** Pages are two long, so that every list needs more than one. */
@@ -46,7 +52,7 @@ export class Linear {
   /** `relations` are `[type, issue]` pairs that point at the new issue. */
   openIssue(title, { description = null, state = 'Todo', relations = [] } = {}) {
     const identifier = `ENG-${this.issues.length + 1}`;
-    const issue = { id: randomUUID(), identifier, title, description, relations, history: [] };
+    const issue = { id: randomUUID(), identifier, title, description, relations, history: [], changes: [] };
     this.issues.push(issue);
     return this.move(issue, state);
   }
@@ -54,6 +60,29 @@ export class Linear {
   move(issue, state) {
     issue.history.push(state);
     return Object.assign(issue, { state, updatedAt: new Date().toISOString() });
+  }
+
+  /** Applies the one label. Without a user, an integration does. */
+  label(issue, actorId?) {
+    const actor = actorId ? { actorId, actor: { id: actorId } } : { botActor: { type: 'slack' } };
+    return this.#change(issue, { labelled: true }, { addedLabelIds: [LABEL.id], ...actor });
+  }
+
+  unlabel(issue) {
+    return this.#change(issue, { labelled: false }, { removedLabelIds: [LABEL.id] });
+  }
+
+  edit(issue, fields) {
+    return this.#change(issue, fields, {
+      fromTitle: fields.title && issue.title,
+      updatedDescription: 'description' in fields,
+    });
+  }
+
+  #change(issue, fields, entry) {
+    const at = new Date(Date.parse(issue.updatedAt) + 1000).toISOString();
+    issue.changes.unshift({ ...entry, createdAt: at, updatedAt: at, issue: { id: issue.id } });
+    return Object.assign(issue, fields, { updatedAt: at });
   }
 
   #node({ id, identifier, title, description, updatedAt, state }) {
@@ -65,6 +94,7 @@ export class Linear {
       title,
       description,
       updatedAt,
+      createdAt: new Date(Number(identifier.slice(4))).toISOString(),
       url,
       state: STATES.find(({ name }) => name === state),
       ...rest,
@@ -75,6 +105,23 @@ export class Linear {
     if (operation === 'workflowState') return { workflowState: STATES.find((state) => state.id === id) };
     if (operation === 'workflowStates')
       return { workflowStates: page(filter.team.id.eq === team.id ? STATES : [], after) };
+    if (operation === 'organization') return { organization: { urlKey: 'acme', projectStatuses: [] } };
+    if (operation === 'user') return { user: USERS.find((user) => user.id === id) };
+    if (operation === 'teams')
+      return {
+        teams: page(
+          filter.key.eqIgnoreCase === 'ENG' ? [{ ...team, pinnedResources: [], resourceSections: [] }] : [],
+          after,
+        ),
+      };
+    if (operation === 'issueLabels')
+      return { issueLabels: page(/^agent$/i.test(filter.name.eqIgnoreCase) ? [LABEL] : [], after) };
+    if (operation === 'issues' && filter.labels) {
+      const nodes = this.issues.filter((each) => each.labelled).map((each) => this.#node(each));
+      return {
+        issues: page(nodes.filter(({ state }) => !filter.state.type.nin.includes(state.type)).reverse(), after),
+      };
+    }
     if (operation === 'issues') {
       const nodes = this.issues.filter((each) => filter.id.in.includes(each.id)).map((each) => this.#node(each));
       return { issues: page(nodes, after, first) };
@@ -82,6 +129,8 @@ export class Linear {
     const issue = this.issues.find((each) => each.id === id || each.identifier === id);
     if (!issue) return undefined;
     if (operation === 'issue') return { issue: this.#node(issue) };
+    if (operation === 'issue_labels') return { issue: { labels: page(issue.labelled ? [LABEL] : [], after) } };
+    if (operation === 'issue_history') return { issue: { history: page(issue.changes, after) } };
     if (operation === 'updateIssue') {
       this.move(issue, STATES.find((state) => state.id === input.stateId).name);
       return { issueUpdate: { success: true, lastSyncId: 1, issue: { id } } };

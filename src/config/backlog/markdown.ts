@@ -42,10 +42,11 @@ export function markdownEntries(file: string, whole: string, settings: string[])
   return passages.map((passage) => {
     const { line, start, end, done } = passage;
     const [fields, rest] = [titleFields(passage), [] as string[]];
+    const firstText = lines.slice(start, end).findIndex((each) => each.trim());
     let atTheTop = true;
     for (const [offset, text] of lines.slice(start, end).entries()) {
       const field = prose.has(start + offset) ? fieldIn(text, start + offset + 1) : undefined;
-      atTheTop &&= field !== undefined || text.trim() === '';
+      atTheTop &&= field !== undefined || offset < firstText;
       // Further down, "After: the page loads" is a sentence.
       if (isSetting(field) && (atTheTop || WORDS_WITH_COMMAS.test(field.value as string))) fields.push(field);
       else rest.push(text);

@@ -43,9 +43,11 @@ parser.core.ruler.enableOnly(['normalize', 'block']);
 const BOX = /^\[([ xX])\]\s*(?![([])/;
 const STRUCK_OUT = /^~~(.+)~~$/;
 const FINISHED_GROUP = /^(?:done|completed|finished)\W*$/i;
-/** Headings that divide one task's text. */
+const LIST_HEADING = /^(?:tasks|to[ -]?dos?|backlog|now|next|later|in progress)\W*$/i;
+/** Headings that divide one task's text. Beside the tasks, they are remarks on the whole file. */
 const PART =
-  /^(?:acceptance(?: criteria)?|definition of done|done when|background|context|description|details|goal|notes?|problem|requirements|steps(?: to reproduce)?|why):?$/i;
+  /^(?:background|context|description|details|goal|notes?|problem|requirements|steps(?: to reproduce)?|why):?$/i;
+const CRITERIA = /^(?:acceptance(?: criteria)?|definition of done|done when):?$/i;
 
 function blocksOf(text: string): Block[] {
   const tokens = parser.parse(text, {});
@@ -95,7 +97,12 @@ function passageOf(text: string, line: number, start: number, end: number, inFin
 const itemsOf = ({ own }: Section): Block[] =>
   own.filter(({ type, depth }) => type === 'list_item_open' && depth === 1);
 const hasBox = ({ text }: Block): boolean => BOX.test(text);
-const hasParts = ({ children }: Section): boolean => children.some(({ text }) => PART.test(text));
+const isPart = ({ text }: Section): boolean => PART.test(text) || CRITERIA.test(text);
+const hasBoxes = (section: Section): boolean => itemsOf(section).some(hasBox);
+const hasParts = (section: Section): boolean =>
+  !LIST_HEADING.test(section.text) &&
+  (section.children.some(({ text }) => CRITERIA.test(text)) ||
+    (section.children.length > 0 && section.children.every(isPart) && !hasBoxes(section)));
 const hasProse = ({ own }: Section): boolean =>
   own.some(({ type, depth }) => depth === 0 && !type.endsWith('list_open'));
 
@@ -113,22 +120,24 @@ export function outlineOf(file: string, text: string, isSetting: (line: string) 
 
   const [groups, leaves, finished] = [[] as Section[], [] as Section[], new Set<Section>()];
   function walk(section: Section): void {
-    const onlyHoldsOthers = section.children.length > 0 && section.own.length === 0 && !hasParts(section);
-    const isGroup = section === root || section === title || onlyHoldsOthers;
+    const holdsOthers = section.children.length > 0 && section.own.length === 0 && !hasParts(section);
+    const isGroup = section === root || section === title || holdsOthers || LIST_HEADING.test(section.text);
     (isGroup ? groups : leaves).push(section);
     if (FINISHED_GROUP.test(section.text)) finished.add(section);
     for (const child of section.children) {
       if (finished.has(section)) finished.add(child);
-      if (isGroup) walk(child);
+      if (isGroup && (!isPart(child) || hasBoxes(child))) walk(child);
     }
   }
   walk(root);
 
   const isList = (leaf: Section): boolean => !hasProse(leaf) && !isTask(leaf) && leaf.children.length === 0;
-  const listed = leaves.filter((leaf) => !finished.has(leaf)).flatMap(itemsOf);
-  const headingsAreTasks = !leaves.every(isList) || (leaves.length > 0 && listed.length === 0);
+  const open = leaves.filter((leaf) => !finished.has(leaf));
+  const listed = open.flatMap(itemsOf);
+  const hasItems = [...groups, ...open].some((section) => itemsOf(section).length > 0);
+  const headingsAreTasks = !open.every(isList) || (leaves.length > 0 && !hasItems);
   const stray = headingsAreTasks ? groups.flatMap(itemsOf).find(hasBox) : listed.find((item) => !hasBox(item));
-  if (stray && (headingsAreTasks || (leaves.length > 1 && !listed.some(hasBox)))) {
+  if (stray && (headingsAreTasks || (open.length > 1 && !listed.some(hasBox)))) {
     const rule = 'make every task a heading with a sentence under it, or every task an item with a box: "- [ ] Title"';
     throw backlogError(file, stray.start + 1, `it is unclear whether the headings or the items are the tasks; ${rule}`);
   }

@@ -149,6 +149,12 @@ function pullNode(hub, pull) {
   };
 }
 
+const issueNode = (issue) => ({
+  ...issue,
+  timelineItems: (args) => page(issue.events, args),
+  userContentEdits: (args) => page(issue.lastEditedAt ? issue.revisions : [], args),
+});
+
 function repositoryNode(hub) {
   const missing = (type, number) => refuse('NOT_FOUND', `Could not resolve to ${type} with the number of ${number}.`);
   return {
@@ -157,7 +163,18 @@ function repositoryNode(hub) {
     owner: user('acme'),
     url: hub.url,
     viewerDefaultMergeMethod: 'SQUASH',
-    issue: ({ number }) => hub.issues.find((issue) => issue.number === number) ?? missing('an Issue', number),
+    issue: ({ number }) =>
+      issueNode(hub.issues.find((issue) => issue.number === number) ?? missing('an Issue', number)),
+    issues: ({ labels, ...args }) =>
+      page(
+        hub.issues.filter((issue) => !issue.closed && issue.labels.includes(labels[0])),
+        args,
+      ),
+    label: ({ name }) =>
+      hub.labels.map((each) => ({ name: each })).find((each) => each.name.toLowerCase() === name.toLowerCase()),
+    collaborators: ({ login }) => ({
+      edges: hub.people[login] ? [{ permission: hub.people[login], node: user(login) }] : [],
+    }),
     pullRequest: ({ number }) =>
       pullNode(hub, hub.pulls.find((pull) => pull.number === number) ?? missing('a PullRequest', number)),
     pullRequests: ({ headRefName, states, ...args }) => {

@@ -39,6 +39,9 @@ export class GitHub {
   token = TOKEN;
   issues = [];
   pulls = [];
+  labels = ['Agent'];
+  /** Each collaborator's permission. */
+  people = { maintainer: 'WRITE', triager: 'TRIAGE' };
   /** The name of each request's operation, in order. */
   requests = [];
   /** Branch protection: `approval`, `upToDate`, `queue`, `noSquash`. */
@@ -50,6 +53,7 @@ export class GitHub {
   /** Runs after a request has had its effect and before its answer is sent. */
   beforeReply = async (_operation) => {};
   #numbers = 0;
+  #seconds = Math.floor(Date.now() / 1000);
   #runs = new Map();
   #conflicts = new Map();
   #tips;
@@ -176,10 +180,46 @@ export class GitHub {
     });
   }
 
+  /** GitHub's times are whole seconds, so each change to an issue is a second after the last. */
+  #tick(issue) {
+    issue.updatedAt = new Date(++this.#seconds * 1000).toISOString();
+    return issue.updatedAt;
+  }
+
   openIssue(title, body = '') {
     const number = ++this.#numbers;
-    this.issues.push({ number, title, body, closed: false, url: `${this.url}/issues/${number}` });
-    return this.issues.at(-1);
+    const issue = {
+      id: `I_${number}`,
+      number,
+      title,
+      body,
+      closed: false,
+      url: `${this.url}/issues/${number}`,
+      labels: [],
+      events: [],
+    };
+    this.issues.push(Object.assign(issue, { revisions: [{ editedAt: this.#tick(issue), diff: body }] }));
+    return issue;
+  }
+
+  label(issue, name, login = 'maintainer') {
+    const actor = { __typename: login.endsWith('[bot]') ? 'Bot' : 'User', login };
+    issue.events.push({ __typename: 'LabeledEvent', label: { name }, actor, createdAt: this.#tick(issue) });
+    issue.labels.push(name);
+    return issue;
+  }
+
+  unlabel(issue, name) {
+    issue.events.push({ __typename: 'UnlabeledEvent', label: { name }, createdAt: this.#tick(issue) });
+    issue.labels = issue.labels.filter((each) => each !== name);
+    return issue;
+  }
+
+  editIssue(issue, { title, body }) {
+    const editedAt = this.#tick(issue);
+    if (title) issue.events.push({ __typename: 'RenamedTitleEvent', previousTitle: issue.title });
+    issue.revisions.unshift({ editedAt, diff: body });
+    return Object.assign(issue, { title: title ?? issue.title, body, lastEditedAt: editedAt });
   }
 
   openPull({ branch, ...fields }) {

@@ -1,0 +1,109 @@
+import fc from 'fast-check';
+import { readBacklog } from '../../src/config/backlog';
+import { orderBacklog } from '../../src/domain/task/backlog';
+import { taskOptions, title } from '../../src/operations/task-options';
+
+const read = (text, file = 'todo.md') => readBacklog(file, Buffer.from(text), { title, ...taskOptions });
+const titles = (text, file?) => read(text, file).flatMap((entry) => (entry.done ? [] : entry.title));
+const order = (text, file = 'todo.md') => orderBacklog(file, read(text, file), (id) => id === 'abcd1234');
+
+test.each([
+  ['headings under a title', '# Backlog\n\nFor this week.\n\n## A\nDo it.\n\n## B\n'],
+  ['headings of the first rank', '# A\nDo it.\n# B\nDo it.'],
+  ['headings alone', '## A\n## B'],
+  ['underlined headings', 'A\n---\nDo it.\n\nB\n---\nDo it.'],
+  ['headings in groups', '## Front\n### A\nDo it.\n## Back\n### B\nDo it.\n## Done\n### C\nDid it.'],
+  ['headings with parts', '## A\n### Context\nx\n### Acceptance criteria\n- y\n## B\n- after: A\n- a detail'],
+  ['headings with details', '## A\nDo it.\n- one\n- two\n## B\n- three\n## [x] C\n## ~~D~~'],
+  ['fenced and hidden headings', '## A\n```sh\n# no\n- no\nafter: no\n```\n<!--\n## no\n-->\n## B'],
+  ['bullets', '* A\n  * a detail\n* B'],
+  ['numbers under a title', '---\ntags: x\n---\n# Plan\nSome words.\n\n1. A\n2. B'],
+  ['boxes', '- [ ] A\n- [X] C\n  - [ ] a detail\n- [ ] B'],
+  ['boxes in groups', '# Todo\n## Front\n- [ ] A\n## Back\n- [ ] B\n## Done\n- C'],
+  ['boxes and remarks', '# Work\n- [ ] A\n- [ ] B\n## Notes\nSome words.\n## Done\nNothing yet.'],
+  ['named lists', '# Work\n## Context\nSome words.\n## Now\nUrgent:\n- A\n## Later\n- B'],
+  ['headings after remarks', '# Work\n## Background\nSome words.\n## A\nDo it.\n## B\nDo it.'],
+])('Markdown with %s', (_name, text) => expect(titles(text)).toEqual(['A', 'B']));
+
+test.each([
+  '- A\n- title: B',
+  '# Plan\nTasks:\n  - Title: A\n  - { title: C, done: yes }\n  - title: B\n    body:\n',
+  '[{"title": "A"}, "B"]',
+])('YAML: %j', (text) => expect(titles(text, 'todo.YML')).toEqual(['A', 'B']));
+
+test('a file with one heading can be one task', () =>
+  expect(titles('# A\nDo it.\n## Approach\nSo.\n## Acceptance criteria\n- [ ] It works')).toEqual(['A']));
+
+test('settings are read wherever people put them, and the rest is the body', () => {
+  const [entry] = read(
+    '## Page (name: page)\n**Depends on:** `api`, db\nMax rounds: 5\nNote: keep it\nPlan: yes\n\nAfter: the page loads.\n\n- [ ] It loads\n\ndeveloper: opus\n',
+  );
+  expect(entry).toMatchObject({ title: 'Page', name: 'page', after: [{ name: 'api', line: 2 }, { name: 'db' }] });
+  expect(entry.options).toEqual({
+    max_rounds: 5,
+    plan: true,
+    developer: 'opus',
+    accept: ['It loads'],
+    body: 'Note: keep it\n\nAfter: the page loads.\n\n- [ ] It loads',
+  });
+  expect(read('- A\n  - one\n    - two')[0].options.body).toBe('- one\n  - two');
+  expect(read('- title: 1.10\n  name: 007\n  accept: one', 'stdin')).toMatchObject([
+    { title: '1.10', name: '007', options: { accept: ['one'] } },
+  ]);
+});
+
+test.each(['## Café\nname: a\n\nDo it.\n## B\nafter: a\n', 'tasks:\n  - title: Café\n    body: |\n      x\n      y\n'])(
+  'line ends and encodings change nothing: %j',
+  (text) => {
+    const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`;
+    for (const bytes of [
+      windows,
+      text.replaceAll('\n', '\r'),
+      Buffer.from(windows, 'utf16le'),
+      Buffer.from(windows, 'utf16le').swap16(),
+    ])
+      expect(read(bytes, 'stdin')).toEqual(read(text, 'stdin'));
+  },
+);
+
+test.each([
+  [
+    'todo.md',
+    '- A\n  after: b\n- B\n  name: b\n  after: A',
+    /line 1: .*cycle: "A" \(line 1\) after "b" \(line 3\) after "A"/,
+  ],
+  ['todo.md', '- A\n\n  after: nothing', /line 3: "nothing" is no name or title/],
+  ['todo.md', '- A (name: x)\n- B (name: X)', /line 2: the name "X" is already used on line 1/],
+  ['todo.md', '- A\n- A\n- B (after: A)', /line 3: several tasks have the title/],
+  ['todo.md', '- A\n  max-rounds: 0', /line 2: max_rounds: .*from 1 to 100/],
+  ['todo.md', '- A\n  branch: a..b', /line 2: branch: .*git takes no/],
+  ['todo.md', '## A\n- one\n## B\n- two', /line 2: it is unclear whether the headings or the items/],
+  ['todo.md', '- [ ] A\n- [ ]\n', /line 2: title: must not be empty/],
+  ['todo.md', '- A\n'.repeat(201), /201 tasks are over the limit of 200/],
+  ['todo.md', Buffer.from('- Caf\xe9', 'latin1'), /not UTF-8/],
+  ['todo.yaml', '- title: A\n  aftr: b', /line 2: "aftr" is an unknown key/],
+  ['todo.yaml', '- A\n- name: b', /line 2: this task has no title/],
+  ['todo.yaml', '- title: Fix: it', /line 1: .*put quotes/],
+  ['todo.yaml', 'title: A', /line 1: give a list of tasks/],
+])('mistake %#', (file, text, message) => expect(() => order(text, file)).toThrow(message));
+
+test('a ticked task is not waited for, and an existing one is', () => {
+  expect(order('- [x] A\n- [ ] B (after: a, abcd1234)')).toMatchObject([{ needs: [], tasks: ['abcd1234'] }]);
+});
+
+test('every task is ordered once, after all that it needs', () => {
+  const graphs = fc
+    .array(fc.array(fc.nat(), { maxLength: 3 }), { minLength: 1, maxLength: 12 })
+    .map((all) => all.map((needs, id) => ({ id, needs: id ? needs.map((need) => need % id) : [] })))
+    .chain((all) => fc.shuffledSubarray(all, { minLength: all.length }));
+  const holds = (graph) => {
+    const text = graph
+      .map(({ id, needs }) => `- T${id}\n${needs.map((need) => `  after: t${need}\n`).join('')}`)
+      .join('');
+    const ordered = order(text).map(({ item }) => Number(item.title.slice(1)));
+    expect(ordered.toSorted()).toEqual(graph.map(({ id }) => id).sort());
+    for (const { id, needs } of graph)
+      for (const need of needs) expect(ordered.indexOf(need)).toBeLessThan(ordered.indexOf(id));
+  };
+  fc.assert(fc.property(graphs, holds), { seed: 1, numRuns: 50 });
+});
