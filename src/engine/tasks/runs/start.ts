@@ -133,9 +133,7 @@ export function startAgent(
 ): Promise<void> {
   const { kind: role, profile: name } = step;
   return start(state, step, signal, async (dir) => {
-    const profile = frozenProfile(state.task, name);
-    // claude's sandbox leaves every branch writable.
-    if (role === 'developer' && isSandboxed(profile) && profile.runtime !== 'claude')
+    if (role === 'developer' && isSandboxed(frozenProfile(state.task, name)))
       await detachForAgent(state.task, taskEnv(state.task.id));
     return agentLaunch(state, { role, name, resume, continuity }, dir);
   });
