@@ -1,9 +1,9 @@
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { join, normalize } from 'node:path';
+import { dirname, join, normalize } from 'node:path';
 import type { Env } from '../../domain/process';
 import { isBlank, isTruncated } from '../../system/blank-files';
-import { unlessInaccessible } from '../../system/files';
-import { extendExcludes } from './excludes';
+import { readText, unlessDamaged, unlessInaccessible, writeAtomic } from '../../system/files';
+import { excludePattern, extendExcludes } from './excludes';
 import { git, gitPaths, isGitFolder } from './git';
 import { isCheckedOut } from './status';
 import { listSubmodules } from './submodules';
@@ -13,6 +13,10 @@ async function listCopies(repo: string, env: Env, patterns: string[]): Promise<s
   const specs = patterns.flatMap((pattern) => [`:(glob)${pattern}`, `:(glob)${pattern.replace(/\/$/, '')}/**`]);
   return gitPaths(repo, env, 'ls-files', '--others', '-z', '--', ...specs);
 }
+
+/** The lines of a list that name a path, as `excludePattern` writes them. */
+export const listedIn = (excludes: string): Set<string> =>
+  new Set(unlessDamaged(() => readText(excludes))?.match(/^\/.*/gm));
 
 const copy = (repo: string, worktree: string, file: string, dereference = false): void => {
   rmSync(join(worktree, file), { recursive: true, force: true });
@@ -29,6 +33,17 @@ function linkWouldMislead(repo: string, worktree: string, file: string): boolean
   if (!lstatSync(join(repo, file)).isSymbolicLink() || !existsSync(join(repo, file))) return false;
   const target = unlessInaccessible(() => realpathSync(join(worktree, file)));
   return !target || (target.startsWith(`${realpathSync(repo)}/`) && !target.startsWith(`${realpathSync(worktree)}/`));
+}
+
+function copyAll(repo: string, worktree: string, all: string[]): void {
+  // This runs outside the sandbox, so it follows no link that an agent has put in a folder's place.
+  const isInside = (folder: string): boolean =>
+    folder === '.' ||
+    (isInside(dirname(folder)) &&
+      (lstatSync(join(worktree, folder), { throwIfNoEntry: false })?.isDirectory() ?? true));
+  const files = all.filter((file) => isInside(dirname(file)));
+  for (const file of files) copy(repo, worktree, file);
+  for (const file of files) if (linkWouldMislead(repo, worktree, file)) copy(repo, worktree, file, true);
 }
 
 function isNewer(source: string, target: string): boolean {
@@ -52,10 +67,14 @@ export async function copyUntracked(
   // The branch may track what the user's checkout does not.
   const tracked = new Set(listed.length > 0 ? await gitPaths(worktree, env, 'ls-files', '-z') : []);
   const files = listed.filter((file) => !tracked.has(file));
+  const earlier = listedIn(excludes);
   await extendExcludes(repo, env, files, excludes);
+  // A copy stays in the worktree when its original, or its pattern, has gone.
+  const listedNow = listedIn(excludes);
+  const dropped = [...earlier].filter((line) => !listedNow.has(line));
+  if (dropped.length > 0) writeAtomic(excludes, `${readText(excludes)}${dropped.join('\n')}\n`);
   const outdated = files.filter((file) => isNewer(join(repo, file), join(worktree, file)));
-  for (const file of outdated) copy(repo, worktree, file);
-  for (const file of outdated) if (linkWouldMislead(repo, worktree, file)) copy(repo, worktree, file, true);
+  copyAll(repo, worktree, outdated);
   await copyIntoSubmodules(repo, env, patterns, worktree);
 }
 
@@ -78,6 +97,21 @@ async function copyIntoSubmodules(repo: string, env: Env, patterns: string[], wo
     if (gitFolder.startsWith(`${await gitFolderOf(worktree)}/`))
       await copyUntracked(from, env, inner, to, join(gitFolder, 'info/exclude'));
   }
+}
+
+/** Copies those files again that have gone from the worktree, as with `git clean -x`. */
+export async function restoreCopies(
+  repo: string,
+  env: Env,
+  patterns: string[],
+  worktree: string,
+  excludes: string,
+): Promise<void> {
+  const listed = listedIn(excludes);
+  const isGone = (file: string): boolean =>
+    listed.has(excludePattern(file)) && !unlessInaccessible(() => lstatSync(join(worktree, file)));
+  const gone = (await listCopies(repo, env, patterns)).filter(isGone);
+  copyAll(repo, worktree, gone);
 }
 
 /** Rewrites `excludes` if it is damaged, or secrets would be committed, and copies blank files again. */

@@ -36,6 +36,23 @@ async function combine(cwd: string, env: Env, first: string, second: string): Pr
   return git(cwd, { ...env, ...NOBODY }, 'commit-tree', '--no-gpg-sign', '-m', 'Base', '-p', first, '-p', second, tree);
 }
 
+/** After a rebase the branch has its own copies of the earlier work. From the last of those, a log is right too. */
+async function commitWithSameFiles(
+  cwd: string,
+  env: Env,
+  heads: string[],
+  commit: string,
+): Promise<string | undefined> {
+  const [tree, log] = await Promise.all([
+    git(cwd, env, 'rev-parse', `${commit}^{tree}`),
+    git(cwd, env, 'rev-list', '--boundary', '--format=%T %H', ...heads, `^${commit}`, '--'),
+  ]);
+  return log
+    .split('\n')
+    .findLast((line) => line.startsWith(`${tree} `))
+    ?.split(' ')[1];
+}
+
 /**
  * `heads` is the branch, and the other side of a merge that is under way. Undefined if they share no history with the
  * others' work. A commit that had to be made is kept from `git gc` by the ref `keepAs`.
@@ -54,6 +71,9 @@ export async function findDiffBase(
   const [first = '', ...others] = (await git(cwd, env, 'merge-base', '--independent', ...parts)).split('\n');
   let base = first;
   for (const other of others) base = await combine(cwd, env, base, other);
-  if (keepAs && base !== first) await git(cwd, env, 'update-ref', keepAs, base);
+  if (base === first) return base;
+  const rebased = await commitWithSameFiles(cwd, env, heads, base);
+  if (rebased) return rebased;
+  if (keepAs) await git(cwd, env, 'update-ref', keepAs, base);
   return base;
 }

@@ -1,5 +1,5 @@
 // The repository's commit hooks. layby's own git calls run none.
-import { accessSync, constants, existsSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Env } from '../../domain/process';
 import { gitAnswer } from './git';
@@ -32,10 +32,7 @@ function isExecutable(file: string): boolean {
 /** The programs that `git commit` would run in the worktree, or else in the user's checkout `repo`. */
 export async function findCommitHooks(worktree: string, env: Env, repo: string, gitDir: string): Promise<CommitHooks> {
   const path = (await configuredHooksPath(worktree, env)) ?? join(gitDir, 'hooks');
-  const folder = [worktree, repo].map((checkout) => resolve(checkout, path)).find(existsSync) ?? path;
-  return Object.fromEntries(
-    COMMIT_HOOKS.map((name) => [name, resolve(worktree, folder, name)] as const).filter(([, file]) =>
-      isExecutable(file),
-    ),
-  );
+  const programOf = (name: string): string | undefined =>
+    [worktree, repo].map((checkout) => resolve(checkout, path, name)).find(isExecutable);
+  return Object.fromEntries(COMMIT_HOOKS.map((name) => [name, programOf(name)]).filter(([, file]) => file));
 }

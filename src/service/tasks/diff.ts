@@ -7,6 +7,7 @@ import { isFinished, type Task } from '../../domain/task/task';
 import { examineWork } from '../../engine/landing/finished-work';
 import { taskEnv } from '../../engine/tasks/environment';
 import { liveDiffBase } from '../../engine/tasks/workspace/base';
+import { untouchedScriptChanges } from '../../engine/tasks/workspace/script-changes';
 import { inheritable } from '../../home/environments';
 import type { Output } from '../../operations';
 import type { Context } from '../context';
@@ -24,7 +25,8 @@ async function readChanges<T>(
     const startFrom = task.after.flatMap((other) => engine.view.get('task', other)?.head ?? []);
     const base = await liveDiffBase({ task, startFrom }, env);
     // The task's ignore lists keep copied secrets and files left by its scripts out of the diff.
-    return withUntrackedFiles(task.worktree, taskEnv(task.id, env), (withThem) =>
+    const ofScripts = await untouchedScriptChanges(task.id, taskEnv(task.id, env));
+    return withUntrackedFiles(task.worktree, taskEnv(task.id, env), ofScripts, (withThem) =>
       read(task.worktree, withThem, [base]),
     );
   }

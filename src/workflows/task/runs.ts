@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import type { ProcessEnding } from '../../domain/process';
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
@@ -62,12 +63,19 @@ export async function runScript(
   return { ending, log, failure };
 }
 
+/** Whether a person may have edited the worktree of a task that they now cancel. */
+const closesOnEdits = ({ state, interruption, mayHaveEdits }: TaskContext): boolean =>
+  interruption?.kind === 'close' &&
+  mayHaveEdits &&
+  ['check', 'review'].includes(state.stage) &&
+  patched('a cancel saves edits');
+
 /** Ends whatever runs in the worktree. With `keep`, unfinished work goes onto the branch. */
 export async function stopWork(context: TaskContext, keep: boolean): Promise<void> {
   const { state, task } = context;
   await shortActivity('end running processes').stopRuns(task.id).catch(context.recordFailure('cleanup_failed'));
   task.running = null;
-  if (!keep || state.stage !== 'develop') return;
+  if (!keep || (state.stage !== 'develop' && !closesOnEdits(context))) return;
   // If this fails, the work is still in the worktree, which nothing deletes.
   const snapshot = await shortActivity('commit unfinished work')
     .commitWork(stepInput(state), { unfinished: true })

@@ -56,6 +56,17 @@ test('work that went with a new clone of the repository is missed, and done agai
   expect(world.touched(task)).toEqual(['a']);
 });
 
+test('after a rebase, the range holds no copy of an earlier task', async () => {
+  const repo = world.newRepo();
+  const earlier = await world.settled(await world.work(repo, 'echo 1 >a'));
+  world.commit(repo, { theirs: '1\n' });
+  const id = await world.work(repo, 'echo 1 >b; git add b; git commit -qm B; git rebase -qf main', [
+    '--after',
+    earlier.id,
+  ]);
+  expect(world.touched(await world.settled(id))).toEqual(['b']);
+});
+
 test('conflicting earlier tasks go to the developer', async () => {
   const repo = world.newRepo();
   const earlier = [await world.work(repo, 'echo one >README.md'), await world.work(repo, 'echo two >README.md')];

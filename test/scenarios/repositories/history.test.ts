@@ -1,4 +1,5 @@
 // What goes on a task's branch, and what stays off it.
+import { rmSync } from 'node:fs';
 import { waitForFile } from '../../support/agents';
 import { Workshop } from '../../support/repositories';
 import { until } from '../../support/world';
@@ -38,6 +39,28 @@ test('a check that regenerates a file fails until the developer has done so', as
   expect(world.read(`${task.id}.developer.prompt`)).toMatch(
     /Comparing\n.*differ.*\nStale\n\nlayby: `check` changed generated/,
   );
+});
+
+test("a diff leaves out what setup changed, and a cancel saves a person's edit", async () => {
+  const repo = world.newRepo({ lock: '1\n', 'layby.yaml': { setup: 'echo churn >>lock', check: 'false' } });
+  const { id, worktree } = await world.settled(await world.work(repo, 'echo 1 >a'));
+  world.write(`${worktree}/by-hand`, '1\n');
+  expect((await world.query('task diff', { id })).diff.match(/^\+\+\+ .*/gm)).toEqual(['+++ b/a', '+++ b/by-hand']);
+  expect(world.touched(await world.resolve(id, 'close'))).toEqual(['a', 'by-hand']);
+});
+
+test('`git clean` costs a task neither its copied files nor its hooks, and a copy outlives its original', async () => {
+  const repo = world.newRepo({ '.hooks/README': '', 'layby.yaml': { copy: ['*.local'], check: 'test -f one.local' } });
+  for (const name of ['one', 'two']) world.write(`${repo}/${name}.local`, 'password\n');
+  world.write(`${repo}/.hooks/pre-commit`, 'test -f "$WORLD/allowed"', 0o755);
+  world.git(repo, 'config', 'core.hooksPath', '.hooks');
+  const id = await world.work(repo, 'git clean -qfdx; echo 1 >a');
+  expect((await world.settled(id)).action.reason).toContain('pre-commit hook refused');
+  rmSync(`${repo}/two.local`);
+  world.write('allowed', '');
+  const task = await world.resolve(id, 'retry');
+  expect(task.status).toBe('done');
+  expect(world.touched(task)).toEqual(['a']);
 });
 
 test('a file that the base has may move, however large', async () => {

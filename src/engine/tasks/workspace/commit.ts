@@ -1,10 +1,12 @@
 // Turns what is in a task's worktree into history that its owner would sign.
 
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { attachHead } from '../../../adapters/git/branch';
 import { listChanges, revealHiddenEdits, stageChanges } from '../../../adapters/git/changes';
 import { resolveCommit } from '../../../adapters/git/checkout';
 import { listCommits } from '../../../adapters/git/commit';
+import { restoreCopies } from '../../../adapters/git/copy';
 import { forbiddenInWorktree } from '../../../adapters/git/forbidden-files';
 import { git, gitAnswer, isConfigOn, tryGit, withIdentity } from '../../../adapters/git/git';
 import { findCommitHooks } from '../../../adapters/git/hooks';
@@ -28,7 +30,7 @@ import { commitMessage, isSave, messagesFor, saveMessage } from '../../../domain
 import type { LeftOut } from '../../../domain/task/forbidden-files';
 import { canBeCommitted } from '../../../domain/task/forbidden-files';
 import { plain } from '../../../domain/text';
-import { taskFile } from '../../../home/task-files';
+import { copiesFile, taskFile } from '../../../home/task-files';
 import { writeAtomic } from '../../../system/files';
 import { inTurn } from '../../../system/in-turn';
 import { taskEnv } from '../environment';
@@ -249,6 +251,8 @@ export async function commitInTurn(input: StepInput, request: CommitRequest): Pr
     (isFromOlderBackup(task) && OLDER_THAN_BRANCH) || (!request.unfinished && lastRunLostWrites(id) && RUN_LOST_WRITES);
   if (lost) return { head: task.head ?? task.base_commit, changed: true, problem: lost };
   await dropChangedLeftovers(id);
+  if (!request.unfinished && frozen.copy.length > 0 && existsSync(task.repo))
+    await restoreCopies(task.repo, taskEnv(id), frozen.copy, worktree, copiesFile(id));
   let result = await commitWorktree(input, request);
   if (!request.unfinished && result.base && readWorkspaceFile(id)?.unmerged?.length) {
     const conflicts = await mergeEarlierWork(input);
