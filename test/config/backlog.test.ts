@@ -84,6 +84,8 @@ test.each([
   ['todo.yaml', '- title: A\n  aftr: b', /line 2: "aftr" is an unknown key/],
   ['todo.yaml', '- A\n- name: b', /line 2: this task has no title/],
   ['todo.yaml', '- title: Fix: it', /line 1: .*put quotes/],
+  ['todo.md', '# A\n'.repeat(10_001), /limit of 10000 lines/],
+  ['todo.yaml', '['.repeat(60_000), /limit of about 5,000 keys/],
   ['todo.yaml', 'title: A', /line 1: give a list of tasks/],
 ])('mistake %#', (file, text, message) => expect(() => order(text, file)).toThrow(message));
 

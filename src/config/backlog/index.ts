@@ -16,8 +16,6 @@ export interface BacklogEntry extends BacklogItem {
   options: Record<string, unknown>;
 }
 
-/** Ticked ones included. */
-const MAX_ENTRIES = 25 * BACKLOG_LIMITS.tasks;
 const YES_OR_NO = z.stringbool({ truthy: ['true', 'yes', 'on'], falsy: ['false', 'no', 'off'] });
 const NAME = z.string().trim().min(1).max(1000);
 const OWN_KEYS: Schemas = { name: NAME, after: z.array(NAME).max(200), done: z.boolean() };
@@ -67,9 +65,12 @@ function entryOf(file: string, { line, done, fields }: WrittenEntry, schemas: Sc
     const value = readValue(file, { ...field, value: written }, schemas[key] as z.ZodType);
     if (key === 'after') after.push(...(value as string[]).map((name) => ({ name, line: field.line })));
     else if (!(key in values)) values[key] = value;
-    else if (Array.isArray(value)) values[key] = [...(values[key] as unknown[]), ...value];
+    else if (Array.isArray(value)) (values[key] as unknown[]).push(...value);
     else throw backlogError(file, field.line, `${key} is set twice for this task`);
   }
+  // A list that was given on several lines may be too long as a whole.
+  for (const [key, value] of Object.entries(values))
+    if (Array.isArray(value)) readValue(file, { key, value, line }, schemas[key] as z.ZodType);
   const { title, name, done: marked, ...options } = values as Partial<BacklogItem>;
   if (!title) throw backlogError(file, line, 'this task has no title');
   return { line, title, name, done: done || marked, after, options };
@@ -77,15 +78,11 @@ function entryOf(file: string, { line, done, fields }: WrittenEntry, schemas: Sc
 
 export function readBacklog(file: string, bytes: Buffer, options: Schemas): BacklogEntry[] {
   const [text, schemas] = [decode(file, bytes), { ...options, ...OWN_KEYS }];
+  if (text.split('\n').length > BACKLOG_LIMITS.lines)
+    throw backlogError(file, undefined, `it is over the limit of ${BACKLOG_LIMITS.lines} lines`);
   const keys = Object.keys(schemas);
   const settings = keys.filter((key) => !['title', 'body', 'done'].includes(key));
   const entries = isYaml(file, text, keys) ? yamlEntries(file, text) : markdownEntries(file, text, settings);
-  if (entries.length > MAX_ENTRIES)
-    throw backlogError(
-      file,
-      undefined,
-      `its ${entries.length} entries are over the limit of ${BACKLOG_LIMITS.tasks} tasks`,
-    );
   // Of a ticked entry only the name and the title matter.
   const needed = (entry: WrittenEntry): WrittenEntry =>
     entry.done ? { ...entry, fields: entry.fields.filter(({ key }) => key === 'name' || key === 'title') } : entry;

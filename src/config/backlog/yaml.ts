@@ -1,11 +1,21 @@
-import { isMap, isNode, isScalar, isSeq, visit } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, Lexer, visit } from 'yaml';
 import { messageOf } from '../../domain/errors';
 import { backlogError } from '../../domain/task/backlog';
 import { parseYaml } from '../yaml-file';
 import { fieldKey, type WrittenEntry } from './entry';
 
+// The parser's time grows faster than the number of keys. A key with its value is about seven tokens.
+const MAX_TOKENS = 50_000;
+
+function requireFewTokens(file: string, text: string): void {
+  let count = 0;
+  for (const _ of new Lexer().lex(text))
+    if (++count > MAX_TOKENS) throw backlogError(file, undefined, 'it is over the limit of about 5,000 keys and items');
+}
+
 /** A list of tasks, alone or under `tasks`. Each is a title, or keys with values. Every value is read as text. */
 export function yamlEntries(file: string, text: string): WrittenEntry[] {
+  requireFewTokens(file, text);
   const { document, lineAt } = parseYaml(text, (line, problem) => backlogError(file, line, problem));
   const lineOf = (node: unknown): number | undefined =>
     isNode(node) && node.range ? lineAt(node.range[0]) : undefined;
@@ -31,12 +41,12 @@ export function yamlEntries(file: string, text: string): WrittenEntry[] {
   }
   return list.items.map((node, index) => {
     const [value, line] = [values[index] ?? '', lineOf(node) ?? 1];
-    const keys = isMap(node) ? node.items.map(({ key }) => key) : [];
+    const keyLines = new Map(isMap(node) ? node.items.map(({ key }) => [String(key), lineOf(key)]) : []);
     const written = typeof value === 'object' && !Array.isArray(value) ? value : { title: value };
     const fields = Object.entries(written).map(([key, value]) => ({
       key: fieldKey(key),
       value,
-      line: lineOf(keys.find((each) => String(each) === key)) ?? line,
+      line: keyLines.get(key) ?? line,
     }));
     return { line, fields: fields.filter(({ value }) => value !== null) };
   });

@@ -19,7 +19,7 @@ export interface Issue extends IssueLink {
 /** A task's progress, as reported to the issue tracker. */
 export type IssueProgress = 'started' | 'in_review' | 'merged' | 'abandoned';
 
-const COMMENTS_AND_CODE = /<!--[\s\S]*?-->|^(```|~~~)[\s\S]*?^\1/gm;
+const COMMENTS_AND_CODE = /<!--(?:(?!<!--)[\s\S])*?-->|^(```|~~~)[\s\S]*?^\1/gm;
 const HEADING = /^(?:#{1,6}\s+(.+?)|\*\*(.+?)\*\*:?|([A-Z][\w ]+):)\s*$/;
 const CRITERIA = /^(?:acceptance(?: criteria)?|definition of done|done when)\b/i;
 const ITEM = /^\s*(?:[-*+]|\d+[.)])\s+(?:\[([ xX])\]\s+)?(\S.*)$/;

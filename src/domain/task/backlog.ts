@@ -2,7 +2,7 @@
 import { LaybyError } from '../errors';
 import { oneLine } from '../text';
 
-export const BACKLOG_LIMITS = { tasks: 200, bytes: 2 * 2 ** 20 } as const;
+export const BACKLOG_LIMITS = { tasks: 200, lines: 10_000, bytes: 2 ** 20 } as const;
 
 export interface BacklogItem {
   line: number;
@@ -46,12 +46,14 @@ export function orderBacklog<Item extends BacklogItem>(
   isTask: (id: string) => boolean,
 ): OrderedItem<Item>[] {
   const named = byName(file, items);
+  const titles = items.map((item) => [keyOf(item.title), item] as const);
+  const [firstTitled, lastTitled] = [new Map(titles.toReversed()), new Map(titles)];
 
   function find({ name, line }: BacklogItem['after'][number]): Item | string {
-    const [found, ...others] = named.has(keyOf(name))
-      ? [named.get(keyOf(name))]
-      : items.filter(({ title }) => keyOf(title) === keyOf(name));
-    if (others.length > 0) throw backlogError(file, line, `several tasks have the title "${oneLine(name)}"; name one`);
+    const key = keyOf(name);
+    if (!named.has(key) && firstTitled.get(key) !== lastTitled.get(key))
+      throw backlogError(file, line, `several tasks have the title "${oneLine(name)}"; name one`);
+    const found = named.get(key) ?? firstTitled.get(key);
     if (found || isTask(name)) return found ?? name;
     throw backlogError(file, line, `"${oneLine(name, 60)}" is no name or title in this file, and no task's id`);
   }

@@ -7,7 +7,7 @@ export const defaultBranch = (id: string): string => OWN_BRANCHES + id;
 
 const RULES: [RegExp, string][] = [
   // Narrower than git's rule, so that the name can be pasted into a shell.
-  [/[^\p{L}\p{M}\p{N}._/+@#=,-]/u, 'use only letters, digits and the marks . _ - / + @ # = ,'],
+  [/[^\p{L}\p{M}\p{N}._/+@#=,-]/u, 'use only letters, digits and the marks "._-/+@#=,"'],
   [/^[^\p{L}\p{N}_]/u, 'start it with a letter or a digit'],
   [/\.\.|\/[/.]|[/.]$|\.lock(\/|$)/, 'git takes no "..", "//", "/." or ".lock", and no "/" or "." at the end'],
   [/^(refs|heads|remotes|tags)\/|^(\w+_)?HEAD$/i, 'git would take it for another kind of reference'],

@@ -85,8 +85,9 @@ export class Publisher<T extends object> {
     const memo: Record<string, unknown> = {};
     for (const field of this.separateFields) {
       delete value[field];
-      // Wrapped, because null would delete the entry.
-      if (this.differs(field, whole[field])) memo[FIELD_PREFIX + field] = [whole[field]];
+      // Wrapped, because null would delete the entry. JSON would turn an absent field in a list into null.
+      if (this.differs(field, whole[field]))
+        memo[FIELD_PREFIX + field] = whole[field] === undefined ? [] : [whole[field]];
     }
     const watches = [...this.watches.values()].map(({ watch }) => watch);
     if (!this.differs('', [value, watches]) && Object.keys(memo).length === 0) return;
