@@ -2,7 +2,7 @@ import type { TicketRequest, TicketStanding } from '../domain/pool/ticket';
 import type { Engine } from '../engine/engine';
 
 /** The state of a workflow's ticket, or why it has none. */
-export type TicketPlace = TicketStanding | { state: 'gone'; why: string };
+export type TicketPlace = (TicketStanding | { state: 'gone'; why: string }) & { paused?: true };
 
 export interface PoolActivities {
   /** Joins a pool, given by its id or by this host's name for it, or finds the place already taken. */
@@ -17,7 +17,8 @@ export function poolActivities(engine: Engine): PoolActivities {
   const idOf = (pool: string): string => (pool.includes('/') ? pool : pools.idOf(pool));
   function placeOf(poolId: string, ticket: string): TicketPlace {
     const line = pools.line(poolId);
-    return line.get(ticket)?.standing ?? { state: 'gone', why: line.whyGone(ticket) ?? 'it left the queue' };
+    const place = line.get(ticket)?.standing ?? { state: 'gone', why: line.whyGone(ticket) ?? 'it left the queue' };
+    return { ...place, paused: line.settings.paused };
   }
   return {
     async joinPool(pool, ticket) {

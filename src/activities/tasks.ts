@@ -1,5 +1,6 @@
 import { cancellationSignal } from '@temporalio/activity';
 import type { RunReport } from '../domain/agent/agent';
+import type { RunTerms } from '../domain/quota/held-task';
 import type {
   BaseCheck,
   CommitResult,
@@ -13,6 +14,9 @@ import type { RunningStep } from '../domain/task/task';
 import { SECOND } from '../domain/time';
 import { updateAccount } from '../engine/accounts/accounts';
 import type { Engine } from '../engine/engine';
+import { releaseAllowance } from '../engine/quota/spend';
+import type { StartOutcome } from '../engine/quota/start-on-terms';
+import { isPausedBefore, startOnTerms } from '../engine/quota/start-on-terms';
 import { leaveSlot } from '../engine/tasks/agent-slot';
 import type { BaseCheckRequest } from '../engine/tasks/base-check';
 import { checkBase, clearBase, prepareBase } from '../engine/tasks/base-check';
@@ -52,8 +56,9 @@ export interface TaskActivities {
     step: AgentStep,
     continuity: Continuity,
     resume?: string,
-  ): Promise<{ hasMailbox: boolean } | undefined>;
-  startScript(input: StepInput, step: RunningStep, script: string): Promise<void>;
+    terms?: RunTerms,
+  ): Promise<{ hasMailbox: boolean } | StartOutcome>;
+  startScript(input: StepInput, step: RunningStep, script: string): Promise<StartOutcome>;
   /** `lifts`: the cap to lift when the model first replies. */
   watchAgent(
     watched: WatchedAgent & NotedRun & { lifts?: { account: string; generation: number } },
@@ -80,21 +85,28 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
   refreezeRepoSettings: (input) => refreezeRepoSettings(input, engine.view.list('task')),
   branchHead,
   clearAway: cleanUpTask,
-  async startAgent(input, step, continuity, resume) {
-    await stoppable(input.task.id, (signal) => startAgent(input, step, { continuity, resume }, signal));
-    return { hasMailbox: mailboxSize(runDir(input.task.id, step.run)) !== undefined };
+  async startAgent(input, step, continuity, resume, terms) {
+    const outcome = await stoppable(input.task.id, (signal) =>
+      startOnTerms(engine, { task: input.task.id, run: step.run, terms }, (allowance) =>
+        startAgent(input, step, { continuity, resume, allowance }, signal),
+      ),
+    );
+    return outcome ?? { hasMailbox: mailboxSize(runDir(input.task.id, step.run)) !== undefined };
   },
-  startScript: (input, step, script) => stoppable(input.task.id, (signal) => startScript(input, step, script, signal)),
+  async startScript(input, step, script) {
+    if (isPausedBefore(input.task.id, step.run)) return 'held';
+    return void (await stoppable(input.task.id, (signal) => startScript(input, step, script, signal)));
+  },
   watchAgent({ lifts, ...watched }) {
     return deliverNotesDuring(engine, watched, (onReply) =>
-      watchAgent(watched, cancellationSignal(), async () => {
+      watchAgent(engine, watched, cancellationSignal(), async () => {
         onReply();
         if (lifts) await updateAccount(engine, lifts.account, { do: 'lift', generation: lifts.generation });
       }),
     );
   },
   watchScript: (watched, keepChildren) => watchScript(engine, watched, keepChildren, cancellationSignal()),
-  stopRuns: (task) => Promise.all([stopSteps(task), stopRuns(task)]),
+  stopRuns: (task) => Promise.all([stopSteps(task), stopRuns(task)]).finally(() => releaseAllowance(task)),
   leaveSlot: (task, knownRuns, requested) => leaveSlot(engine, task, knownRuns, requested),
   freezeProfiles: async (task, names) => freezeProfiles(engine.host, task, names),
 });

@@ -14,6 +14,7 @@ export const groups: Group[] = [
   { names: ['review', 'land'], load: () => import('./commands/land') },
   { names: ['schedule'], load: () => import('./commands/schedule') },
   { names: ['intake'], load: () => import('./commands/intake') },
+  { names: ['pause', 'unpause'], load: () => import('./commands/pause') },
   { names: ['account'], load: () => import('./commands/account') },
   { names: ['agent'], load: () => import('./commands/agent') },
   { names: ['report', 'prune'], load: () => import('./commands/upkeep') },

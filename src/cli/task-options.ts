@@ -1,5 +1,7 @@
 // The options that `task add`, `schedule add` and `intake add` share. Their schema is in `operations/task-options.ts`.
-import { type Command, Option } from 'commander';
+
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { TaskLimits } from '../domain/quota/budget';
 import type { GivenTaskOptions, TaskOptions } from '../operations/task-options';
 import { integer, repeated } from './action';
 
@@ -12,7 +14,13 @@ export interface ProfileOptions {
   developer?: string;
   reviewer?: string;
 }
-export interface TaskFlags extends TextOptions, ProfileOptions {
+export interface LimitOptions {
+  maxCost?: number;
+  maxTokens?: number;
+}
+export interface TaskFlags extends TextOptions, ProfileOptions, LimitOptions {
+  at?: string;
+  priority?: TaskOptions['priority'];
   attach?: string[];
   base?: string;
   branch?: string;
@@ -34,8 +42,26 @@ export const withProfiles = (command: Command): Command =>
     .option('--developer <profile>', 'the agent that does the work')
     .option('--reviewer <profile>', 'the agent that reviews it');
 
+function dollars(text: string): number {
+  const amount = text.trim().replace(/^\$/, '');
+  if (/^(?:\d+\.?\d*|\.\d+)$/.test(amount) && Number(amount) > 0) return Number(amount);
+  throw new InvalidArgumentError('Give an amount of US dollars above 0, such as 5 or 2.50.');
+}
+
+export const withLimits = (command: Command): Command =>
+  command
+    .option('--max-cost <usd>', 'the most that it may cost, with the tasks that it adds', dollars)
+    .option('--max-tokens <n>', 'the most tokens that they may use', integer(1));
+
+export const limitsOf = ({ maxCost, maxTokens }: LimitOptions): TaskLimits => ({
+  max_cost: maxCost,
+  max_tokens: maxTokens,
+});
+
 export const withTaskOptions = (command: Command): Command =>
-  withProfiles(withText(command))
+  withLimits(withProfiles(withText(command)))
+    .option('--at <time>', 'do not start before this, such as 22:00 or "tomorrow 9am"')
+    .option('--priority <priority>', 'low, normal, high, or spare: only on quota that would otherwise expire')
     .option(
       '--attach <file>',
       'a screenshot or log for the agents to read; may be repeated, up to 25 MB in all',
@@ -68,6 +94,9 @@ export async function taskOptionsOf(flags: TaskFlags): Promise<GivenTaskOptions>
     reviewer: flags.reviewer,
     max_rounds: flags.maxRounds,
     plan: flags.plan,
+    at: flags.at,
+    priority: flags.priority,
+    ...limitsOf(flags),
     after: flags.after,
     deliver: flags.deliver,
     auto_merge: flags.autoMerge,

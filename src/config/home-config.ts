@@ -3,12 +3,13 @@ import { availableParallelism, totalmem } from 'node:os';
 import { z } from 'zod';
 import { NEWER_LIMITS } from '../domain/task/budgets';
 import type { Limits } from '../domain/task/limits';
-import { DAY } from '../domain/time';
+import { DAY, HOUR } from '../domain/time';
 import { inHome } from '../system/paths';
 import { fleetSettings, temporalSettings } from './cluster';
 import { count, duration, name, word } from './fields';
 import { healthSettings } from './health';
 import { profileSchema } from './profile';
+import { dollars, tokens } from './quota';
 import { readYamlFile } from './yaml-file';
 
 const pool = z.strictObject({
@@ -16,12 +17,20 @@ const pool = z.strictObject({
   scope: word(['host', 'fleet']).default('host'),
 });
 
-const queue = z.strictObject({
-  /** The waiting time that equals one level of priority. */
-  ageing: duration.prefault('1h'),
-  /** How long a lock acquired without `--pid` lasts unless it is acquired again. */
-  lock_max_age: duration.prefault('6h'),
-});
+const queue = z
+  .strictObject({
+    /** The waiting time that equals one level of priority. */
+    ageing: duration.optional(),
+    /** The same for tasks, which wait for days. */
+    task_ageing: duration.optional(),
+    /** How long a lock acquired without `--pid` lasts unless it is acquired again. */
+    lock_max_age: duration.prefault('6h'),
+  })
+  .transform((given) => ({
+    ...given,
+    ageing: given.ageing ?? HOUR,
+    task_ageing: given.task_ageing ?? given.ageing ?? 7 * DAY,
+  }));
 
 const waits = z.strictObject({
   /** How long an agent stays in a line for a lock or a stack before it yields. */
@@ -53,6 +62,8 @@ const limits = z.strictObject({
   repairs: count(100, 0).default(3),
   ci_repairs: count(100, 0).default(3),
   ci_pending: duration.prefault('2h'),
+  daily_cost: dollars.optional(),
+  daily_tokens: tokens.optional(),
 }) satisfies z.ZodType<Limits>;
 
 const polling = z.strictObject({
@@ -104,12 +115,20 @@ export type HomeConfig = z.output<typeof homeConfig>;
 
 let cached: { stamp: string; config: HomeConfig } | undefined;
 
+const listeners: (() => void)[] = [];
+
+/** Calls `listener` whenever a read finds that the file has changed. */
+export const onConfigChange = (listener: () => void): void => void listeners.push(listener);
+
 /** `config.yaml` as it is now; the same object until the file changes. Throws if it is malformed. */
 export function readHomeConfig(): HomeConfig {
   const path = inHome('config.yaml');
   const stat = statSync(path, { bigint: true, throwIfNoEntry: false });
   const stamp = `${path} ${stat?.ino} ${stat?.ctimeNs} ${stat?.size}`;
-  if (cached?.stamp !== stamp) cached = { stamp, config: readYamlFile(path, homeConfig) };
+  if (cached?.stamp !== stamp) {
+    cached = { stamp, config: readYamlFile(path, homeConfig) };
+    for (const listener of listeners) listener();
+  }
   return cached.config;
 }
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { RUNTIME_NAMES } from '../domain/agent/agent';
 import { name, variableName, variables, word } from './fields';
-
-const PERCENT = 'give a percentage from 1 to 100, without the sign';
+import { everOpens, hours, pauseAt, timeOfDay } from './quota';
 
 export const profileSchema = z
   .strictObject({
@@ -13,7 +12,9 @@ export const profileSchema = z
     login_dir: z.string().min(1).optional(),
     account: name.optional(),
     fallback: name.optional(),
-    pause_at: z.number(PERCENT).min(1, PERCENT).max(100, PERCENT).optional(),
+    pause_at: pauseAt.optional(),
+    hours: hours.optional(),
+    fresh_at: timeOfDay.optional(),
     sandbox: z.boolean().default(true),
     /** False: a sandboxed developer's task runs its scripts unconfined. Profiles frozen earlier lack it. */
     confine_scripts: z.boolean().optional(),
@@ -27,6 +28,11 @@ export const profileSchema = z
   .refine((profile) => profile.runtime !== 'command' || profile.bin, {
     path: ['bin'],
     message: 'the command runtime needs the program to run',
+  })
+  .refine(({ hours, fresh_at }) => everOpens({ hours, freshAt: fresh_at }), {
+    path: ['hours'],
+    message: 'it never opens, since a five-hour window begun in these hours would still be open at fresh_at',
+    when: ({ issues }) => issues.length === 0,
   });
 
 /** How to run one kind of agent. Its `env` may hold secrets, so a profile never enters history. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { RepoSettings } from '../domain/task/state';
 import { DELIVERIES } from '../domain/task/task';
 import { count, name, word } from './fields';
+import { taskLimits } from './quota';
 import { stackDefinition } from './stack-definition';
 import { readYamlFile } from './yaml-file';
 
@@ -38,6 +39,7 @@ const taskDefaults = z.strictObject({
   deliver: word(DELIVERIES).default('branch'),
   auto_merge: z.boolean().default(false),
   stack: name.optional(),
+  ...taskLimits,
 });
 
 const repoConfig = z

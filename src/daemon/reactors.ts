@@ -6,6 +6,7 @@ import { notify } from '../engine/notify/notify';
 import { startPollers } from '../engine/polling/start-pollers';
 import { releaseDeadTickets } from '../engine/pools/liveness';
 import { refuseOversized } from '../engine/pools/shrunken';
+import { endPauses } from '../engine/quota/pause';
 import type { Reactor } from '../engine/reactor';
 import { endDeadAttachments } from '../engine/tasks/attachments';
 import { closeTerminated } from '../engine/upkeep/close-terminated';
@@ -31,6 +32,7 @@ export const reactors: Reactor[] = [
   keepRecords,
   deliverWatches,
   wakeCappedTasks,
+  endPauses,
   closeTerminated,
   evaluateWaits,
   breakDeadlocks,

@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { workflowIdOf } from '../domain/records';
 import { type Task, type TaskRow, taskRow } from '../domain/task/task';
-import { onCapChange, taskAsShown } from '../engine/accounts/capped-tasks';
-import type { View } from '../engine/view/view';
+import { onCapChange } from '../engine/accounts/capped-tasks';
+import type { Viewer } from '../engine/quota/situation';
+import { taskAsShown } from '../engine/tasks/as-shown';
+import { currentPause } from '../home/pause';
 import { HEARTBEAT_MS, type PageUpdate, type Welcome } from './wire';
 
 /** The minimum time between two updates. */
 const THROTTLE_MS = 80;
 
 /** Streams the view's changes until `signal` aborts. They collect in sets, so a slow reader costs no extra memory. */
-export async function* feed(view: View, welcome: Welcome, signal: AbortSignal): AsyncGenerator<PageUpdate> {
+export async function* feed(viewer: Viewer, welcome: Welcome, signal: AbortSignal): AsyncGenerator<PageUpdate> {
+  const { view } = viewer;
   const [tasks, topics] = [new Set<string>(), new Set<string>()];
-  const rowOf = (task: Task): TaskRow => taskRow(taskAsShown(view, task));
+  const rowOf = (task: Task): TaskRow => taskRow(taskAsShown(viewer, task));
+  let pause = currentPause();
   const stop = view.on('*', ({ kind, id }) => {
     topics.add(kind).add(workflowIdOf(kind, id));
     if (kind === 'task') tasks.add(id);
@@ -24,6 +28,8 @@ export async function* feed(view: View, welcome: Welcome, signal: AbortSignal): 
     yield { welcome, tasks: view.list('task').map(rowOf), gone: [], topics: [] };
     for (;;) {
       await view.until(['*'], () => topics.size || undefined, { signal, deadline: Date.now() + HEARTBEAT_MS });
+      if (pause !== currentPause()) for (const task of view.list('task')) if (task.waiting) tasks.add(task.id);
+      pause = currentPause();
       const update: PageUpdate = {
         tasks: [...tasks].flatMap((id) => view.get('task', id) ?? []).map(rowOf),
         gone: [...tasks].filter((id) => !view.entry('task', id)),

@@ -60,7 +60,7 @@ export const dashboardSite = (daemon: Daemon): SitePlan => ({
         const controller = new AbortController();
         lines.onAbort(() => controller.abort());
         const welcome = { build: BUILD.id, host, now: Date.now(), repo: worktreeOf(operator().cwd) };
-        for await (const update of feed(view, welcome, controller.signal))
+        for await (const update of feed({ view, host }, welcome, controller.signal))
           await lines.writeln(JSON.stringify({ ...update, health: daemon.health.report() }));
       });
     });

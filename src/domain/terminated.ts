@@ -23,7 +23,14 @@ function closingLease(lease: Lease, stored: LeaseState): LeaseState {
 }
 
 function closingTask(task: Task, stored: TaskState): TaskState {
-  const stopped = { ...task, waiting: null, action: null, running: null, capGenerations: undefined };
+  const stopped = {
+    ...task,
+    waiting: null,
+    action: null,
+    running: null,
+    capGenerations: undefined,
+    candidates: undefined,
+  };
   // In any other stage, the worktree holds nothing but what scripts have left.
   const stage = task.status === 'developing' ? 'develop' : stored.stage;
   return { ...stored, task: stopped, stage, started: stored.started || task.status !== 'queued', closedBy };

@@ -4,7 +4,7 @@ import { described, type Operation } from './operation';
 
 export const accountOperations = {
   'account list': {
-    description: 'Each agent login, with its profiles, its usage cap and how many tasks wait for it.',
+    description: 'Each agent login, with its profiles, its windows, its usage cap and how many tasks wait for it.',
     agent: true,
     reads: true,
     input: z.strictObject({}),

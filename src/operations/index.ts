@@ -8,6 +8,7 @@ import { messageOperations } from './messages';
 import { notifyOperations } from './notify';
 import { intakeOperations, scheduleOperations } from './orders';
 import { pageOperations } from './pages';
+import { quotaOperations } from './quota';
 import { remoteStackOperations } from './remote-stacks';
 import { runOperations } from './runs';
 import { stackOperations } from './stacks';
@@ -27,6 +28,7 @@ export const operations = {
   ...scheduleOperations,
   ...intakeOperations,
   ...accountOperations,
+  ...quotaOperations,
   ...waitOperations,
   ...messageOperations,
   ...runOperations,

@@ -4,6 +4,8 @@ import type { HostReport } from '../domain/fleet/host';
 import type { Health } from '../domain/health';
 import type { FailingOrder } from '../domain/orders/order';
 import type { PoolReport } from '../domain/pool/report';
+import type { Budget } from '../domain/quota/budget';
+import type { Pause } from '../domain/quota/hold';
 import type { InboxItem, TaskRow } from '../domain/task/task';
 import type { Build } from '../system/build';
 import { described, type Operation } from './operation';
@@ -29,7 +31,9 @@ export const statusOperations = {
       tasks: described<TaskRow[]>('Tasks that have not finished'),
       finished_tasks: z.number(),
       to_review: z.number().describe('How many of them have not landed'),
-      accounts: described<Account[]>('Capped accounts'),
+      accounts: described<Account[]>('Accounts that are capped, or have a window with a reading'),
+      pause: described<Pause | null>('The pause in force'),
+      today: described<Pick<Budget, 'unit' | 'limit' | 'spent'>[]>("Each of the day's limits, and what is spent of it"),
       failing: described<FailingOrder[]>('Schedules and intakes that cannot add tasks'),
       inbox: described<InboxItem[]>('What needs a person'),
     }),

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { count, name, word } from '../config/fields';
+import { moment, taskLimits, taskPriority } from '../config/quota';
 import { ATTACHMENT_LIMITS } from '../domain/task/attached-files';
 import { branchNameProblem } from '../domain/task/branch-name';
 import { DELIVERIES, TEXT_LIMITS } from '../domain/task/task';
@@ -69,6 +70,9 @@ export const taskOptions = {
     .optional()
     .describe('End as a branch, landed on the local base, or as a merged pull request'),
   auto_merge: z.boolean().optional().describe('Merge the pull request without asking a person'),
+  at: moment.optional().describe('Do not start before this time, such as 22:00'),
+  priority: taskPriority.optional().describe('`spare` runs only on quota that would otherwise expire'),
+  ...taskLimits,
 };
 
 export type TaskOptions = z.output<z.ZodObject<typeof taskOptions>>;

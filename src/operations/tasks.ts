@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, duration, word } from '../config/fields';
+import { taskLimits } from '../config/quota';
 import type { Diffstat } from '../domain/landing/review';
 import type { FailingOrder } from '../domain/orders/order';
 import { ALL_CHOICES, type InboxItem, TASK_STATUSES, type Task, type TaskRow, TEXT_LIMITS } from '../domain/task/task';
@@ -8,7 +9,7 @@ import { accept, body, givenFile, nonEmptyText, profiles, taskOptions, title } f
 
 const note = nonEmptyText(TEXT_LIMITS.note).describe('A note for the agent');
 
-const oneTask = z.object({ task_id: z.string(), task: described<Task>('The task') });
+export const oneTask = z.object({ task_id: z.string(), task: described<Task>('The task') });
 
 const idOrIds = {
   id: id.optional(),
@@ -141,8 +142,8 @@ export const taskOperations = {
     output: oneTask,
   },
   'task resume': {
-    description: 'Have a parked or waiting task try at once.',
-    input: z.strictObject({ ...idOrIds, note: note.optional() }).refine(namesTask, NO_ID),
+    description: 'Have a parked or waiting task try at once, optionally with a higher budget.',
+    input: z.strictObject({ ...idOrIds, note: note.optional(), ...taskLimits }).refine(namesTask, NO_ID),
     output: severalTasks,
   },
   'task resolve': {

@@ -10,6 +10,7 @@ import { notifyHandlers } from './notify/handlers';
 import { intakeHandlers } from './orders/intakes';
 import { scheduleHandlers } from './orders/schedules';
 import { pageHandlers } from './pages/handlers';
+import { quotaHandlers } from './quota/handlers';
 import { runHandlers } from './runs/handlers';
 import { stackHandlers } from './stacks/handlers';
 import { remoteStackHandlers } from './stacks/remote/handlers';
@@ -29,6 +30,7 @@ export const handlers: Handlers<typeof operations> = {
   ...scheduleHandlers,
   ...intakeHandlers,
   ...accountHandlers,
+  ...quotaHandlers,
   ...waitHandlers,
   ...messageHandlers,
   ...runHandlers,

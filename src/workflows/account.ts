@@ -24,6 +24,7 @@ export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
       status: state,
       summary: cap ? `${state} until ${cap.until}, ${waiting} waiting` : 'open',
     }),
+    ['series'],
   );
   const nudges = new Nudges();
 
@@ -39,7 +40,9 @@ export async function accountWorkflow(gate: Gate | undefined): Promise<void> {
 
   const answer = (command: GateCommand): GateAnswer => {
     apply(command);
-    return { account: accountOf(gate, Date.now()), admitted: command.do === 'admit' && admits(gate, command.task) };
+    // Each answer is stored in history.
+    const { series, ...account } = accountOf(gate, Date.now());
+    return { account, admitted: command.do === 'admit' && admits(gate, command.task) };
   };
 
   setHandler(

@@ -252,11 +252,10 @@ test.each([
   configure(profile, profile);
   const reset = inSeconds(3600);
   const headers = headersFor(reset.getTime() / 1000);
-  real.script[cli].push({ ...FIRST_HALF, headers }, { text: 'Done.', headers });
+  real.script[cli].push(FIRST_HALF, { text: 'Done.', headers });
   const id = await real.add(cli, cli);
   const task = await real.world.reaches(id, 'usage_cap');
   expect(task).toMatchObject({
-    status: 'reviewing',
     waiting: { until: reset.toISOString(), detail: expect.stringMatching(detail) },
   });
   expect(real.starts(id)).toEqual([`${cli} developer`]);

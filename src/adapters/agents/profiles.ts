@@ -5,6 +5,7 @@ import { type Profile, profileSchema } from '../../config/profile';
 import { RUNTIME_NAMES } from '../../domain/agent/agent';
 import { LaybyError } from '../../domain/errors';
 import type { Env } from '../../domain/process';
+import type { ProfileRules } from '../../domain/quota/hold';
 import type { ProfileInfo } from '../../domain/task/state';
 import { shortHash } from '../../system/hash';
 import { runtimes } from './runtimes';
@@ -52,12 +53,19 @@ export function accountName(host: string, name: string, { account, runtime, logi
   return `${runtime}${login}@${host}`;
 }
 
+export const profileRules = ({ hours, fresh_at, pause_at }: Profile): ProfileRules => ({
+  hours,
+  freshAt: fresh_at,
+  pauseAt: pause_at,
+});
+
 export const profileFacts = (host: string, name: string, profile: Profile): ProfileInfo => ({
   account: accountName(host, name, profile),
   login: accountName(host, name, { ...profile, account: undefined }),
   model: profile.model,
   fallback: profile.fallback,
-  pauseAt: profile.pause_at,
+  runtime: profile.runtime,
+  ...profileRules(profile),
   payPerUse: profile.pay_per_use,
   digest: digest(JSON.stringify(profile)),
 });

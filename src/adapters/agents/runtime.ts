@@ -1,6 +1,7 @@
 import type { Profile } from '../../config/profile';
-import type { Role, RunReport } from '../../domain/agent/agent';
+import type { Role, RunReport, WindowUsage } from '../../domain/agent/agent';
 import type { Env } from '../../domain/process';
+import type { Reading } from '../../domain/quota/meter';
 import type { LoginVariables } from './login';
 
 export interface RunRequest {
@@ -17,6 +18,8 @@ export interface RunRequest {
   resume?: string;
   /** The caller's environment with layby's own variables. The profile's `env` is added after the runtime's changes. */
   env: Env;
+  /** The most that the run may cost, in US dollars, for a runtime that `takesAllowance`. */
+  allowance?: number;
   /** The user's checkout. */
   repo: string;
   /** Where the task's branch started. A planner or reviewer takes the repository's rules from there. */
@@ -48,7 +51,7 @@ export interface SavedRun {
   /** The time zone for times that give none. */
   zone?: string;
   /** Absent for `agent explain`. */
-  live?: { role: Role; dir: string; env: Env };
+  live?: { role: Role; dir: string; env: Env; allowance?: number };
 }
 
 export interface AgentCommand {
@@ -67,6 +70,16 @@ export interface Progress {
   completed?: string[];
 }
 
+/** What a run has used so far, as far as its CLI has told. */
+export interface RunUse extends Pick<RunReport, 'tokens' | 'cumulative'> {
+  readings: Reading[];
+  /** A tool call has begun that the output may not show yet. */
+  hasOpenCall?: boolean;
+}
+
+/** Follows one run. It is cheap to call often. `isLast`: the run has ended, so nothing may be put off. */
+export type Gauge = (isLast?: boolean) => Promise<RunUse>;
+
 /** One agent CLI. The prompt always goes to its standard input. */
 export interface Runtime {
   /** The program to look for on `PATH`. */
@@ -84,6 +97,12 @@ export interface Runtime {
   showsReply(line: string): boolean;
   /** Absent if the output has no known format. */
   progress?(line: string): Progress;
+  /** Absent if it reports no usage. `env` is the environment that the CLI has. */
+  gauge?(dir: string, env: Env): Gauge;
+  /** Reads the account's windows with no model turn, if the CLI can. */
+  askMeter?(bin: string, env: Env): Promise<WindowUsage[]>;
+  /** Whether the CLI can be told to stop by itself at a cost. */
+  takesAllowance?: boolean;
   /** One line of output as steps that a person can read; none for a line of no interest. */
   steps(line: string): string[];
 }

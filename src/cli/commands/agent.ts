@@ -17,6 +17,7 @@ interface ExplainOptions {
 const RESPONSE_TEXT: Record<StopResponse, string> = {
   go_on: 'goes on',
   wait_for_reset: 'waits for the reset, then resumes the conversation',
+  wait_for_admission: 'waits until it may run again, then resumes the conversation',
   back_off: 'backs off and tries again, at no cost in retries',
   ask: 'asks a person',
   new_conversation: 'starts a new conversation with a hand-over note',

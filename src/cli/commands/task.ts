@@ -14,11 +14,14 @@ import { nextFor, renderInbox, renderTask, renderTaskRows, renderTaskState } fro
 import type { RepoOption } from '../repo-option';
 import { withRepo } from '../repo-option';
 import {
+  type LimitOptions,
+  limitsOf,
   type ProfileOptions,
   type TaskFlags,
   type TextOptions,
   taskOptionsOf,
   textOf,
+  withLimits,
   withProfiles,
   withTaskOptions,
   withText,
@@ -171,10 +174,22 @@ function registerControlCommands(task: Command): void {
     async ([id], { developer, reviewer }) =>
       briefReply(await call('task swap', { id, developer, reviewer }), 'Swapped'),
   );
-  action<NoteOptions, [string[]]>(
-    withNote(task.command('resume <id...>').description('have parked or waiting tasks try at once')),
-    async ([ids], { note }) =>
-      replyForAll(await call('task resume', { ...idsInput(ids), note }, { typed: true }), () => 'Resumed'),
+  action<NoteOptions & LimitOptions, [string[]]>(
+    withLimits(withNote(task.command('resume <id...>').description('have parked or waiting tasks try at once'))),
+    async ([ids], options) =>
+      replyForAll(
+        await call('task resume', { ...idsInput(ids), note: options.note, ...limitsOf(options) }, { typed: true }),
+        () => 'Resumed',
+      ),
+  );
+  action<object, [string, string]>(
+    task.command('priority <id> <priority>').description("change a task's priority: low, normal, high or spare"),
+    async ([id, priority]) => briefReply(await call('task priority', { id, priority }), 'Changed the priority of'),
+  );
+  action<LimitOptions>(
+    withLimits(task.command('budget <id>').description("set a task's limit on cost or tokens")),
+    async ([id], options) =>
+      briefReply(await call('task budget', { id, ...limitsOf(options) }), 'Changed the budget of'),
   );
   action<NoteOptions, [string, string]>(
     withNote(task.command('resolve <id> <choice>').description("answer a task's open action")),

@@ -4,10 +4,11 @@ import type { TaskRow } from '../../domain/task/task';
 import { oneLine } from '../../domain/text';
 import type { Output } from '../../operations';
 import { indent, next, paint, table } from '../terminal';
-import { accountState } from './accounts';
+import { accountRows } from './accounts';
 import { renderHosts } from './hosts';
 import { renderFailingOrders } from './orders';
 import { renderPools } from './pools';
+import { describeDay, describePause } from './quota';
 import { renderToReview } from './review';
 import { renderLeases } from './stacks';
 import { renderInboxItem, renderTaskRows } from './tasks';
@@ -44,7 +45,7 @@ function renderHealth({ problems, restarts }: Health): string {
 /** Shows what needs a person first, then what is under way. Empty sections are left out. */
 export function renderStatus(status: Status): string {
   if (!status.running) return `layby is not running.\n${next('layby start')}`;
-  const { host, daemon, inbox, tasks, finished_tasks, accounts, leases, pools, hosts = [] } = status;
+  const { host, daemon, inbox, tasks, finished_tasks, accounts, leases, pools, hosts = [], pause, today = [] } = status;
   const section = (title: string, body: string): string => (body ? `${paint('bold', title)}\n${indent(body)}` : '');
   const working = tasks.filter(({ action, waiting }) => !action && !waiting);
   const waiting = tasks.filter(({ action, waiting }) => !action && waiting);
@@ -61,6 +62,7 @@ export function renderStatus(status: Status): string {
       : ' Nothing needs you.';
   return [
     `layby is running on ${host} (pid ${daemon.pid}).${verdict}`,
+    pause ? `${paint('yellow', describePause(pause))}\n${next('layby unpause')}` : '',
     section('Health', renderHealth(health)),
     section('Schedules and intakes', renderFailingOrders(status.failing)),
     section(
@@ -77,7 +79,8 @@ export function renderStatus(status: Status): string {
       `Tasks: ${counts}`,
       renderFirst(moving, MAX_ROWS.tasks, renderTaskRows, 'layby task list') || next('layby task add "…"'),
     ),
-    section('Accounts', table(accounts.map((account) => [account.name, accountState(account)]))),
+    section('Accounts', table(accounts.flatMap((account) => accountRows(account, account.name)))),
+    section('Spent today', describeDay(today)),
     section('Stacks', renderFirst(failedFirst, MAX_ROWS.leases, renderLeases, 'layby stack list')),
     section('Hosts', renderFirst(silentFirst, MAX_ROWS.hosts, renderHosts, 'layby host list')),
     section('Pools', renderBusyAndFree(pools)),

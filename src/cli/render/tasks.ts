@@ -1,3 +1,4 @@
+import { describeLimits } from '../../domain/quota/budget';
 import { describeAction, describeTask, eventText } from '../../domain/task/describe';
 import { repositoryNames } from '../../domain/task/repositories';
 import { reviewText } from '../../domain/task/reviews';
@@ -72,6 +73,9 @@ export function nextFor(task: Task): string {
     return next(
       `nothing; it goes on by itself. To go on now: layby task swap ${id} --${task.status === 'reviewing' ? 'reviewer' : 'developer'} PROFILE`,
     );
+  if (waiting?.reason === 'schedule' || waiting?.reason === 'spare')
+    return next(`nothing; it goes on by itself. To go on now: layby task resume ${id}`);
+  if (waiting?.reason === 'paused') return next('layby unpause');
   return next(`layby task logs ${id} --follow`);
 }
 
@@ -82,6 +86,9 @@ export function renderTask(task: Task): string {
   const cost = usage.cost_usd > 0 ? `, $${usage.cost_usd.toFixed(2)} at API prices` : '';
   const facts = [
     ['State', renderTaskState(task)],
+    ...(task.waiting?.detail ? [['Why', oneLine(task.waiting.detail, 200)]] : []),
+    ...((task.priority ?? 'normal') === 'normal' ? [] : [['Priority', `${task.priority}`]]),
+    ...(describeLimits(task) ? [['Budget', describeLimits(task)]] : []),
     ['Round', `${task.round} of ${task.max_rounds}`],
     ['Agents', `${task.developer} develops, ${task.reviewer} reviews`],
     ['Branch', `${task.branch} from ${task.base}${task.head ? `, at ${task.head.slice(0, 10)}` : ''}`],

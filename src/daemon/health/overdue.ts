@@ -11,8 +11,9 @@ const timeOf = (text: string | null | undefined): number | undefined => (text ? 
 /** When time alone should next change a record. */
 const DUE: { [K in Kind]?: (record: Records[K]) => number | undefined } = {
   account: ({ state, cap }) => (state === 'capped' ? timeOf(cap?.until) : undefined),
-  // A cap's timer runs in the account's workflow.
-  task: ({ waiting }) => (waiting?.reason === 'usage_cap' ? undefined : timeOf(waiting?.until)),
+  // A cap's timer runs in the account's workflow, and a hold's in the daemon.
+  task: ({ waiting, candidates }) =>
+    waiting?.reason === 'usage_cap' || candidates ? undefined : timeOf(waiting?.until),
   lease: ({ expires_at }) => timeOf(expires_at),
   wait: ({ over, alarms, lastAlarmAt }) => (over ? undefined : alarms.find((alarm) => alarm > lastAlarmAt)),
 };

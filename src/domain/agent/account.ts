@@ -1,7 +1,11 @@
 // The gate of one agent login: who may start a run while its usage cap is, or may still be, in force.
 
 import { type Backoff, backoff } from '../backoff';
+import type { Candidate, RunTerms } from '../quota/held-task';
+import type { Reading, Series } from '../quota/meter';
+import { extendSeries, inForce, withReadings } from '../quota/meter';
 import { setFields } from '../set-fields';
+import type { Waiting } from '../task/task';
 import { iso } from '../time';
 import type { WindowUsage } from './agent';
 
@@ -23,7 +27,11 @@ export interface Account {
   /** Incremented at each cap, so that an older run's success cannot lift a newer cap. */
   generation: number;
   waiting: number;
+  /** The fullest window, as last read. */
   usage: WindowUsage | null;
+  /** The latest reading of each window, and earlier ones. A record of an earlier layby lacks both. */
+  windows?: Reading[];
+  series?: Series;
 }
 
 export interface Gate {
@@ -37,6 +45,8 @@ export interface Gate {
   probe: { task: string; expires: number; started: boolean } | null;
   probeMs: number;
   usage: WindowUsage | null;
+  windows?: Reading[];
+  series?: Series;
 }
 
 export interface GateLimits extends Backoff {
@@ -59,7 +69,8 @@ export type GateCommand =
     }
   /** Without a generation, an operator's `account clear`. */
   | { do: 'lift'; generation?: number }
-  | { do: 'measure'; usage: WindowUsage };
+  | { do: 'measure'; usage: WindowUsage }
+  | { do: 'read'; windows: Reading[] };
 
 export const openGate = (name: string): Gate => ({
   name,
@@ -75,9 +86,9 @@ export const openGate = (name: string): Gate => ({
 const resetOf = (gate: Gate): number => (gate.cap ? Date.parse(gate.cap.until) : 0);
 
 export function accountOf(gate: Gate, now: number): Account {
-  const { name, cap, generation, usage } = gate;
+  const { name, cap, generation, usage, windows = [], series = {} } = gate;
   const state = !cap ? 'open' : now < resetOf(gate) ? 'capped' : 'probing';
-  return { name, state, cap, generation, usage, waiting: gate.waiters.length };
+  return { name, state, cap, generation, usage, windows, series, waiting: gate.waiters.length };
 }
 
 export const admits = (gate: Gate, task: string): boolean => !gate.cap || gate.probe?.task === task;
@@ -123,7 +134,16 @@ function applyCommand(gate: Gate, command: GateCommand, now: number): void {
     case 'lift':
       if (command.generation !== undefined && command.generation !== gate.generation) return;
       setFields(gate, { cap: null, probe: null, strikes: 0, waiters: [] });
+      // The operator knows better than the readings, say after an upgrade.
+      if (command.generation === undefined && gate.windows) setFields(gate, { windows: [], usage: null });
       return;
+    case 'read': {
+      const windows = withReadings(gate.windows ?? [], command.windows);
+      const [fullest] = inForce(windows, now).sort((a, b) => b.percent - a.percent);
+      const usage = fullest ? { percent: fullest.percent, until: fullest.until, window: fullest.window } : null;
+      setFields(gate, { windows, usage, series: extendSeries(gate.series ?? {}, windows) });
+      return;
+    }
     case 'measure':
       gate.usage = command.usage;
   }
@@ -165,10 +185,14 @@ export interface AdmissionRequest {
   starting: boolean;
   /** When a person resumed the task. A cap that came later still applies. */
   resumedAt?: number;
+  /** The resume was `task resume`, which also passes the schedule. */
+  isForNow?: boolean;
+  /** For each account, the profile that would run. Absent in a request of an earlier layby. */
+  candidates?: Candidate[];
 }
 
 interface GatesAsked {
-  /** For each account in turn, up to the one that admits, the gate that decided: its own or its model's. */
+  /** For each profile that is not held back, up to the one admitted, the gate that decided: its account's or model's. */
   asked?: string[];
 }
 
@@ -179,14 +203,19 @@ interface Admitting extends GatesAsked {
   generation: number;
   /** The gate is marked capped, and this run's first reply lifts the cap. */
   isProbe: boolean;
+  /** The profile that is admitted, and on what terms. */
+  terms?: RunTerms;
   /** The cap generation of each gate that the run may close. */
   generations?: Record<string, number>;
 }
 
-interface Refusing extends GatesAsked {
+export interface Refusing extends GatesAsked {
   admitted: false;
-  /** The cap that ends first, and each closed gate's cap generation. */
-  cap: Cap;
+  /** Set if the first profile to be free is not waiting for a gate. With `question`, a person is needed. */
+  held?: { waiting: Waiting; question?: string };
+  candidates?: Candidate[];
+  /** The cap that ends first, if any, and each closed gate's cap generation. */
+  cap?: Cap;
   generations: Record<string, number>;
 }
 

@@ -13,6 +13,8 @@ export const STOP_KINDS = [
   /** Like the three above, it is for a person to fix. */
   'sandbox_unavailable',
   'conversation_lost',
+  /** layby stopped it, for a pause, its hours, the meter or a budget. */
+  'held',
   'interrupted',
   'failed',
 ] as const;
@@ -71,7 +73,10 @@ export interface RunReport extends Stop {
   tokens?: Tokens;
   /** Which of `tokens` count the whole conversation and not this run alone. */
   cumulative?: (keyof Tokens)[];
+  /** The fullest window. A task gets it only from a run that an earlier layby started. */
   windowUse?: WindowUsage;
+  /** Set when a window is past the profile's `pause_at`: the cap that keeps the rest of it for the user. */
+  reserve?: Omit<Stop, 'stop'>;
   /** Set when the run went on paid overage: the cap that would have stopped it otherwise. */
   overage?: Stop;
 }

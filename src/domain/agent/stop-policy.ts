@@ -1,6 +1,7 @@
 import type { StopKind } from './agent';
 
-export type StopResponse = 'go_on' | 'wait_for_reset' | 'back_off' | 'ask' | 'new_conversation' | 'retry';
+export type StopResponse =
+  'go_on' | 'wait_for_reset' | 'wait_for_admission' | 'back_off' | 'ask' | 'new_conversation' | 'retry';
 
 /** What layby does about each way in which an agent can stop, whatever its runtime. */
 export const RESPONSE_TO: Record<StopKind, StopResponse> = {
@@ -13,6 +14,7 @@ export const RESPONSE_TO: Record<StopKind, StopResponse> = {
   budget: 'ask',
   sandbox_unavailable: 'ask',
   conversation_lost: 'new_conversation',
+  held: 'wait_for_admission',
   interrupted: 'retry',
   failed: 'retry',
 };

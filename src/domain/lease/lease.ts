@@ -1,6 +1,6 @@
 // A lease as users see it, and the state of its workflow.
 
-import type { Priority } from '../pool/ticket';
+import type { TicketRequest } from '../pool/ticket';
 import type { ProcessId } from '../process';
 import type { RequestVerdict } from '../requests';
 import { MINUTE } from '../time';
@@ -104,7 +104,7 @@ export interface LeaseState {
   taskQueue: string;
   limits: LeaseLimits;
   /** The options with which it joins the line. Cleared once it has joined. */
-  joining?: { priority: Priority; since?: number; waiter?: ProcessId; holdMs?: number };
+  joining?: { priority: TicketRequest['priority']; since?: number; waiter?: ProcessId; holdMs?: number };
   /** A pending move to another host's line. */
   moving?: LeaseRequests['move'];
   touchedAt: number;

@@ -1,14 +1,6 @@
 // The one rule for who is next, shared by locks, stack units and agent slots.
 import type { Line } from './line';
-import {
-  type PoolChange,
-  type PoolCommand,
-  type PoolSettings,
-  PRIORITIES,
-  type Ticket,
-  type TicketRequest,
-  type TicketStanding,
-} from './ticket';
+import type { PoolChange, PoolCommand, PoolSettings, Ticket, TicketRequest, TicketStanding } from './ticket';
 
 export const MAX_PLACES = 20_000;
 /** Keeps a pool's state inside Temporal's 2 MB for a payload. */
@@ -41,6 +33,12 @@ export function advance(line: Line, commands: PoolCommand[], now: number): PoolC
   return changes;
 }
 
+const LEVELS: Record<Ticket['priority'], number> = { spare: -2, low: -1, normal: 0, high: 1 };
+
+/** Priority is a fixed head start: after waiting `ageingMs`, a ticket is ahead of any newcomer one level up. */
+export const rankOf = (since: number, priority: Ticket['priority'], { ageingMs }: PoolSettings): number =>
+  since - LEVELS[priority] * ageingMs;
+
 /** When a ticket's hold or grant expires. */
 export function ticketExpiry({ standing }: Ticket): number {
   if (standing.state === 'held') return standing.until;
@@ -59,6 +57,10 @@ function applyCommand(line: Line, command: PoolCommand, now: number, record: Rec
   switch (command.do) {
     case 'join':
     case 'resume':
+      if (command.do === 'join' && ticket.kind === 'agent' && ticket.priority !== command.ticket.priority) {
+        const { priority } = command.ticket;
+        record({ put: { ...ticket, priority, rank: rankOf(ticket.since, priority, line.settings) } });
+      }
       if (ticket.standing.state === 'held') setStanding({ state: 'waiting' });
       break;
     case 'hold':
@@ -90,8 +92,7 @@ function join(line: Line, request: TicketRequest, takeUp: boolean, now: number, 
     record({ gone: request.id, why: QUEUE_FULL });
   } else {
     const since = request.since ?? now;
-    // Priority is a fixed head start: after waiting `ageingMs`, a ticket is ahead of any newcomer one level up.
-    const rank = since - (PRIORITIES.indexOf(request.priority) - 1) * line.settings.ageingMs;
+    const rank = rankOf(since, request.priority, line.settings);
     record({ put: { ...request, since, rank, serial: line.serial + 1, standing: { state: 'waiting' } } });
   }
 }
@@ -116,8 +117,12 @@ function renewed(ticket: Ticket, now: number): Ticket {
   };
 }
 
-const isPassedOver = ({ silent, draining }: PoolSettings, { host, kind }: Ticket): boolean =>
-  Boolean(silent?.includes(host) || (draining?.includes(host) && (kind === 'lease' || kind === 'agent')));
+const isPassedOver = ({ silent, draining, paused }: PoolSettings, { host, kind, underWay }: Ticket): boolean =>
+  Boolean(
+    (paused && kind === 'agent' && !underWay) ||
+      silent?.includes(host) ||
+      (draining?.includes(host) && (kind === 'lease' || kind === 'agent')),
+  );
 
 function grant(line: Line, now: number, record: RecordChange): void {
   let free = line.settings.capacity - line.used;

@@ -2,7 +2,7 @@
 
 import { HOUR, iso } from '../time';
 import type { Line } from './line';
-import type { Priority, Ticket } from './ticket';
+import type { Ticket } from './ticket';
 
 const LONG_HOLD_MS = 24 * HOUR;
 
@@ -30,7 +30,7 @@ export interface HolderReport extends TicketSummary {
 export interface PlaceReport extends TicketSummary {
   since: string;
   position: number;
-  priority: Priority;
+  priority: Ticket['priority'];
   held: boolean;
   held_until?: string;
 }

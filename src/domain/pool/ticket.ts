@@ -10,7 +10,8 @@ export interface TicketRequest {
   owner: string;
   host: string;
   units: number;
-  priority: Priority;
+  /** `spare` is for tasks, and ranks below `low`. */
+  priority: Priority | 'spare';
   purpose?: string;
   /** The lane that it requires. While that is taken, later tickets may pass it. */
   lane?: number;
@@ -29,6 +30,8 @@ export interface TicketRequest {
   unattended?: boolean;
   /** What is blocked while its caller waits, as ids from `nodeId`. */
   within?: string[];
+  /** It is for a script that has begun, and may hold a lock, so a pause does not hold it back. */
+  underWay?: boolean;
   /** When it counts as having arrived; now by default. */
   since?: number;
 }
@@ -71,6 +74,8 @@ export interface PoolSettings {
   /** Hosts whose places are skipped: all of a silent host's, and a draining host's for stacks and agents. */
   silent?: string[];
   draining?: string[];
+  /** No agent slot is granted. */
+  paused?: true;
 }
 
 export type PoolChange = { put: Ticket } | { gone: string; why: string };

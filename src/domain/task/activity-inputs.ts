@@ -84,5 +84,5 @@ export interface CommitResult {
   refusal?: { hook: string; log: string };
 }
 
-/** How `check` went on the base. `unknown` if it could not be run there. */
-export type BaseCheck = { result: 'passed' | 'failed' | 'unknown'; log?: string };
+/** How `check` went on the base. `unknown` if it could not be run there, or a pause `held` it back. */
+export type BaseCheck = { result: 'passed' | 'failed' | 'unknown'; log?: string; held?: true };

@@ -7,6 +7,7 @@ export type Cause =
   | 'login'
   | 'billing'
   | 'agent_limit'
+  | 'budget'
   | 'sandbox'
   | 'install'
   | 'setup'

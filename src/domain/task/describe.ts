@@ -16,6 +16,10 @@ const WAITS_FOR: Record<Waiting['reason'], string> = {
   ci: 'CI',
   landing: 'its turn to land',
   condition: 'a condition',
+  schedule: 'its schedule',
+  paused: 'the pause to end',
+  spare: 'spare quota',
+  budget: 'room in a budget',
 };
 
 const ACTION_LABELS: Record<ActionType, string> = {
@@ -31,6 +35,7 @@ const CAUSE_LABELS: Record<Cause, string> = {
   login: 'login expired',
   billing: 'billing problem',
   agent_limit: "at its agent's own limit",
+  budget: 'stopped by a budget',
   sandbox: 'no sandbox',
   install: 'install failed',
   setup: 'setup failed',
@@ -58,6 +63,7 @@ const STOP_LABELS: Partial<Record<StopKind, string>> = {
   auth: 'could not sign in',
   billing: 'stopped over billing',
   budget: 'reached its own limit',
+  held: 'was held back',
   outage: 'met an outage',
   sandbox_unavailable: 'had no sandbox',
   conversation_lost: 'lost its conversation',

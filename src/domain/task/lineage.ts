@@ -8,7 +8,7 @@ export const MAX_DESCENDANTS = 100;
 type Parents = Map<string, string | undefined>;
 
 /** The chain of ids from the root task, which a person added, down to `id`. */
-function lineageOf(parents: Parents, id: string): string[] {
+export function lineageOf(parents: Parents, id: string): string[] {
   const lineage = [id];
   for (let ancestor = parents.get(id); ancestor && !lineage.includes(ancestor); ancestor = parents.get(ancestor))
     lineage.unshift(ancestor);

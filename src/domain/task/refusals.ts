@@ -43,7 +43,8 @@ export function refuseResume(task: Task): Failure | undefined {
       `The task ${id} is not parked; it asks for one of: ${action.choices.join(', ')}.`,
       resolveHint(task),
     );
-  if (waiting && ['usage_cap', 'throttled', 'outage', 'condition'].includes(waiting.reason)) return undefined;
+  if (waiting && ['usage_cap', 'throttled', 'outage', 'condition', 'schedule', 'spare'].includes(waiting.reason))
+    return undefined;
   const state = waiting ? `waits for ${describeWaiting(waiting.reason)}, which cannot be skipped` : `is ${status}`;
   return notAllowed(`There is nothing to resume: the task ${id} ${state}.`, `layby task show ${id}`);
 }

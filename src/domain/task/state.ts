@@ -1,11 +1,13 @@
 // The whole state of a task's workflow. It is both input and result, so that starting, continuing as new
 // and reopening work the same way.
 
-import type { Role, Tokens } from '../agent/agent';
+import type { Role, RuntimeName, Tokens } from '../agent/agent';
 import type { Failure } from '../errors';
 import type { Lease } from '../lease/lease';
 import type { TicketRequest } from '../pool/ticket';
 import type { ProcessId } from '../process';
+import type { TaskLimits } from '../quota/budget';
+import type { ProfileRules } from '../quota/hold';
 import { workflowIdOf } from '../records';
 import type { Delivery } from '../remote/delivery';
 import type { IssueLink, IssueProgress } from '../remote/issue';
@@ -14,7 +16,7 @@ import type { Yield } from '../wait/yield';
 import type { Cause } from './causes';
 import type { Install, Installed } from './install';
 import type { Limits } from './limits';
-import type { Choice, Task, TaskStatus, TaskText } from './task';
+import type { Choice, Task, TaskPriority, TaskStatus, TaskText } from './task';
 
 export type Stage = 'plan' | 'develop' | 'check' | 'review' | 'deliver' | 'land' | 'done' | 'closed';
 
@@ -30,13 +32,13 @@ const STATUS_IN: Record<Stage, TaskStatus> = {
 };
 
 /** What a workflow may know of a profile. */
-export interface ProfileInfo {
+export interface ProfileInfo extends ProfileRules {
+  runtime?: RuntimeName;
   account: string;
   /** Profiles with the same `login` can resume each other's conversations. */
   login: string;
   model?: string;
   fallback?: string;
-  pauseAt?: number;
   payPerUse: boolean;
   /** Changes when the definition does. */
   digest: string;
@@ -149,7 +151,7 @@ export interface TaskState {
   /** The current back-off, if any. */
   backoff?: { reason: 'throttled' | 'outage'; until: number; detail: string };
   /** A `resume` that no step has used yet. It ends a wait on a condition, and bypasses caps known `at` that time. */
-  pendingResume?: { at: number; isForAgent?: boolean };
+  pendingResume?: { at: number; isForAgent?: boolean; isForNow?: boolean };
   /** The developer has finished, so a failed commit is retried without a new run, unless a note or edit follows. */
   awaitsCommit?: boolean;
   /** A person has been attached, and what they changed may not be committed yet. */
@@ -171,6 +173,8 @@ export interface TaskRequests {
   attach: { processes: ProcessId[] };
   detach: { attachment: string };
   say: { text: string; now: boolean };
+  /** `limits` are by task: its own, or those of one above it. */
+  adjust: { priority?: TaskPriority; limits?: Record<string, TaskLimits> };
   /** `opened_at` names the action that the operator saw. */
   resolve: { choice: Choice; note?: string; opened_at?: string };
 }
@@ -205,12 +209,12 @@ export function fallbackChain(profiles: Record<string, { fallback?: string }>, f
 export const AGENTS = 'agents';
 export const slotTicket = (task: string): string => `slot-${task}`;
 
-export const slotRequest = ({ id, worktree, created_at }: Task): Omit<TicketRequest, 'host'> => ({
+export const slotRequest = ({ id, worktree, created_at, priority = 'normal' }: Task): Omit<TicketRequest, 'host'> => ({
   id: slotTicket(id),
   kind: 'agent',
   owner: worktree,
   units: 1,
-  priority: 'normal',
+  priority,
   task: id,
   workflow: workflowIdOf('task', id),
   // Rank by the task's age, so that a task returning from a wait goes ahead of newer ones.

@@ -2,6 +2,9 @@
 
 import type { Review, Role, StopKind, Tokens } from '../agent/agent';
 import type { Landed, Landing } from '../landing/landing';
+import { PRIORITIES } from '../pool/ticket';
+import type { Spending, TaskLimits } from '../quota/budget';
+import type { Candidate } from '../quota/held-task';
 import type { IssueLink } from '../remote/issue';
 import type { Question } from '../wait/question';
 import type { AttachedFile } from './attached-files';
@@ -25,8 +28,24 @@ export type TaskStatus = (typeof TASK_STATUSES)[number];
 
 export const DELIVERIES = ['branch', 'land', 'pr'] as const;
 
+export const TASK_PRIORITIES = [...PRIORITIES, 'spare'] as const;
+export type TaskPriority = (typeof TASK_PRIORITIES)[number];
+
 export interface Waiting {
-  reason: 'agent_slot' | 'usage_cap' | 'throttled' | 'outage' | 'dependency' | 'stack' | 'ci' | 'landing' | 'condition';
+  reason:
+    | 'agent_slot'
+    | 'usage_cap'
+    | 'throttled'
+    | 'outage'
+    | 'dependency'
+    | 'stack'
+    | 'ci'
+    | 'landing'
+    | 'condition'
+    | 'schedule'
+    | 'paused'
+    | 'spare'
+    | 'budget';
   until: string | null;
   detail?: string;
 }
@@ -100,7 +119,7 @@ export interface TaskText {
   accept: string[];
 }
 
-export interface Task extends TaskText {
+export interface Task extends TaskText, TaskLimits {
   id: string;
   /** The request that made it. */
   request?: string;
@@ -115,6 +134,14 @@ export interface Task extends TaskText {
   waiting: Waiting | null;
   /** While it waits on caps: the generation of each account's. Users do not see it. */
   capGenerations?: Record<string, number>;
+  /** While it waits for admission: the profiles that could run. Users do not see it. */
+  candidates?: Candidate[];
+  /** `normal` if absent. */
+  priority?: TaskPriority;
+  /** Its first run does not start before this. */
+  at?: string;
+  /** The limits of tasks above it, by id, where a person has raised them for this one. */
+  raised?: Record<string, TaskLimits>;
   action: Action | null;
   /** Set while a person works in it with `task attach`. */
   attached?: Attachment;
@@ -151,7 +178,8 @@ export interface Task extends TaskText {
   /** The latest reviews. */
   reviews: (Review & { round: number; head: string; profile: string })[];
   last_stop: StopKind | null;
-  usage: UsageTotals & { profiles: Record<string, UsageTotals> };
+  /** `recent` is what the day's spend is summed from. Users do not see it. */
+  usage: UsageTotals & { profiles: Record<string, UsageTotals>; recent?: Spending[] };
   /** The latest events and spans. */
   events: TaskEvent[];
   spans: Span[];

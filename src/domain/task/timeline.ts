@@ -1,6 +1,7 @@
 // A task's events, timeline and usage totals.
 
 import type { RunReport, Tokens } from '../agent/agent';
+import { spendOf, tokensOfRun, withSpending } from '../quota/budget';
 import { clip } from '../text';
 import { iso } from '../time';
 import type { NewEvent } from './events';
@@ -16,7 +17,7 @@ export function keepLatest<T>(list: T[], item: T, limit = KEPT_ENTRIES): void {
 
 export const addEvent = (task: Task, event: NewEvent): void => keepLatest(task.events, { ...event, at: iso() });
 
-function totalsFor({ usage }: Task, profile: string | undefined): UsageTotals[] {
+function totalsFor({ usage }: Pick<Task, 'usage'>, profile: string | undefined): UsageTotals[] {
   if (profile === undefined) return [usage];
   if (!Object.hasOwn(usage.profiles, profile)) usage.profiles[profile] = emptyTotals();
   return [usage, usage.profiles[profile] as UsageTotals];
@@ -44,14 +45,23 @@ export function updateTimeline(state: TaskState, now: number): void {
   else keepLatest(task.spans, { ...current, from: iso(now) });
 }
 
-/** Adds a run's tokens. `before` is what the resumed conversation had reported so far. */
-export function addUsage(task: Task, profile: string, { tokens, cumulative = [] }: RunReport, before?: Tokens): void {
+export function addTokens(task: Pick<Task, 'usage'>, profile: string, tokens: Tokens): void {
   for (const totals of totalsFor(task, profile)) {
     totals.runs++;
-    for (const key of ['input_tokens', 'output_tokens', 'cost_usd'] as const) {
-      totals[key] += Math.max(0, (tokens?.[key] ?? 0) - (cumulative.includes(key) ? (before?.[key] ?? 0) : 0));
-    }
+    for (const key of ['input_tokens', 'output_tokens', 'cost_usd'] as const) totals[key] += tokens[key];
   }
+}
+
+/** Adds an ended run. `before` is what the resumed conversation had reported so far. */
+export function addUsage(
+  task: Task,
+  { run, profile }: { run: string; profile: string },
+  report: RunReport,
+  before?: Tokens,
+): void {
+  const tokens = tokensOfRun(report, before);
+  addTokens(task, profile, tokens);
+  task.usage.recent = withSpending(task.usage.recent ?? [], run, spendOf(tokens), Date.now());
 }
 
 const [KEPT_SUMMARIES, EARLIER_SUMMARY_CHARACTERS] = [20, 4000];

@@ -5,6 +5,7 @@ import { type Account, accountOf, type GateCommand, openGate } from '../../domai
 import { isModelGateOf, modelGate } from '../../domain/agent/model-gate';
 import { LaybyError } from '../../domain/errors';
 import type { Env } from '../../domain/process';
+import { inForce } from '../../domain/quota/meter';
 import { workflowIdOf } from '../../domain/records';
 import { Batcher } from '../../system/batcher';
 import type { Engine } from '../engine';
@@ -43,12 +44,21 @@ export function decidingGate(view: View, gates: string[]): string {
   return gates.reduce((chosen, gate) => (resetOf(gate) > resetOf(chosen) ? gate : chosen));
 }
 
+/** Without the readings of windows that have reset since. */
+export function accountAsShown(account: Account): Account {
+  const { usage, windows = [] } = account;
+  const hasReset = usage?.until && Date.parse(usage.until) <= Date.now();
+  return { ...account, usage: hasReset ? null : usage, windows: inForce(windows, Date.now()) };
+}
+
 type ListedAccount = Account & { profiles: string[] };
 type AccountContext = { engine: Engine; config: HomeConfig; caller: { env: Env } };
 
 export function listAccounts({ engine, config, caller }: AccountContext): ListedAccount[] {
   const accounts = new Map(
-    engine.view.list('account').map((account): [string, ListedAccount] => [account.name, { ...account, profiles: [] }]),
+    engine.view
+      .list('account')
+      .map((account): [string, ListedAccount] => [account.name, { ...accountAsShown(account), profiles: [] }]),
   );
   for (const [profileName, profile] of profilesFor(config, caller.env)) {
     const name = accountName(engine.host, profileName, profile);

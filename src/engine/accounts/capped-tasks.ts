@@ -4,9 +4,9 @@ import type { View } from '../view/view';
 
 /** The change that a capped task has not seen yet: one of its caps is `gone`, or they have `changed`. */
 export function capChangeFor(view: View, { waiting, capGenerations }: Task): 'gone' | 'changed' | undefined {
-  if (waiting?.reason !== 'usage_cap') return undefined;
+  if (!waiting) return undefined;
   // Records from the first release have no `capGenerations`.
-  if (!capGenerations) return 'changed';
+  if (!capGenerations) return waiting.reason === 'usage_cap' ? 'changed' : undefined;
   const gates = Object.entries(capGenerations).map(([name, seen]) => ({ seen, ...view.entry('account', name) }));
   if (gates.some(({ value, open }) => value && (!open || !value.cap))) return 'gone';
   return gates.some(({ value, seen }) => value && value.generation > seen) ? 'changed' : undefined;
@@ -22,11 +22,4 @@ export function onCapChange(view: View, listener: () => void): () => void {
     caps = capsNow();
     if (caps !== before) listener();
   });
-}
-
-/** A task as users see it. */
-export function taskAsShown(view: View, task: Task): Task {
-  if (!task.capGenerations) return task;
-  const { capGenerations, ...shown } = task;
-  return capChangeFor(view, task) === 'gone' ? { ...shown, waiting: { reason: 'agent_slot', until: null } } : shown;
 }

@@ -12,6 +12,7 @@ import type { TaskState } from '../../domain/task/state';
 import { STATE_QUERY } from '../../domain/task/state';
 import { envToCleanUp, loadEnv } from '../../home/environments';
 import { landingCheckout, trialsFolder } from '../../home/landing-files';
+import { currentPause } from '../../home/pause';
 import { taskEnvName } from '../../home/task-files';
 import { makeDir } from '../../system/files';
 import { inTurn } from '../../system/in-turn';
@@ -23,6 +24,7 @@ import {
   watchDetached,
 } from '../../system/processes/detached';
 import type { Engine } from '../engine';
+import { stopScriptIfPaused, untilUnpaused, wasStoppedByPause } from '../quota/pause';
 import { frozenProfile } from '../tasks/frozen-profiles';
 import { installInCheckout } from '../tasks/install/install';
 import { scriptLaunch, shellArgv } from '../tasks/runs/scripts';
@@ -72,17 +74,21 @@ export async function prepareTrial(
 
 /** What a script leaves running stays until `stopTrial`. */
 export async function runTrialScript(
-  { view }: Engine,
+  engine: Engine,
   trial: Trial,
   input: StepInput,
   { kind, script, limitMs }: TrialScript,
   signal: AbortSignal,
 ): Promise<TrialEnding> {
   const dir = folderOf(trial, kind);
+  // The trial may be given up during a pause, so it is left to the line to begin another.
+  const afterPause = (): Promise<TrialEnding> =>
+    untilUnpaused(engine, signal).then(() => ({ ended: 'lost', log: stdoutOf(dir) }));
+  if (currentPause() && !wasLaunched(dir)) return afterPause();
   await inTurn(dir, async () => {
     if (wasLaunched(dir)) return;
     const developers = trial.tasks
-      .map((id) => view.find('task', id).value)
+      .map((id) => engine.view.find('task', id).value)
       .map((task) => frozenProfile(task, task.developer));
     const profile = strictestOf(developers, loadEnv(taskEnvName(trial.task)));
     const launch = await scriptLaunch(input, {
@@ -94,7 +100,8 @@ export async function runTrialScript(
     signal.throwIfAborted();
     await launchDetached(dir, launch);
   });
-  const ending = await watchDetached(dir, { limitMs, signal });
+  const ending = await watchDetached(dir, { limitMs, signal, onTick: () => stopScriptIfPaused(dir) });
+  if (wasStoppedByPause(dir)) return afterPause();
   const refusedWrite = ending.ended === 'exited' && ending.code !== 0 ? explainRefusedWrite(dir) : undefined;
   return { ...ending, refusedWrite, log: stdoutOf(dir) };
 }

@@ -3,6 +3,8 @@ import type { Host } from '../../domain/fleet/host';
 import { hostQueue } from '../../domain/fleet/host';
 import { FLEET, poolNameOf, poolScopeOf } from '../../domain/pool/messages';
 import type { PoolSettings } from '../../domain/pool/ticket';
+import { AGENTS } from '../../domain/task/state';
+import { currentPause } from '../../home/pause';
 import type { View } from '../view/view';
 
 /** Which pool a name means on this host, where it runs, and what its settings are. */
@@ -39,6 +41,10 @@ export class PoolScopes {
       silent: names((host) => host.state === 'silent' && host.name !== this.host),
       draining: names((host) => host.draining),
     };
+    if (scope === this.host && name === AGENTS) {
+      const paused = currentPause() && true;
+      return { capacity: capacityOf(config, name), ageingMs: config.queue.task_ageing, ...skippedHosts, paused };
+    }
     if (scope === this.host)
       return { capacity: capacityOf(config, name), ageingMs: config.queue.ageing, ...skippedHosts };
     const declarations =

@@ -17,6 +17,8 @@ import {
   watchDetached,
 } from '../../system/processes/detached';
 import type { Engine } from '../engine';
+import { stopScriptIfPaused, wasStoppedByPause } from '../quota/pause';
+import { isPausedBefore } from '../quota/start-on-terms';
 import { baseResultFile, keepBaseResult, knownBaseResult } from './base-results';
 import { installInCheckout } from './install/install';
 import type { RunFacts } from './runs/runs';
@@ -26,6 +28,7 @@ import { gitFoldersOf } from './workspace/base';
 import { copyIntoWorktree } from './workspace/workspace';
 
 const SETUP_FAILED = 125;
+const HELD: BaseCheck = { result: 'unknown', held: true };
 
 // $1 is `install`, $2 is `setup`, $3 is `check`, and $4 how often a failed check runs again.
 const SETUP_AND_CHECK = `/bin/sh -c "$1" && /bin/sh -c "$2" || exit ${SETUP_FAILED}
@@ -67,7 +70,8 @@ async function runOnBase(
     writeJson(join(dir, 'run.json'), { ...step, round: task.round, cwd: checkout } satisfies RunFacts);
     await launchDetached(dir, launch);
   }
-  const ending = await watchDetached(dir, { limitMs, signal });
+  const ending = await watchDetached(dir, { limitMs, signal, onTick: () => stopScriptIfPaused(dir) });
+  if (wasStoppedByPause(dir)) return HELD;
   if (ending.ended === 'timed_out') return { result: 'failed', log: stdoutOf(dir) };
   const code = ending.ended === 'exited' ? ending.code : undefined;
   return { result: code === 0 ? 'passed' : code === 1 ? 'failed' : 'unknown', log: stdoutOf(dir) };
@@ -95,14 +99,15 @@ export async function prepareBase(
 ): Promise<BaseCheck | { checkout: string }> {
   const known = knownBaseResult(input);
   if (known) return known;
-  const { result } = await orUnknown(
+  if (isPausedBefore(input.task.id, request.step.run)) return HELD;
+  const { result, held } = await orUnknown(
     input,
     signal,
     runOnBase(input, request, { prepares: true, checks: false }, signal),
   );
   if (result === 'passed') return { checkout: baseCheckPath(input.task.id) };
   await clearBase(input);
-  return { result: 'unknown' };
+  return { result: 'unknown', held };
 }
 
 /** With `input.lease`, that is the base's own stack, and the caller has called `prepareBase` and will clear it. */
@@ -123,6 +128,7 @@ export function checkBase(
     signal.throwIfAborted();
     const known = knownBaseResult(input);
     if (known) return known;
+    if (isPausedBefore(input.task.id, request.step.run)) return HELD;
     const outcome = await orUnknown(input, signal, run());
     if (outcome.result !== 'unknown') keepBaseResult(input, outcome);
     return outcome;

@@ -1,6 +1,8 @@
 import { lastValidConfig } from '../../config/home-config';
+import { AGENTS } from '../../domain/task/state';
 import { isFinished, type Task, type Waiting } from '../../domain/task/task';
 import { MINUTE } from '../../domain/time';
+import { currentPause } from '../../home/pause';
 import { log } from '../../system/log';
 import { isOnBattery, stayAwake } from '../../system/power';
 import type { Engine } from '../engine';
@@ -10,7 +12,15 @@ import { every } from '../reactor';
 /** Changes are debounced, so that the check adds no latency to a hand-over. */
 const DEBOUNCE_MS = 500;
 /** Waits that end with time. The others depend on a person, or on work that is counted separately. */
-const TIMED_WAIT_REASONS: Waiting['reason'][] = ['usage_cap', 'throttled', 'outage', 'ci'];
+const TIMED_WAIT_REASONS: Waiting['reason'][] = [
+  'usage_cap',
+  'throttled',
+  'outage',
+  'ci',
+  'schedule',
+  'spare',
+  'budget',
+];
 
 const isUnderWay = (task: Task): boolean =>
   !isFinished(task) && !task.action && (!task.waiting || TIMED_WAIT_REASONS.includes(task.waiting.reason));
@@ -20,6 +30,7 @@ function hasWork({ view, pools, host }: Engine): boolean {
   return (
     own(view.list('task')).some(isUnderWay) ||
     own(view.list('landing')).some(({ batch }) => batch.length > 0) ||
+    (Boolean(currentPause()?.until) && pools.line(pools.idOf(AGENTS)).places.length > 0) ||
     own(view.list('run')).some(({ state }) => state === 'running') ||
     own(view.list('lease')).some(({ state }) => state === 'provisioning' || state === 'reaping') ||
     pools.ids().some((id) => own([...pools.line(id).holders.values()]).some(({ kind }) => kind === 'run'))

@@ -2,9 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lastValidConfig } from '../../config/home-config';
 import { inboxOf, isFinished, taskRow } from '../../domain/task/task';
 import { iso } from '../../domain/time';
-import { taskAsShown } from '../../engine/accounts/capped-tasks';
+import { accountAsShown } from '../../engine/accounts/accounts';
 import { openLeases } from '../../engine/leases/leases';
 import { failingOrders } from '../../engine/orders/orders';
+import { booksOf } from '../../engine/quota/situation';
+import { dailyBudgets } from '../../engine/quota/spend';
+import { taskAsShown } from '../../engine/tasks/as-shown';
+import { currentPause } from '../../home/pause';
 import type { statusOperations } from '../../operations/status';
 import { BUILD } from '../../system/build';
 import { inHome } from '../../system/paths';
@@ -34,10 +38,15 @@ export const statusHandlers: Handlers<typeof statusOperations> = {
       hosts: engine.fleet && reportHosts(engine),
       pools: reportPools(context, 10),
       leases: openLeases(engine).map((lease) => leaseRow(context, lease)),
-      tasks: open.map((task) => taskRow(taskAsShown(engine.view, task))),
+      tasks: open.map((task) => taskRow(taskAsShown(engine, task))),
       finished_tasks: tasks.length - open.length,
       to_review,
-      accounts: engine.view.list('account').filter(({ state }) => state === 'capped'),
+      accounts: engine.view
+        .list('account')
+        .map(({ series, ...account }) => accountAsShown(account))
+        .filter(({ state, windows }) => state === 'capped' || windows?.length),
+      pause: currentPause() ?? null,
+      today: dailyBudgets(booksOf(engine)).map(({ unit, limit, spent }) => ({ unit, limit, spent })),
       failing: failingOrders(engine),
       inbox: inboxOf(open, engine.view.list('question')),
     };

@@ -24,6 +24,7 @@ import { flushDisks } from '../../system/flush';
 import { inTurn } from '../../system/in-turn';
 import type { Context } from '../context';
 import { requireRoomFor } from '../pools/wait-in-line';
+import { quotaOfNewTask } from '../quota/task-limits';
 import { chosenBase, chosenBranch } from './branches';
 import { readAttachments } from './given-files';
 import { planDelivery } from './origins';
@@ -128,6 +129,7 @@ export async function prepareTask(id: string, input: NewTask, context: Context):
     ...(input.siblings ?? []),
   ];
 
+  const quota = quotaOfNewTask(context, { id, profiles: [developer, reviewer] }, input, defaults);
   const stack = defaults.stack === undefined ? undefined : stacks[defaults.stack];
   if (stack) requireRoomFor(context, engine.pools.idOf(stack.pool), stack.units);
 
@@ -155,6 +157,7 @@ export async function prepareTask(id: string, input: NewTask, context: Context):
       after,
       deliver,
       auto_merge,
+      ...quota,
       issue,
       repo: checkout.root,
       git_dir: checkout.gitDir,

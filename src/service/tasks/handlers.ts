@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LaybyError } from '../../domain/errors';
+import type { TaskLimits } from '../../domain/quota/budget';
 import { workflowIdOf } from '../../domain/records';
 import { describeTask } from '../../domain/task/describe';
 import { refuseFinished } from '../../domain/task/refusals';
 import type { TaskRequests } from '../../domain/task/state';
 import { type Choice, inboxOf, isFinished, stoppedByLogin, type Task, taskRow } from '../../domain/task/task';
 import type { Question } from '../../domain/wait/question';
-import { taskAsShown } from '../../engine/accounts/capped-tasks';
 import { requireLive } from '../../engine/fleet/hosts';
 import { withHandMerges } from '../../engine/landing/finished-work';
 import { failingOrders } from '../../engine/orders/orders';
+import { taskAsShown } from '../../engine/tasks/as-shown';
 import { detachIfGone } from '../../engine/tasks/attachments';
 import { flushWorktree } from '../../engine/tasks/workspace/dirty-marker';
 import { inheritable } from '../../home/environments';
@@ -17,6 +18,7 @@ import type { taskOperations } from '../../operations/tasks';
 import { readTail } from '../../system/files';
 import type { Context, Handlers } from '../context';
 import { countUnlanded } from '../landing/review';
+import { limitsToSet, requireMeasuredSwap, requireResumable } from '../quota/task-limits';
 import { addTasks } from './add-all';
 import { diffOf } from './diff';
 import { readLogPage } from './logs';
@@ -35,7 +37,7 @@ function withLog(task: Task): Task {
 }
 
 const taskReceipt = (task: Task): { task_id: string; task: Task } => ({ task_id: task.id, task: withLog(task) });
-const find = ({ engine: { view } }: Context, id: string): Task => taskAsShown(view, view.find('task', id).value);
+const find = ({ engine }: Context, id: string): Task => taskAsShown(engine, engine.view.find('task', id).value);
 
 /** Sends an operator's signal, and returns the task after the workflow's verdict. */
 export async function sendTaskRequest<Name extends keyof TaskRequests>(
@@ -77,6 +79,16 @@ async function resumeOthersOnLogin(task: Task, context: Context, except: string[
   await Promise.all(others.map(resume));
 }
 
+export function adjustLimits(
+  { id, ...given }: TaskLimits & { id: string },
+  context: Context,
+): Promise<ReturnType<typeof taskReceipt>> {
+  const limits = limitsToSet(context, find(context, id), given);
+  // A request of its own, since a resume may follow in the same call.
+  const sender = { ...context.sender, request: `${context.sender.request} limits` };
+  return sendTaskRequest('adjust', { id, limits }, { ...context, sender });
+}
+
 export const taskHandlers: Handlers<typeof taskOperations> = {
   async 'task add'(input, context) {
     const tasks = await addTasks(input, context);
@@ -98,14 +110,22 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
   'task park': (input, context) => sendTaskRequest('park', input, context),
   'task say': (input, context) => sendTaskRequest('say', input, context),
   'task edit': (input, context) => sendTaskRequest('edit', input, context),
-  'task swap': (input, context) => sendTaskRequest('swap', input, context),
-  async 'task resume'(input, context) {
+  'task swap'(input, context) {
+    requireMeasuredSwap(context, find(context, input.id), [input.developer, input.reviewer]);
+    return sendTaskRequest('swap', input, context);
+  },
+  async 'task resume'({ max_cost, max_tokens, ...input }, context) {
     const ids = namedIds(input, context);
     for (const id of ids) await resumeOthersOnLogin(find(context, id), context, ids);
-    return forEachTask(ids, 'Resumed', (id) => sendTaskRequest('resume', { id, note: input.note }, context));
+    return forEachTask(ids, 'Resumed', async (id) => {
+      if ((max_cost ?? max_tokens) !== undefined) await adjustLimits({ id, max_cost, max_tokens }, context);
+      requireResumable(context, find(context, id));
+      return sendTaskRequest('resume', { id, note: input.note }, context);
+    });
   },
   async 'task resolve'(input, context) {
     const task = find(context, input.id);
+    if (input.choice === 'resume' && task.action) requireResumable(context, task);
     const request = { opened_at: task.action?.opened_at, ...input };
     if (request.choice === 'resume' && request.opened_at === task.action?.opened_at)
       await resumeOthersOnLogin(task, context);
@@ -138,7 +158,7 @@ export const taskHandlers: Handlers<typeof taskOperations> = {
     let remaining = finished;
     const listed = all.filter((task) => !isFinished(task) || remaining-- > 0).reverse();
     const tasks = await withHandMerges(engine, inheritable(caller.env), listed);
-    return { tasks: tasks.map((task) => taskRow(taskAsShown(engine.view, task))), total: all.length };
+    return { tasks: tasks.map((task) => taskRow(taskAsShown(engine, task))), total: all.length };
   },
 
   async 'task wait'({ id: prefix, timeout }, context) {

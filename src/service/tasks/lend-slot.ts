@@ -31,7 +31,10 @@ async function takeSlotBack(
   while (!signal.aborted && !settled()) {
     progress({ text: 'Waiting for an agent slot.', patience_ms: DAY });
     // Join at the front of the line, since the script may hold a lock by now.
-    await engine.pools.apply(pool, { do: 'join', ticket: { ...slotRequest(task), host: engine.host, since: 0 } });
+    await engine.pools.apply(pool, {
+      do: 'join',
+      ticket: { ...slotRequest(task), host: engine.host, since: 0, underWay: true },
+    });
     const inLine = (): boolean => engine.pools.line(pool).get(slotTicket(task.id)) !== undefined;
     const topics = [workflowIdOf('pool', pool), workflowIdOf('task', task.id)];
     await engine.view.until(topics, () => settled() ?? (inLine() ? undefined : false), { signal });

@@ -1,8 +1,10 @@
-// Admission of an agent run: back-offs, the accounts' gates, then the stack and the agent slot.
+// Admission of an agent run: back-offs, the rule and the accounts' gates, then the stack and the agent slot.
 
-import type { Admission } from '../../domain/agent/account';
+import type { Admission, Refusing } from '../../domain/agent/account';
 import type { Role } from '../../domain/agent/agent';
 import { modelGate } from '../../domain/agent/model-gate';
+import type { Candidate } from '../../domain/quota/held-task';
+import { setFields } from '../../domain/set-fields';
 import { fallbackChain, type ProfileInfo, profileFor } from '../../domain/task/state';
 import type { Waiting } from '../../domain/task/task';
 import { formatDuration, iso } from '../../domain/time';
@@ -11,6 +13,7 @@ import { shortActivity } from '../common/activities';
 import { replaysFirstRelease } from '../common/first-release';
 import { askPerson } from './ask-person';
 import type { TaskContext } from './context';
+import { waitWhileHeld } from './held';
 import { acquireSlotAndStack, holdsSlotAndStack, leaveGates, releaseSlotAndStack } from './resources';
 
 export type Admitted = Extract<Admission, { admitted: true }> & { profile: string; facts: ProfileInfo };
@@ -20,7 +23,7 @@ async function waitWithinBudget(
   context: TaskContext,
   waiting: Waiting & { until: string },
   ready: () => boolean,
-  { end, generations }: { end?: number; generations?: Record<string, number> },
+  { end, generations, candidates }: { end?: number } & Partial<Pick<Refusing, 'generations' | 'candidates'>>,
 ): Promise<void> {
   const { state } = context;
   await releaseSlotAndStack(context);
@@ -34,7 +37,7 @@ async function waitWithinBudget(
     return;
   }
   try {
-    context.task.capGenerations = generations;
+    setFields(context.task, { capGenerations: generations, candidates });
     await context.wait(waiting, ready, end ?? from + state.waitBudget);
   } finally {
     // Time after the reset was spent only waiting for a turn, and is not charged.
@@ -54,13 +57,15 @@ export async function waitOutBackoff(context: TaskContext): Promise<boolean> {
   return true;
 }
 
-async function requestAdmission(
-  context: TaskContext,
-  accounts: string[],
-  modelGates: string[],
-  starting: boolean,
-): Promise<Admission> {
-  const request = { task: context.task.id, accounts, modelGates, starting, resumedAt: context.state.pendingResume?.at };
+function candidateOf({ profile, facts }: Pick<Admitted, 'profile' | 'facts'>): Candidate {
+  const { runtime, account, model, hours, freshAt, pauseAt } = facts;
+  return { profile, runtime, account, modelGate: modelGate(account, profile, model), hours, freshAt, pauseAt };
+}
+
+async function requestAdmission(context: TaskContext, candidates: Candidate[], starting: boolean): Promise<Admission> {
+  const [accounts, modelGates] = [candidates.map(({ account }) => account), candidates.map((each) => each.modelGate)];
+  const { at: resumedAt, isForNow } = context.state.pendingResume ?? {};
+  const request = { task: context.task.id, accounts, modelGates, starting, resumedAt, isForNow, candidates };
   return (
     context.firstRelease.admission(accounts[0] ?? '') ??
     shortActivity('usage gate').askGates(request).then(upgradeAdmission)
@@ -83,8 +88,7 @@ export async function admit(context: TaskContext, role: Role, withStack = true):
       facts: state.profiles[profile] as ProfileInfo,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
-    const modelGates = chain.map(({ profile, facts }) => modelGate(facts.account, profile, facts.model));
-    const admission = await requestAdmission(context, accounts, modelGates, starting);
+    const admission = await requestAdmission(context, chain.map(candidateOf), starting);
     // The first release asked only the accounts' own gates.
     const { asked = admission.admitted ? accounts.slice(0, accounts.indexOf(admission.account) + 1) : accounts } =
       admission;
@@ -93,19 +97,22 @@ export async function admit(context: TaskContext, role: Role, withStack = true):
       context.gates.add(account);
 
     if (!admission.admitted) {
-      const { until, reason } = admission.cap;
-      await waitWithinBudget(
-        context,
-        { reason: 'usage_cap', until, detail: reason },
-        () => context.nudges !== seenNudges,
-        admission,
-      );
+      const { cap, held } = admission;
+      const isNudged = (): boolean => context.nudges !== seenNudges;
+      if (held) await waitWhileHeld(context, { ...admission, held }, isNudged);
+      else if (cap)
+        await waitWithinBudget(
+          context,
+          { reason: 'usage_cap', until: cap.until, detail: cap.reason },
+          isNudged,
+          admission,
+        );
       return undefined;
     }
     await leaveGates(context, admission.account);
     // The gate is checked again after the slot is granted, and after a swap.
-    if (starting && first === profileFor(task, role))
-      return { ...admission, ...(chain[skipped] as (typeof chain)[number]) };
+    const chosen = chain.find(({ profile }) => profile === admission.terms?.candidate.profile) ?? chain[skipped];
+    if (starting && first === profileFor(task, role)) return { ...admission, ...(chosen as (typeof chain)[number]) };
     await acquireSlotAndStack(context, withStack);
   }
 }

@@ -7,15 +7,20 @@ import { longActivity, shortActivity } from '../common/activities';
 import { replaysFirstRelease } from '../common/first-release';
 import type { TaskContext } from './context';
 import { acquireSlotAndStack, releaseSlot } from './resources';
-import { beginRun } from './runs';
+import { beginRun, giveWay } from './runs';
 import { awaitLease, ENDED_STATES, releaseStack, waitForLeaseState } from './stack';
 
 const UNKNOWN: BaseCheck = { result: 'unknown' };
 
-async function runOnBase<T>(context: TaskContext, start: (step: RunningStep) => Promise<T>): Promise<T> {
+async function runOnBase<T extends object>(context: TaskContext, start: (step: RunningStep) => Promise<T>): Promise<T> {
   const step = beginRun(context, { kind: 'baseline' });
   context.publish();
   const result = await context.interruptible(() => start(step));
+  if ('held' in result && result.held) {
+    await giveWay(context);
+    await acquireSlotAndStack(context, false);
+    return runOnBase(context, start);
+  }
   context.task.running = null;
   // It may have lent its slot.
   context.slot = 'maybe';

@@ -3,7 +3,7 @@ import type { Lease } from '../../domain/lease/lease';
 import { NUDGE } from '../../domain/requests';
 import type { NewEvent } from '../../domain/task/events';
 import { statusOf, type TaskState } from '../../domain/task/state';
-import type { Action, Choice, Task, Waiting } from '../../domain/task/task';
+import type { Action, Choice, Task, TaskPriority, Waiting } from '../../domain/task/task';
 import { addEvent, updateTimeline } from '../../domain/task/timeline';
 import { clip, oneLine } from '../../domain/text';
 import { failureOf } from '../common/activities';
@@ -54,6 +54,8 @@ export class TaskContext {
   nudges = 0;
   /** `maybe`: an earlier run of this workflow may have left a ticket. */
   slot: 'none' | 'maybe' | 'asked' | 'held';
+  /** The priority with which it got in line. */
+  slotPriority?: TaskPriority;
   /** Whether the worktree or the branch may have changed since the last commit, other than by the developer. */
   mayHaveEdits = true;
   /** Set while the task uses its stack; it matches once that is taken away. */
@@ -109,6 +111,7 @@ export class TaskContext {
     } finally {
       this.task.waiting = null;
       this.task.capGenerations = undefined;
+      this.task.candidates = undefined;
     }
   }
 

@@ -2,6 +2,7 @@
 
 import { condition } from '@temporalio/workflow';
 import type { Failure } from '../../domain/errors';
+import { describeLimits } from '../../domain/quota/budget';
 import { notAllowed, type RequestSender, TEMPORAL_OPERATOR } from '../../domain/requests';
 import { setFields } from '../../domain/set-fields';
 import { stepInput } from '../../domain/task/activity-inputs';
@@ -147,6 +148,18 @@ async function refreeze(context: TaskContext): Promise<void> {
   });
 }
 
+const adjust: Handler<'adjust'> = async (context, { priority, limits = {}, by }) => {
+  const { task } = context;
+  const { [task.id]: own, ...above } = limits;
+  setFields(task, { priority: priority ?? task.priority, ...own });
+  for (const [id, raised] of Object.entries(above))
+    task.raised = { ...task.raised, [id]: { ...task.raised?.[id], ...raised } };
+  const reason = priority ?? Object.values(limits).map(describeLimits).join(', ');
+  addEvent(task, { type: 'edited', by, fields: [priority ? 'priority' : 'budget'], reason });
+  context.nudges++;
+  return undefined;
+};
+
 const resolve: Handler<'resolve'> = async (context, { choice, note, opened_at, ...sender }) => {
   const { state, task } = context;
   const { action } = task;
@@ -176,7 +189,7 @@ const resume: Handler<'resume'> = async (context, request) => {
   await refreeze(context);
   if (request.note) addNote(state, request.note, { by: request.by });
   addEvent(task, { type: 'resumed', by: request.by, note: request.note && clip(request.note, 200) });
-  state.pendingResume = { at: Date.now() };
+  state.pendingResume = { at: Date.now(), isForNow: true };
   task.waiting = null;
   context.nudges++;
   return undefined;
@@ -202,6 +215,7 @@ export function acceptOperators(context: TaskContext): void {
     park: bound<'park'>(park),
     edit: bound<'edit'>(edit),
     swap: bound<'swap'>(swap),
+    adjust: bound<'adjust'>(adjust),
     resume: bound<'resume'>(resume),
     resolve: bound<'resolve'>(resolve),
     attach: bound<'attach'>(attach),

@@ -11,7 +11,7 @@ import { clip } from '../../domain/text';
 import { iso } from '../../domain/time';
 import { longActivity, shortActivity } from '../common/activities';
 import type { TaskContext } from './context';
-import { acquireSlotAndStack } from './resources';
+import { acquireSlotAndStack, releaseSlot } from './resources';
 import { lostStack } from './stack';
 
 /** Marks a run as begun. Its name comes from the stored state, so a repeat after a crash finds the same run. */
@@ -24,6 +24,12 @@ export function beginRun<Step extends Pick<RunningStep, 'kind' | 'profile'>>(
   context.state.started = true;
   context.task.running = step;
   return step;
+}
+
+/** For a run that was held back: frees the slot, so that the task gets in line again. */
+export async function giveWay(context: TaskContext): Promise<undefined> {
+  context.task.running = null;
+  await releaseSlot(context);
 }
 
 export interface ScriptResult {
@@ -43,14 +49,19 @@ export async function runScript(
   // The stack's own commands may need what `setup` installs.
   await acquireSlotAndStack(context, kind === 'check');
   const step = beginRun(context, { kind });
-  await context.interruptible(() => shortActivity(`start ${kind}`).startScript(stepInput(state), step, script));
+  const runLater = (): Promise<ScriptResult> => giveWay(context).then(() => runScript(context, kind, script));
+  const outcome = await context.interruptible(() =>
+    shortActivity(`start ${kind}`).startScript(stepInput(state), step, script),
+  );
+  if (outcome === 'held') return runLater();
   context.consumeResume();
   state.countedRuns++;
   context.publish();
   const limitMs = state.limits[kind === 'install' ? 'setup' : kind];
   // `setup` may leave a helper running, such as a build daemon; that ends with the task.
   const watching = longActivity(kind).watchScript({ task: task.id, run: step.run, limitMs }, kind === 'setup');
-  const { log, lentSlot, refusedWrite, ...ending } = await context.unlessInterrupted(watching);
+  const { log, lentSlot, refusedWrite, held, ...ending } = await context.unlessInterrupted(watching);
+  if (held) return runLater();
   task.running = null;
   if (lentSlot) context.slot = 'maybe';
 

@@ -5,6 +5,7 @@ import { coversOneModel, modelGate } from '../../domain/agent/model-gate';
 import { RESPONSE_TO } from '../../domain/agent/stop-policy';
 import { backoff } from '../../domain/backoff';
 import { EXIT } from '../../domain/errors';
+import { conversationTotals } from '../../domain/quota/budget';
 import { setFields } from '../../domain/set-fields';
 import type { Continuity } from '../../domain/task/activity-inputs';
 import { promptInput } from '../../domain/task/activity-inputs';
@@ -21,7 +22,7 @@ import { askPerson, countFailure } from './ask-person';
 import type { TaskContext } from './context';
 import { expectNotes, notesToActOn, recordHearings } from './notes';
 import { leaveGates } from './resources';
-import { beginRun } from './runs';
+import { beginRun, giveWay } from './runs';
 import { waitForYields } from './yields';
 
 // How long a stopped run's report is waited for.
@@ -39,10 +40,12 @@ export async function agentTurn(
   const previous = state.conversations[role];
   const resumed = previous?.login === admitted.facts.login ? previous : undefined;
   const report = await runAgent(context, role, admitted, resumed);
+  if (!report) return undefined;
   await reportToAccount(context, admitted, report);
 
   const response = RESPONSE_TO[report.stop];
   const reason = `The ${role} (${admitted.profile}) stopped, ${report.stop.replace('_', ' ')}: ${report.reason}`;
+  if (response === 'wait_for_admission') return undefined;
   state.backoffsInRow = response === 'back_off' ? state.backoffsInRow + 1 : 0;
   // Caps and outages have a budget of their own.
   if (response !== 'back_off' && response !== 'wait_for_reset') state.countedRuns++;
@@ -77,7 +80,7 @@ async function runAgent(
   role: Role,
   admitted: Admitted,
   resumed: Conversation | undefined,
-): Promise<RunReport> {
+): Promise<RunReport | undefined> {
   const { state, task } = context;
   const { profile, facts, account, generation, isProbe } = admitted;
   const takesOver = role === 'developer' && state.developed;
@@ -91,8 +94,15 @@ async function runAgent(
   const step = beginRun(context, { kind: role, profile });
   const promptNotes = notesToActOn(context, role);
   const started = await context.interruptible(() =>
-    shortActivity(`start the ${role}`).startAgent(promptInput(state, resumed?.id), step, continuity, resumed?.id),
+    shortActivity(`start the ${role}`).startAgent(
+      promptInput(state, resumed?.id),
+      step,
+      continuity,
+      resumed?.id,
+      admitted.terms,
+    ),
   );
+  if (started === 'held') return giveWay(context);
   expectNotes(context, role, promptNotes, Boolean(started?.hasMailbox));
   setFields(state, {
     pendingResume: undefined,
@@ -108,6 +118,7 @@ async function runAgent(
     promptNotes,
     limitMs: state.limits[role === 'reviewer' ? 'reviewer' : 'developer'],
     silenceMs: state.limits.silence,
+    before: resumed?.totals,
     lifts: isProbe ? { account, generation } : undefined,
   });
   const report = await context
@@ -116,7 +127,7 @@ async function runAgent(
 
   task.running = null;
   task.last_stop = report.stop;
-  addUsage(task, profile, report, resumed?.totals);
+  addUsage(task, step, report, resumed?.totals);
   const id = report.conversation ?? resumed?.id;
   const yielded = state.yields.length > 0;
   if (report.stop === 'finished' || (yielded && report.stop === 'failed')) state.yieldResults = [];
@@ -129,7 +140,13 @@ async function runAgent(
   const reviewed = role === 'reviewer' && report.stop === 'finished' && !yielded;
   if (abandoned || reviewed) delete state.conversations[role];
   else if (id)
-    state.conversations[role] = { id, login: facts.login, briefed, failed, totals: report.tokens ?? resumed?.totals };
+    state.conversations[role] = {
+      id,
+      login: facts.login,
+      briefed,
+      failed,
+      totals: conversationTotals(report.tokens, resumed?.totals),
+    };
   recordDenials(context, role, report);
   recordHearings(context, report, id);
   const { stop, until } = report;
@@ -172,10 +189,12 @@ async function reportToAccount(
   const { windowUse: usage, overage } = report;
   const sendCommand = (gate: string, command: GateCommand): Promise<void> =>
     shortActivity(`tell the account ${gate}`).tellGate(gate, command);
-  const reachedPauseAt = usage?.until && usage.percent >= (facts.pauseAt ?? Number.POSITIVE_INFINITY);
+  // Only the run of an earlier layby leaves this to the workflow.
+  const reachedPauseAt = usage?.until && typeof facts.pauseAt === 'number' && usage.percent >= facts.pauseAt;
   let cap: Omit<Stop, 'stop'> | undefined;
   if (report.stop === 'usage_capped') cap = report;
   else if (overage && !facts.payPerUse) cap = overage;
+  else if (report.reserve) cap = report.reserve;
   else if (reachedPauseAt)
     cap = {
       ...usage,

@@ -35,7 +35,7 @@ interface Block {
   content?: unknown;
 }
 
-interface ClaudeEvent {
+export interface ClaudeEvent {
   type?: string;
   subtype?: string;
   session_id?: string;
@@ -43,7 +43,7 @@ interface ClaudeEvent {
   tool_use_id?: string;
   permission_denials?: { tool_name?: string; tool_input?: Record<string, unknown> }[];
   parent_tool_use_id?: string | null;
-  message?: { model?: string; content?: Block[] | string };
+  message?: { id?: string; usage?: Record<string, number>; model?: string; content?: Block[] | string };
   rate_limit_info?: LimitInfo;
   error?: string;
   api_error?: string;
@@ -93,15 +93,17 @@ const isReply = (event: ClaudeEvent): boolean =>
   event.type === 'assistant' && !event.error && event.message?.model !== '<synthetic>';
 const isRejected = (limit?: LimitInfo): limit is LimitInfo => !!limit?.status && !limit.status.startsWith('allowed');
 
-function fullestWindow(limit: LimitInfo): WindowUsage | undefined {
-  return [[limit.rateLimitType ?? null, limit] as const, ...Object.entries(limit.unifiedWindows ?? {})]
-    .flatMap(([window, { utilization, resetsAt }]) =>
+export function windowsOf(limit: LimitInfo): WindowUsage[] {
+  return [[limit.rateLimitType ?? null, limit] as const, ...Object.entries(limit.unifiedWindows ?? {})].flatMap(
+    ([window, { utilization, resetsAt }]) =>
       typeof utilization === 'number'
         ? [{ percent: Math.round(utilization * 100), until: fromEpoch(resetsAt), window }]
         : [],
-    )
-    .sort((a, b) => b.percent - a.percent)[0];
+  );
 }
+
+const fullestWindow = (limit: LimitInfo): WindowUsage | undefined =>
+  windowsOf(limit).sort((a, b) => b.percent - a.percent)[0];
 
 /** What an event shows to have been refused. `calls` holds the tool calls that have no result yet. */
 function denialsIn(event: ClaudeEvent, calls: Map<string | undefined, Block>): string[] {
@@ -181,6 +183,9 @@ function stopFrom({ result, refusal, limit: lastLimit, conversation }: Transcrip
   if (result?.startup_failure_reason === 'resume_target_not_found') return stopOf('conversation_lost', text);
   if (result?.startup_failure_reason === 'sandbox_required_unavailable')
     return sandboxUnavailable(text.split(' · ')[0] ?? '');
+  // The profile's own arguments may have set a lower ceiling.
+  if (result?.subtype === 'error_max_budget_usd' && text.includes(`($${run.live?.allowance})`))
+    return stopOf('held', 'It has used the share of the budget that one run gets.');
   if (/^error_max_(?:turns|budget)/.test(result?.subtype ?? '')) return stopOf('budget', text);
   if (result?.terminal_reason?.startsWith('aborted')) return stopOf('interrupted', 'The agent was interrupted.');
 
@@ -204,7 +209,7 @@ function stopFrom({ result, refusal, limit: lastLimit, conversation }: Transcrip
   return status >= 500 ? stopOf('outage', text) : classified;
 }
 
-const tokensOf = ({ usage = {}, total_cost_usd = 0 }: ClaudeEvent): Tokens => ({
+export const tokensOf = ({ usage = {}, total_cost_usd = 0 }: ClaudeEvent): Tokens => ({
   input_tokens:
     (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0),
   output_tokens: usage.output_tokens ?? 0,

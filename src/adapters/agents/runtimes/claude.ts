@@ -10,6 +10,7 @@ import { claudeSandbox, preludeEnv, removePlaceholders } from '../sandbox/claude
 import { realPathOf } from '../sandbox/real-path';
 import { addressesWithoutKey, claudeInstructions, type ReadOnlySettings, readOnlySettings } from '../settings/claude';
 import { renderInstructions } from '../settings/instructions';
+import { claudeGauge } from './claude-gauge';
 import { progress, report, showsReply, steps } from './claude-output';
 
 const LOGIN: LoginVariables = {
@@ -81,6 +82,12 @@ function requireGatewayKey(request: LoginRequest): void {
   refuseKeylessGateway(request, LOGIN, addressesWithoutKey(request, cliEnv));
 }
 
+/** The last of these flags counts, so it is left out if the profile has a lower one. */
+function allowanceFlags({ allowance, profile }: RunRequest): string[] {
+  const own = Number(/--max-budget-usd[= ](\S+)/.exec(profile.args.join(' '))?.[1]);
+  return allowance === undefined || own < allowance ? [] : ['--max-budget-usd', String(allowance)];
+}
+
 export const claude: Runtime = {
   bin: 'claude',
   login: LOGIN,
@@ -102,6 +109,7 @@ export const claude: Runtime = {
         ...(profile.model ? ['--model', profile.model] : []),
         ...(resume ? ['--resume', resume] : []),
         ...profile.args,
+        ...allowanceFlags(request),
       ],
       env: {
         ...env,
@@ -117,5 +125,7 @@ export const claude: Runtime = {
   cleanUp: removePlaceholders,
   showsReply,
   progress,
+  gauge: claudeGauge,
+  takesAllowance: true,
   steps,
 };

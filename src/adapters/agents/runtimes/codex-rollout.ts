@@ -14,8 +14,10 @@ interface RateWindow {
   resets_at?: number;
 }
 
-interface Payload {
+export interface Payload {
   type?: string;
+  call_id?: string;
+  info?: { total_token_usage?: { input_tokens?: number; output_tokens?: number } } | null;
   rate_limits?: { primary?: RateWindow; secondary?: RateWindow };
   output?: string | { text?: string }[];
 }
@@ -31,7 +33,7 @@ const WINDOWS: Record<number, string> = { 300: 'five_hour', 10080: 'seven_day' }
 const REJECTION =
   /^(?:Script error:\s*)?(?:(patch rejected: .*)|exec_command failed.*?(`.*` rejected: .*?)(?:\\?"|$))/m;
 
-const usageOf = ({ used_percent = 0, resets_at, window_minutes = 0 }: RateWindow): WindowUsage => ({
+export const usageOf = ({ used_percent = 0, resets_at, window_minutes = 0 }: RateWindow): WindowUsage => ({
   percent: used_percent,
   until: fromEpoch(resets_at),
   window: WINDOWS[window_minutes] ?? null,
@@ -46,14 +48,22 @@ function denialsIn({ output }: Payload): string[] {
   });
 }
 
-export async function readRollout(thread: string, env: Env): Promise<Rollout> {
+export const windowsOf = ({ rate_limits }: Payload): WindowUsage[] =>
+  [rate_limits?.primary, rate_limits?.secondary].flatMap((each) => (each ? usageOf(each) : []));
+
+export async function findRollout(thread: string, env: Env): Promise<string | undefined> {
   const sessions = join(codexHome(env), 'sessions');
   const files = await readdir(sessions, { recursive: true }).catch(() => []);
   const file = files.find((name) => name.endsWith(`${thread}.jsonl`));
+  return file && join(sessions, file);
+}
+
+export async function readRollout(thread: string, env: Env): Promise<Rollout> {
+  const file = await findRollout(thread, env);
   const rollout: Rollout = { windows: [], denied: [] };
-  for await (const { payload = {} } of file ? readEvents<{ payload?: Payload }>(join(sessions, file)) : []) {
-    const windows = [payload.rate_limits?.primary, payload.rate_limits?.secondary].flatMap((each) => each ?? []);
-    if (windows.length > 0) rollout.windows = windows.map(usageOf).sort((a, b) => b.percent - a.percent);
+  for await (const { payload = {} } of file ? readEvents<{ payload?: Payload }>(file) : []) {
+    const windows = windowsOf(payload);
+    if (windows.length > 0) rollout.windows = windows.sort((a, b) => b.percent - a.percent);
     if (payload.type?.endsWith('_call_output')) rollout.denied.push(...denialsIn(payload));
   }
   return rollout;

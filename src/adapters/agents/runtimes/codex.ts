@@ -19,6 +19,8 @@ import {
 } from '../settings/codex';
 import { withoutMentionedSkills } from '../settings/codex-skills';
 import { renderInstructions } from '../settings/instructions';
+import { codexGauge } from './codex-gauge';
+import { askCodexMeter } from './codex-meter';
 import { progress, report, showsReply, steps } from './codex-output';
 import { shellPolicy } from './codex-shell-policy';
 
@@ -132,5 +134,7 @@ export const codex: Runtime = {
   report,
   showsReply,
   progress,
+  gauge: codexGauge,
+  askMeter: askCodexMeter,
   steps,
 };

@@ -4,6 +4,7 @@ import { LONGEST_LINE } from '../../../adapters/agents/output/events';
 import type { Runtime } from '../../../adapters/agents/runtime';
 import { SECOND } from '../../../domain/time';
 import { readRange } from '../../../system/files';
+import { LineFollower } from '../../../system/line-follower';
 import { cpuTimeOfLoneChild } from '../../../system/processes/cpu-time';
 import { liveWrapperOf, stderrOf, stdoutOf } from '../../../system/processes/detached';
 import { MAX_TICK_MS } from '../../../system/stopwatch';
@@ -15,9 +16,9 @@ const SAMPLES_PER_SILENCE = 10;
 export class AgentProgress {
   /** Whether the model has answered. */
   replied = false;
-  private readonly openCalls = new Set<string>();
+  readonly openCalls = new Set<string>();
   private turnEnded = false;
-  private scanned = 0;
+  private readonly output: LineFollower;
   private size = 0;
   private cpuTime?: string;
   /** Time is counted from `update` to `update`, so that a machine's sleep is left out. */
@@ -29,7 +30,9 @@ export class AgentProgress {
     private readonly dir: string,
     private readonly runtime: Runtime,
     private readonly silenceMs: number,
-  ) {}
+  ) {
+    this.output = new LineFollower(stdoutOf(dir), runtime.progress ? LONGEST_LINE : 0);
+  }
 
   get hasEndedTurn(): boolean {
     return this.turnEnded;
@@ -55,10 +58,8 @@ export class AgentProgress {
   /** Takes in the new lines, and says whether there was any output. */
   private readOutput(): boolean {
     const { progress, showsReply } = this.runtime;
-    const { bytes, size } = readRange(stdoutOf(this.dir), this.scanned, progress ? LONGEST_LINE : 0);
-    const whole = bytes.lastIndexOf('\n') + 1 || (bytes.length === LONGEST_LINE ? LONGEST_LINE : 0);
-    this.scanned += whole;
-    for (const line of whole > 0 ? bytes.toString('utf8', 0, whole).split('\n') : []) {
+    const lines = this.output.next();
+    for (const line of lines) {
       this.replied ||= showsReply(line);
       const { turn, started = [], completed = [] } = progress?.(line) ?? {};
       if (turn) this.turnEnded = turn === 'ended';
@@ -66,8 +67,8 @@ export class AgentProgress {
       for (const call of completed) this.openCalls.delete(call);
     }
     const before = this.size;
-    this.size = size + readRange(stderrOf(this.dir), 0, 0).size;
-    return whole > 0 || this.size !== before;
+    this.size = this.output.size + readRange(stderrOf(this.dir), 0, 0).size;
+    return lines.length > 0 || this.size !== before;
   }
 
   /** A program that reports no tool calls is at work while it uses the CPU or runs another. */

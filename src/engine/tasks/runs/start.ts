@@ -78,10 +78,16 @@ export interface AgentStep extends RunningStep {
   profile: string;
 }
 
+interface RunChoices {
+  continuity: Continuity;
+  resume?: string;
+  allowance?: number;
+}
+
 /** How to start a role's agent, whose own files go in `dir`. */
 export async function agentLaunch(
   state: PromptInput,
-  { role, name, resume, continuity }: { role: Role; name: string; resume?: string; continuity: Continuity },
+  { role, name, resume, continuity, allowance }: { role: Role; name: string } & RunChoices,
   dir: string,
 ): Promise<LaunchOptions & { runtime: RuntimeName }> {
   const { task } = state;
@@ -99,6 +105,7 @@ export async function agentLaunch(
     cwd,
     dir,
     resume,
+    allowance,
     env: base,
     repo: task.repo,
     baseCommit: task.base_commit,
@@ -128,13 +135,13 @@ export async function agentLaunch(
 export function startAgent(
   state: PromptInput,
   step: AgentStep,
-  { continuity, resume }: { continuity: Continuity; resume?: string },
+  { continuity, resume, allowance }: RunChoices,
   signal: AbortSignal,
 ): Promise<void> {
   const { kind: role, profile: name } = step;
   return start(state, step, signal, async (dir) => {
     if (role === 'developer' && isSandboxed(frozenProfile(state.task, name)))
       await detachForAgent(state.task, taskEnv(state.task.id));
-    return agentLaunch(state, { role, name, resume, continuity }, dir);
+    return agentLaunch(state, { role, name, resume, continuity, allowance }, dir);
   });
 }

@@ -1,0 +1,32 @@
+// The rule, applied to a task that waits. Its record has the hold as it was then; these give it as it is now.
+
+import { needsPerson, soonest, waitingFor } from '../../domain/quota/held-task';
+import { type Hold, holdOn, pauseHold, UNKNOWN } from '../../domain/quota/hold';
+import type { Task, Waiting } from '../../domain/task/task';
+import { currentPause } from '../../home/pause';
+import { situationOf, type Viewer } from './situation';
+
+/** When to look at a held task again: `now` if it should be woken, and `UNKNOWN` if time alone will not free it. */
+export function dueAt(viewer: Viewer, task: Task, now: number): number {
+  const holds = (task.candidates ?? [])
+    .filter(({ held }) => held)
+    .map((candidate) => holdOn({ ...situationOf(viewer, task, candidate), waived: ['pause'] }, now));
+  if (holds.length > 0 && holds.length === task.candidates?.length && holds.every((hold) => hold && needsPerson(hold)))
+    return now;
+  return Math.min(UNKNOWN, ...holds.map((hold) => hold?.until ?? now));
+}
+
+/** What a task that waits for a slot waits for. */
+export function waitingForSlot(): Waiting {
+  const hold = pauseHold(currentPause(), Date.now());
+  return hold ? waitingFor(hold) : { reason: 'agent_slot', until: null };
+}
+
+/** What a task that was refused admission waits for now. Undefined if only its gates can tell. */
+export function heldFor(viewer: Viewer, task: Task): Waiting | undefined {
+  const { candidates = [] } = task;
+  const holds = candidates.map((candidate) => holdOn(situationOf(viewer, task, candidate), Date.now()));
+  if (candidates.some(({ held }, index) => held && !holds[index])) return waitingForSlot();
+  const first = holds.every(Boolean) ? soonest(holds as Hold[]) : undefined;
+  return first && waitingFor(first);
+}
