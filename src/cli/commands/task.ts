@@ -55,8 +55,8 @@ function replyForAll(fields: OneTask & { tasks: TaskRow[] }, done: (task: TaskRo
 /** A word that is no choice at all is answered with the task's own choices, not with every one there is. */
 async function requireKnownChoice(id: string, choice: string): Promise<void> {
   if (ALL_CHOICES.includes(choice.trim().toLowerCase() as Choice)) return;
-  const { task } = await call('task show', { id });
-  const refusal = task.action && refuseResolve(task, choice as Choice, undefined, undefined);
+  const { task } = (await call('task show', { id }).catch(() => undefined)) ?? {};
+  const refusal = task?.action && refuseResolve(task, choice as Choice, undefined, undefined);
   if (refusal) throw LaybyError.from(refusal);
 }
 

@@ -85,7 +85,7 @@ test('an interrupted follower ends with a receipt', async () => {
 });
 
 test.each([
-  ['task add x --deliver fax', '--deliver: "fax" is not allowed; use branch or pr.'],
+  ['task add x --deliver fax', '--deliver: "fax" is not allowed; use branch, land or pr.'],
   ['task add x --accept=', '--accept: must not be empty.'],
   ['task add --issue=', '--issue: must not be empty.'],
   ['task add two words', expect.stringContaining('Put quotes around')],
