@@ -94,6 +94,7 @@ export function renderTask(task: Task): string {
     ['Branch', `${task.branch} from ${task.base}${task.head ? `, at ${task.head.slice(0, 10)}` : ''}`],
     ['Repository', task.repo],
     ['Worktree', task.worktree],
+    ...(task.attachments ?? []).map(({ path }) => ['Attachment', path]),
     ...(task.issue ? [['Issue', task.issue.url]] : []),
     ...(task.pr ? [['Pull request', task.pr.url]] : []),
     [
