@@ -1,3 +1,4 @@
+import type { Cause } from '../../domain/task/causes';
 import { describeAction, describeStatus } from '../../domain/task/describe';
 import type { ActionType, TaskStatus } from '../../domain/task/task';
 import { oneLine } from '../../domain/text';
@@ -6,17 +7,18 @@ import type { WaitRow } from '../../domain/wait/wait';
 import type { WaitReceipt } from '../../operations/waits';
 import { indent, paint, table } from '../terminal';
 
-function renderFact(kind: string, name: string, value: unknown): string {
+function renderFact(kind: string, name: string, value: unknown, cause: unknown): string {
   if (typeof value !== 'string') return JSON.stringify(value);
   if (kind === 'task' && name === 'status') return describeStatus(value as TaskStatus);
-  if (kind === 'task' && name === 'action') return describeAction({ type: value as ActionType });
+  if (kind === 'task' && name === 'action')
+    return describeAction({ type: value as ActionType, cause: cause as Cause | undefined });
   return /^due$|_at$/.test(name) ? localTime(value) : value;
 }
 
-function renderMatch({ condition, kind, at, log_tail, ...facts }: WaitReceipt['matched'][number]): string {
+function renderMatch({ condition, kind, at, log_tail, cause, ...facts }: WaitReceipt['matched'][number]): string {
   const rows = Object.entries(facts)
     .filter(([, value]) => value !== null)
-    .map(([name, value]) => [paint('dim', name), renderFact(kind, name, value)]);
+    .map(([name, value]) => [paint('dim', name), renderFact(kind, name, value, cause)]);
   const details = [table(rows), log_tail].filter(Boolean).join('\n\n');
   return `${paint('green', condition)} matched at ${localTime(at)}.\n${indent(details)}`;
 }

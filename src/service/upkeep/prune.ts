@@ -34,7 +34,8 @@ function selectTasks({ ids, older_than = 0 }: PruneInput, { engine }: Context): 
       recovery: `layby task cancel ${task.id}`,
     });
   }
-  return (named.size > 0 ? [...named] : engine.view.list('task')).filter(
+  const oldestFirst = engine.view.list('task').sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
+  return (named.size > 0 ? [...named] : oldestFirst).filter(
     ({ host, finished_at }) =>
       host === engine.host && finished_at && Date.now() - Date.parse(finished_at) >= older_than,
   );

@@ -28,7 +28,7 @@ export const task = defineCondition({
     const found = engine.view.find('task', id).value;
     const { status, branch, head, pr, action } = found;
     if (wanted ? status === wanted : isFinished(found) || status === 'needs_human')
-      return { facts: { task_id: id, status, branch, head, pr, action: action?.type } };
+      return { facts: { task_id: id, status, branch, head, pr, action: action?.type, cause: action?.cause } };
     if (!isFinished(found)) return undefined;
     throw new LaybyError(
       'not_allowed',
