@@ -34,10 +34,12 @@ export function renderTaskRows(tasks: TaskRow[]): string {
   );
 }
 
-const answerCommand = (id: string | undefined, { choices, request_id }: Action): string =>
-  request_id
-    ? `layby answer ${request_id} "…"`
-    : `layby task resolve ${id} ${choices.join('|')} ${choices[0] === 'answer' ? '--note "…"' : '[--note "…"]'}`;
+function answerCommand(id: string | undefined, { choices, request_id, cause }: Action): string {
+  if (request_id) return `layby answer ${request_id} "…"`;
+  if (cause === 'budget')
+    return `layby task resume ${id} [--max-cost USD] [--max-tokens N], or layby task cancel ${id}`;
+  return `layby task resolve ${id} ${choices.join('|')} ${choices[0] === 'answer' ? '--note "…"' : '[--note "…"]'}`;
+}
 
 const whileAttached = (by: string): string => `nothing, until ${by} leaves \`layby task attach\``;
 

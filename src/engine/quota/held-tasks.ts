@@ -1,6 +1,7 @@
 // The rule, applied to a task that waits. Its record has the hold as it was then; these give it as it is now.
 
 import { needsPerson, soonest, waitingFor } from '../../domain/quota/held-task';
+import type { Situation } from '../../domain/quota/hold';
 import { type Hold, holdOn, pauseHold, UNKNOWN } from '../../domain/quota/hold';
 import type { Task, Waiting } from '../../domain/task/task';
 import { currentPause } from '../../home/pause';
@@ -22,10 +23,18 @@ export function waitingForSlot(): Waiting {
   return hold ? waitingFor(hold) : { reason: 'agent_slot', until: null };
 }
 
+/** A pause that ends before the task could start anyway is not what it waits for. */
+function holdToShow(situation: Situation, now: number): Hold | undefined {
+  const hold = holdOn(situation, now);
+  if (hold?.cause !== 'pause' || hold.start === UNKNOWN) return hold;
+  const unpaused = holdOn({ ...situation, waived: ['pause'] }, now);
+  return unpaused?.start === hold.start ? unpaused : hold;
+}
+
 /** What a task that was refused admission waits for now. Undefined if only its gates can tell. */
 export function heldFor(viewer: Viewer, task: Task): Waiting | undefined {
   const { candidates = [] } = task;
-  const holds = candidates.map((candidate) => holdOn(situationOf(viewer, task, candidate), Date.now()));
+  const holds = candidates.map((candidate) => holdToShow(situationOf(viewer, task, candidate), Date.now()));
   if (candidates.some(({ held }, index) => held && !holds[index])) return waitingForSlot();
   const first = holds.every(Boolean) ? soonest(holds as Hold[]) : undefined;
   return first && waitingFor(first);

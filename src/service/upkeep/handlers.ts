@@ -1,4 +1,5 @@
 import { usageReport } from '../../domain/task/usage-report';
+import { taskAsShown } from '../../engine/tasks/as-shown';
 import type { upkeepOperations } from '../../operations/upkeep';
 import type { Handlers } from '../context';
 import { tasksOfRepository } from '../tasks/of-repository';
@@ -12,7 +13,7 @@ export const upkeepHandlers: Handlers<typeof upkeepOperations> = {
       ({ finished_at }) => !finished_at || now - Date.parse(finished_at) <= since,
     );
     return usageReport(
-      tasks.sort((a, b) => (a.created_at < b.created_at ? -1 : 1)),
+      tasks.sort((a, b) => (a.created_at < b.created_at ? -1 : 1)).map((task) => taskAsShown(context.engine, task)),
       now,
     );
   },
