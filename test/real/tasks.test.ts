@@ -175,6 +175,19 @@ test('a result is accepted from a claude that lives on, and what it was denied i
   ]);
   expect(task.summary).toMatch(/^Done\..*denied.*- Write \.husky\/pre-commit$/s);
   expect(real.requests.at(-1).text).toContain('- Write .husky/pre-commit');
+  expect(real.world.git(task.repo, 'log', '-1', '--format=%B', task.branch)).not.toContain('denied');
+});
+
+test('a list of denials is no answer', async () => {
+  configure({}, {}, { limits: { retries: 0 } });
+  const hook = { tool: 'Write', input: { file_path: '.husky/pre-commit', content: 'npm test' } };
+  // claude asks again when a reply is empty.
+  real.script.claude.push(hook, { text: ' ' }, { text: ' ' });
+  const id = await real.add('claude', 'codex');
+  const { action } = await real.world.reaches(id, (task) => task.action || task.finished_at);
+  real.script.claude.length = 0;
+  expect(action.reason).toMatch(/changed nothing.*- Write \.husky\/pre-commit/s);
+  await real.world.ok(['task', 'cancel', id]);
 });
 
 test('a silent agent is ended and resumed, but not while its command works', async () => {

@@ -47,6 +47,8 @@ test('a Python environment elsewhere is dropped only if the checkout is installe
   expect(moved(env)).toEqual(env);
   world.write('venv/lib/python3.12/site-packages/__editable___app_finder.py', `MAPPING = {'app': '${repo}/app'}\n`);
   expect(moved(env)).toEqual({ PATH: '/usr/bin' });
+  world.write('venv/pyvenv.cfg', '');
+  expect(moved({ PATH: env.PATH })).toEqual({ PATH: '/usr/bin' });
 });
 
 test('logins, addresses, and a home that is itself the repository stay as they are', () => {

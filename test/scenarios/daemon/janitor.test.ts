@@ -35,6 +35,7 @@ test('spent runs, ended workflows and their files go; tasks and whatever is open
   // What a crash in the middle of `task add` leaves.
   for (const path of ['env/task-0badf00d.json', 'tasks/0badf00d/stacks.json', 'worktrees/0badf00d/work'])
     world.write(`home/${path}`, '{}');
+  world.write('home/base-results/old', '{}');
 
   const acquire = () => call('lock acquire', { name: 'busy', owner: 'keeper' }, { env: world.env, cwd: world.repo });
   const { ticket } = await acquire();
@@ -45,7 +46,7 @@ test('spent runs, ended workflows and their files go; tasks and whatever is open
 
   world.configure({ profiles, history: { tidy_every: '1s', keep_ended: '2s' } });
   await until(async () => !(await stored(pool, firstRun)) && !(await stored(`lease/${ended}`)), 'the deletions');
-  const gone = [`runs/${run_id}`, `stacks/${ended}`, 'env/task-0badf00d.json', 'tasks/0badf00d'];
+  const gone = [`runs/${run_id}`, `stacks/${ended}`, 'env/task-0badf00d.json', 'tasks/0badf00d', 'base-results/old'];
   await until(() => !gone.some((path) => exists(path)));
 
   expect((await world.run(['stack', 'status', ended])).code).toBe(11);

@@ -31,6 +31,14 @@ test('a folder runs its process once, however often it is launched', async () =>
   expect(readFileSync(stdoutOf(dir), 'utf8')).toBe('in');
 });
 
+test("a script's log survives `>/dev/stderr`, and its end does not wait for what it leaves running", async () => {
+  const dir = join(root, 'reopened');
+  await launchDetached(dir, { ...shell('sleep 600 & echo one; echo two >/dev/stderr; exit 3'), mergeOutput: true });
+  expect(await watchDetached(dir)).toEqual({ ended: 'exited', code: 3 });
+  expect(await terminateDetached(dir)).toBe(true);
+  expect(readFileSync(join(dir, 'stdout'), 'utf8')).toBe('one\ntwo\n');
+});
+
 test('a launch in a folder that is gone fails, and can be repeated', async () => {
   const dir = join(root, 'homeless');
   await expect(launchDetached(dir, { ...shell('exit 7'), cwd: join(root, 'gone') })).rejects.toThrow(
