@@ -17,6 +17,8 @@ export interface Note {
   /** Only for `task say`: its place among the task's others, and when an agent was given it. */
   number?: number;
   heard_at?: string | null;
+  /** Until it is read, the agent's waits are cut short. */
+  now?: boolean;
   /** The conversation that finished a turn with it, and so is not told again. */
   heard_in?: string;
 }

@@ -38,14 +38,12 @@ export async function say(
   const refusal = context.isEnding || context.interruption?.kind === 'close' ? tooLate : refuseNote(task, text);
   if (refusal) return refusal;
   const number = nextNoteNumber(task);
-  addNote(state, text, { by, number, heard_at: null });
+  addNote(state, text, { by, number, now, heard_at: null });
   context.event({ type: 'said', number, by, note: clip(text, 200) });
   if (task.action) return undefined;
 
   if (readsNotes(state.stage)) {
     if (task.running?.profile && (now || context.agentHasMailbox === false)) interrupt(context, by);
-    // It ends the wait as `resume` does, but passes no cap.
-    else if (now && task.waiting?.reason === 'condition') state.pendingResume ??= { at: 0 };
     return undefined;
   }
   // A check or a review may finish, since the developer can use its result. Any wait on the way is pointless now.

@@ -1,6 +1,6 @@
 // The task waits on its agent's behalf, between two turns of the conversation.
 
-import { addAnswer } from '../../domain/task/notes';
+import { addAnswer, unreadNotes } from '../../domain/task/notes';
 import type { PromptSection } from '../../domain/task/state';
 import { clip } from '../../domain/text';
 import type { Question } from '../../domain/wait/question';
@@ -48,7 +48,10 @@ async function waitForResult(context: TaskContext, { id, detail, until }: Yield)
     await (state.yields.some(({ keepsStack }) => keepsStack) ? releaseSlot(context) : releaseEverything(context));
     await context.wait(
       { reason: 'condition', until, detail },
-      () => watching.match !== undefined || state.pendingResume !== undefined,
+      () =>
+        watching.match !== undefined ||
+        state.pendingResume !== undefined ||
+        unreadNotes(state.task).some(({ now }) => now),
     );
   } finally {
     watching.stop();

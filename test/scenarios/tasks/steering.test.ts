@@ -33,6 +33,10 @@ beforeAll(() => {
       capped: world.agent('capped', `${TRACE}; ${capFor(3600)}`),
       waits: world.agent('waits', `${onFirstRun('layby wait timer:duration=1h')}\n${DEVELOP}`),
       asker: world.agent('asker', `${DEVELOP}; ${ask}`),
+      lingers: world.agent(
+        'lingers',
+        `${onFirstRun(`layby wait timer:duration=1h; echo x >yielded; ${GO}`)}\n${DEVELOP}`,
+      ),
       asks: world.agent('asks', `${DEVELOP}; ${ask}; ${GO}; ${ask}; ${ask}`),
     },
   });
@@ -113,6 +117,14 @@ test.concurrent('only a note that says now ends a wait, and a queued task starts
     ['developer 1', 'reviewer 1'],
     expect.stringContaining('Before it begins'),
   ]);
+});
+
+test.concurrent('a note that says now also ends a wait that the turn has only asked for', async () => {
+  const id = await add('lingers');
+  await until(() => world.read(`home/worktrees/${id}/yielded`));
+  await world.query('task say', { id, text: 'Do not wait', now: true });
+  await world.reaches(id, 'done');
+  expect(promptOf(id, 'developer')).toMatch(/the wait was cancelled.*Do not wait/s);
 });
 
 test.concurrent('an answer that the agent reads within its turn is kept as one note', async () => {
