@@ -3,7 +3,7 @@
 import type { Command, Option } from 'commander';
 import { call } from '../client/call';
 import { PRIORITIES } from '../domain/pool/ticket';
-import { ALL_CHOICES, TASK_STATUSES } from '../domain/task/task';
+import { ALL_CHOICES, TASK_PRIORITIES, TASK_STATUSES } from '../domain/task/task';
 import { SYMPTOMS } from './help/symptoms';
 import { buildProgram, commandAt } from './main';
 import { commandName } from './usage';
@@ -52,6 +52,7 @@ const VALUES: Record<string, CandidateSource> = {
     return [...(shown ? (shown.task.action?.choices ?? []) : ALL_CHOICES)];
   },
   'task status': () => TASK_STATUSES,
+  'task priority': () => TASK_PRIORITIES,
   'prune ids': taskIds,
   'stack id': async () => (await call('stack list', {}, quickCallOptions())).leases.map(({ lease_id }) => lease_id),
   'wait id': async () => (await call('wait list', {}, quickCallOptions())).waits.map(({ id }) => id),

@@ -141,6 +141,9 @@ export function lastValidConfig(): HomeConfig {
   }
 }
 
+/** False while the file has been malformed ever since the daemon started, so that `lastValidConfig` gives defaults. */
+export const hasReadConfig = (): boolean => cached !== undefined;
+
 const GIGABYTES = totalmem() / 2 ** 30;
 
 /** A pool's capacity: as configured, else sized from the machine for agents and stacks, else 1. */

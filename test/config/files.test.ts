@@ -38,7 +38,7 @@ test.each([
   ['check: a\ncheck: b\n', /line 2: .*unique/],
   ['task: [\n', /layby\.yaml, line \d: /],
   ['task: { stack: db }\n', /line 1: task\.stack: "db" is not allowed; name one that is under/],
-  ['task: { deliver: fax }', /task\.deliver: "fax" is not allowed; use branch or pr\.$/],
+  ['task: { deliver: fax }', /task\.deliver: "fax" is not allowed; use branch, land or pr\.$/],
   ['task: { auto_merge: yes }', /task\.auto_merge: "yes" is not allowed; give true or false/],
   ['copy: .env', /copy: ".env" is not allowed; give a list/],
   ['check: [a, b]', /check: a list is not allowed; give text/],

@@ -1,13 +1,14 @@
 // What a hold means for a task.
 
 import type { RuntimeName } from '../agent/agent';
+import type { DailyLimits } from '../task/limits';
 import type { Waiting } from '../task/task';
 import { iso } from '../time';
 import { raiseCommand } from './budget';
 import { type Hold, type HoldCause, type ProfileRules, UNKNOWN } from './hold';
 
-/** A profile that could take a task's next run. Its rules are as the task froze them. */
-export interface Candidate extends ProfileRules {
+/** A profile that could take a task's next run. Its rules, and the day's limits, are as the task froze them. */
+export interface Candidate extends ProfileRules, DailyLimits {
   profile: string;
   /** Absent in a task that an earlier layby froze. */
   runtime?: RuntimeName;

@@ -1,7 +1,12 @@
 import type { Backoff } from '../backoff';
 
+export interface DailyLimits {
+  daily_cost?: number;
+  daily_tokens?: number;
+}
+
 /** The `limits` of config.yaml, as a task freezes them. Times are in milliseconds. */
-export interface Limits extends Backoff {
+export interface Limits extends Backoff, DailyLimits {
   /** The time limit of one run, not counting time that the machine sleeps. */
   developer: number;
   reviewer: number;

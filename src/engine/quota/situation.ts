@@ -1,7 +1,7 @@
 // Gathers what the rule needs to know of a task and a profile.
 
 import { profileRules } from '../../adapters/agents/profiles';
-import { capacityOf, type HomeConfig, lastValidConfig } from '../../config/home-config';
+import { capacityOf, type HomeConfig, hasReadConfig, lastValidConfig } from '../../config/home-config';
 import { startOfDay, type Zone } from '../../domain/quota/clock';
 import type { Candidate } from '../../domain/quota/held-task';
 import type { Situation } from '../../domain/quota/hold';
@@ -47,6 +47,9 @@ export function situationOf(viewer: Viewer, task: Task, candidate: Candidate): S
   const configured = Object.hasOwn(config.profiles, profile) ? config.profiles[profile] : undefined;
   const { hours, freshAt, pauseAt } = configured ? profileRules(configured) : candidate;
   const [gates, books] = [[account, modelGate], booksOf(viewer)];
+  // A typo in config.yaml must not lift the day's limits.
+  if (!hasReadConfig())
+    books.limits = { ...books.limits, daily_cost: candidate.daily_cost, daily_tokens: candidate.daily_tokens };
   return {
     zone,
     profile,

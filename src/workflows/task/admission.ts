@@ -5,6 +5,7 @@ import type { Role } from '../../domain/agent/agent';
 import { modelGate } from '../../domain/agent/model-gate';
 import type { Candidate } from '../../domain/quota/held-task';
 import { setFields } from '../../domain/set-fields';
+import type { Limits } from '../../domain/task/limits';
 import { fallbackChain, type ProfileInfo, profileFor } from '../../domain/task/state';
 import type { Waiting } from '../../domain/task/task';
 import { formatDuration, iso } from '../../domain/time';
@@ -57,9 +58,22 @@ export async function waitOutBackoff(context: TaskContext): Promise<boolean> {
   return true;
 }
 
-function candidateOf({ profile, facts }: Pick<Admitted, 'profile' | 'facts'>): Candidate {
+function candidateOf(
+  { profile, facts }: Pick<Admitted, 'profile' | 'facts'>,
+  { daily_cost, daily_tokens }: Limits,
+): Candidate {
   const { runtime, account, model, hours, freshAt, pauseAt } = facts;
-  return { profile, runtime, account, modelGate: modelGate(account, profile, model), hours, freshAt, pauseAt };
+  return {
+    profile,
+    runtime,
+    account,
+    modelGate: modelGate(account, profile, model),
+    hours,
+    freshAt,
+    pauseAt,
+    daily_cost,
+    daily_tokens,
+  };
 }
 
 async function requestAdmission(context: TaskContext, candidates: Candidate[], starting: boolean): Promise<Admission> {
@@ -88,7 +102,11 @@ export async function admit(context: TaskContext, role: Role, withStack = true):
       facts: state.profiles[profile] as ProfileInfo,
     }));
     const accounts = chain.map(({ facts }) => facts.account);
-    const admission = await requestAdmission(context, chain.map(candidateOf), starting);
+    const admission = await requestAdmission(
+      context,
+      chain.map((each) => candidateOf(each, state.limits)),
+      starting,
+    );
     // The first release asked only the accounts' own gates.
     const { asked = admission.admitted ? accounts.slice(0, accounts.indexOf(admission.account) + 1) : accounts } =
       admission;

@@ -83,7 +83,7 @@ test.each([
     ['task', 're'],
     ['resume', 'resolve', 'reopen'],
   ],
-  [['task', 'add', 'A title', '--ma'], ['--max-rounds']],
+  [['task', 'add', 'A title', '--max-r'], ['--max-rounds']],
   [['task', 'resolve', '--note', 'Fine', 'abc', 'app'], ['approve']],
   [['lock', 'run', '--priority', 'h'], ['high']],
   [['lock', 'run', 'ag'], ['agents']],

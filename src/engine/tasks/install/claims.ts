@@ -1,6 +1,8 @@
 // Which task runs `install.run` for a key, while the others that need it wait. A file, so that it outlasts the daemon.
+
 import { rmSync } from 'node:fs';
 import { workflowIdOf } from '../../../domain/records';
+import { AGENTS, slotTicket } from '../../../domain/task/state';
 import { isFinished } from '../../../domain/task/task';
 import { runsOf } from '../../../home/task-files';
 import { readOrDiscard, writeJson } from '../../../system/files';
@@ -17,10 +19,13 @@ interface Claim {
 export const CLAIM_SUFFIX = '.claim';
 const claimFile = (key: string): string => inCache(key + CLAIM_SUFFIX);
 
-/** The task with a claim on `key`. It loses that when it ends, asks for a person or goes on to another run. */
-async function claimant({ view, loader }: Engine, key: string): Promise<string | undefined> {
+/** The task with a claim on `key`. It loses that when it ends, asks for a person, pauses or goes on to another run. */
+async function claimant({ view, loader, pools }: Engine, key: string): Promise<string | undefined> {
   const claim = readOrDiscard<Claim>(claimFile(key));
   if (!claim || runsOf(claim.task).length > claim.runs) return undefined;
+  // After a pause it needs a slot again, and those who wait for it might have them all.
+  const ticket = pools.line(pools.idOf(AGENTS)).get(slotTicket(claim.task));
+  if (ticket?.standing.state === 'waiting' && !ticket.underWay) return undefined;
   const isAtWork = (): boolean => {
     const task = view.get('task', claim.task);
     return task !== undefined && !isFinished(task) && !task.action;
