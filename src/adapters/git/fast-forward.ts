@@ -6,7 +6,7 @@ import type { Env } from '../../domain/process';
 import { readText } from '../../system/files';
 import { listWorktrees } from './branch';
 import { resolveCommit } from './checkout';
-import { git, gitAnswer, gitSucceeds, tryGit } from './git';
+import { git, gitAnswer, gitPaths, gitSucceeds, inBatches, tryGit } from './git';
 import { isAncestor } from './merge';
 import { readStatus } from './status';
 
@@ -44,6 +44,14 @@ export async function editedFiles(checkout: string, env: Env): Promise<Set<strin
   return new Set([...changed, ...untracked].filter((path) => !submodules.has(path)));
 }
 
+/** The files at or below `paths` that git does not track, ignored ones included. */
+export async function untrackedAmong(checkout: string, env: Env, paths: string[]): Promise<string[]> {
+  const found: string[] = [];
+  for (const some of inBatches(paths.filter((path) => existsSync(resolve(checkout, path)))))
+    found.push(...(await gitPaths(checkout, env, '--literal-pathspecs', 'ls-files', '--others', '-z', '--', ...some)));
+  return found;
+}
+
 export type FastForward = { outcome: 'moved' | 'overtaken' } | { outcome: 'refused'; message: string };
 
 /**
@@ -64,10 +72,16 @@ export async function fastForward(
   const before = await settled();
   if (before) return before;
   if (use?.busyWith) return { outcome: 'refused', message: `a ${use.busyWith} is under way` };
-  // The branch's `mergeOptions` might ask for a squash, and by default git overwrites ignored files.
-  const merge = ['merge', '-q', '--ff-only', '--no-squash', '--commit', '--no-autostash', '--no-overwrite-ignore', to];
+  // In spite of `--ff-only`, git makes a merge commit if one of these settings names the strategy `ours` or `subtree`.
+  const plainly = {
+    GIT_REFLOG_ACTION: 'layby land',
+    LAYBY_NO_OPTIONS: '',
+  };
+  const settings = [`--config-env=branch.${branch}.mergeOptions=LAYBY_NO_OPTIONS`, '-c', 'pull.twohead=ort'];
+  // By default git overwrites ignored files.
+  const merge = [...settings, 'merge', '-q', '--ff-only', '--no-overwrite-ignore', to];
   const { stdout, stderr } = await (use
-    ? tryGit(use.checkout, { ...env, GIT_REFLOG_ACTION: 'layby land' }, ...merge)
+    ? tryGit(use.checkout, { ...env, ...plainly }, ...merge)
     : tryGit(gitDir, env, 'update-ref', '-m', 'layby land', ref, to, from));
   return (await settled()) ?? { outcome: 'refused', message: `${stderr}${stdout}`.trim() };
 }

@@ -51,6 +51,14 @@ export function settle(line: Line, task: string, standing: Standing, { tell }: P
   tell(task);
 }
 
+/** Those that still want to land join again. */
+function sendOff(line: Line, tasks: string[], { tell }: LandingSteps): void {
+  for (const task of tasks) {
+    forget(line, task);
+    tell(task);
+  }
+}
+
 async function land(line: Line, combination: Combination, steps: LandingSteps): Promise<void> {
   const moved = await steps.move(combination);
   if (moved.outcome === 'refused')
@@ -59,17 +67,14 @@ async function land(line: Line, combination: Combination, steps: LandingSteps): 
   for (const { task, commit } of combination.members) settle(line, task, { state: 'landed', commit, at: iso() }, steps);
   // The base is green now, so the tasks that waited for that can join again.
   const held = line.entries.flatMap(({ task, standing }) => (standing.state === 'base_red' ? task : []));
+  sendOff(line, held, steps);
   if (held.length > 0) applyCommand(line, { do: 'expect', tasks: held }, Date.now());
-  for (const task of held) {
-    forget(line, task);
-    steps.tell(task);
-  }
 }
 
 async function tryBatch(line: Line, batch: Entry[], steps: LandingSteps): Promise<void> {
   const combination = await steps.combine(batch);
   const { tip, settled, gone } = combination;
-  for (const task of gone) forget(line, task);
+  sendOff(line, gone, steps);
   for (const [task, standing] of Object.entries(settled)) settle(line, task, standing, steps);
   const members = combination.members.flatMap(({ task }) => entryOf(line, task) ?? []);
   const [commit, last] = [combination.members.at(-1)?.commit, members.at(-1)];

@@ -11,6 +11,8 @@ export interface Landing {
   since: number;
   /** How often it has gone back to its developer. */
   repairs: number;
+  /** A person has asked for another try, which it gets even if `limits.repairs` is 0. */
+  isOwedRepair?: boolean;
 }
 
 export interface Landed {
@@ -25,9 +27,9 @@ export interface Landed {
 export interface Readiness {
   head: string;
   base_commit: string;
-  /** The tasks that it comes after, and that are still open. */
+  /** The tasks that it builds on, and that are on their way to land. */
   needs: string[];
-  /** One of them that is done, but has not landed. */
+  /** One that it builds on, and that has neither landed nor is on its way. */
   unlanded?: string;
   /** Whether the work changes layby.yaml or the prompts. */
   changesSettings: boolean;
@@ -54,20 +56,39 @@ export const awaitsLanding = ({ status, head, landed, pr }: Task): boolean =>
 export const isApproved = ({ status, head, reviews }: Task): boolean =>
   status === 'done' || (status === 'closed' && reviews.at(-1)?.head === head && reviews.at(-1)?.verdict === 'approved');
 
+/** The tasks whose work it may build on: those that it comes after or, for an answer or a closed one, those before. */
+export function earlierTasks(
+  { after, git_dir }: Pick<Task, 'after' | 'git_dir'>,
+  find: (id: string) => Task | undefined,
+): Task[] {
+  const [ids, earlier] = [new Set(after), [] as Task[]];
+  for (const id of ids) {
+    const other = find(id);
+    if (other?.git_dir !== git_dir) continue;
+    if (other.status !== 'closed' && other.head !== other.base_commit) earlier.push(other);
+    else for (const next of other.after) ids.add(next);
+  }
+  return earlier;
+}
+
+export type Destination = Pick<Task, 'base' | 'repo' | 'after'>;
+
 /**
- * The branch and the checkout that a task's work is meant for. One that an agent added starts from its parent's branch,
- * which is gone once that has landed.
+ * The branch and the checkout that a task's work is meant for. One whose base is another task's branch follows that
+ * task, if an agent of that task added it or if the branch goes away. `stays` tells whether a branch does not.
  */
-export function destinationOf(task: Task, all: Task[]): Pick<Task, 'base' | 'repo'> {
-  const older = all.filter(({ git_dir, created_at }) => git_dir === task.git_dir && created_at < task.created_at);
-  const [ofBase, ofRepo] = [
-    older.find(
-      ({ branch, id, status, landed }) => branch === task.base && (id === task.parent || landed || status === 'done'),
-    ),
-    older.find(({ worktree }) => worktree === task.repo),
-  ];
+export function destinationOf(task: Task, all: Task[], stays: (branch: string) => boolean): Destination {
+  const older = all
+    .filter(({ git_dir, created_at }) => git_dir === task.git_dir && created_at < task.created_at)
+    .sort((a, b) => (a.created_at < b.created_at ? 1 : -1));
+  const isFollowed = ({ id, branch, landing, landed }: Task): boolean =>
+    id === task.parent || !stays(branch) || landing !== undefined || (landed?.at ?? '') > task.created_at;
+  const owner = older.find(({ branch }) => branch === task.base);
+  const followed = owner && isFollowed(owner) ? owner : undefined;
+  const ofRepo = older.find(({ worktree }) => worktree === task.repo);
   return {
-    base: ofBase ? destinationOf(ofBase, older).base : task.base,
-    repo: ofRepo ? destinationOf(ofRepo, older).repo : task.repo,
+    base: followed ? destinationOf(followed, older, stays).base : task.base,
+    repo: ofRepo ? destinationOf(ofRepo, older, stays).repo : task.repo,
+    after: [...new Set([...task.after, ...(followed ? [followed.id] : [])])],
   };
 }

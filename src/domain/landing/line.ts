@@ -85,6 +85,8 @@ export interface Line extends LinePlace {
 
 export type LineCommand =
   | { do: 'expect'; tasks: string[] }
+  /** An expected task is not coming. */
+  | { do: 'pass'; task: string }
   | { do: 'join'; joining: Joining }
   /** Refused for a task that has landed, or is in the batch. Its standing is then the answer. */
   | { do: 'withdraw'; task: string }
@@ -134,7 +136,9 @@ function withdraw(line: Line, task: string): Standing | undefined {
 /** Returns the standing of the task that the command is about, if it is in line afterwards. */
 export function applyCommand(line: Line, command: LineCommand, now: number): Standing | undefined {
   if (command.do === 'expect') {
-    line.expected = [...new Set([...(now < line.expectedUntil ? line.expected : []), ...command.tasks])];
+    // Another `land` may have brought them here already.
+    const absent = command.tasks.filter((task) => !entryOf(line, task));
+    line.expected = [...new Set([...(now < line.expectedUntil ? line.expected : []), ...absent])];
     line.expectedUntil = now + EXPECT_MS;
     return undefined;
   }
@@ -143,12 +147,12 @@ export function applyCommand(line: Line, command: LineCommand, now: number): Sta
   line.expected = line.expected.filter((each) => each !== task);
   if (command.do === 'join') return join(line, command.joining);
   if (command.do === 'withdraw') return withdraw(line, task);
-  forget(line, task);
+  if (command.do === 'forget') forget(line, task);
   return undefined;
 }
 
-/** The entries that can be tried, each after those that it needs. */
-function readyEntries({ entries }: Line): Entry[] {
+/** Those of `among` that can be tried together, each after those that it needs. */
+function readyEntries({ entries }: Line, among: Entry[]): Entry[] {
   const ready = new Map<string, Entry>();
   const landed = new Set(entries.flatMap(({ task, standing }) => (standing.state === 'landed' ? task : [])));
   const canGo = ({ task, standing, isLeaving, needs }: Entry): boolean =>
@@ -158,7 +162,7 @@ function readyEntries({ entries }: Line): Entry[] {
     needs.every((other) => ready.has(other) || landed.has(other));
   for (let size = -1; size < ready.size; ) {
     size = ready.size;
-    for (const entry of entries) if (canGo(entry)) ready.set(entry.task, entry);
+    for (const entry of among) if (canGo(entry)) ready.set(entry.task, entry);
   }
   return [...ready.values()];
 }
@@ -166,7 +170,9 @@ function readyEntries({ entries }: Line): Entry[] {
 /** What to try next: all that is ready or, after a failure, the first half of the suspects. */
 export function nextBatch(line: Line, now: number): Entry[] {
   if (line.expected.length > 0 && now < line.expectedUntil) return [];
-  const ready = readyEntries(line);
-  const suspects = ready.filter(({ task }) => line.suspects.includes(task));
-  return suspects.length > 0 ? suspects.slice(0, Math.ceil(suspects.length / 2)) : ready;
+  const suspects = readyEntries(
+    line,
+    line.entries.filter(({ task }) => line.suspects.includes(task)),
+  );
+  return suspects.length > 0 ? suspects.slice(0, Math.ceil(suspects.length / 2)) : readyEntries(line, line.entries);
 }

@@ -173,6 +173,8 @@ export interface TaskRequests {
   attach: { processes: ProcessId[] };
   detach: { attachment: string };
   say: { text: string; now: boolean };
+  /** For a task that is on its way to land. It counts from the next time that the task joins its line. */
+  squash: object;
   /** `limits` are by task: its own, or those of one above it. */
   adjust: { priority?: TaskPriority; limits?: Record<string, TaskLimits> };
   /** `opened_at` names the action that the operator saw. */

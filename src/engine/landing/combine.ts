@@ -80,7 +80,7 @@ export async function combine({ view }: Engine, line: LinePlace, batch: Candidat
         : { state: 'landed', commit: tip, at: iso() };
       continue;
     }
-    const reason = obstacleTo(await listChanges(line.git_dir, env, 'diff-tree', onto, tree));
+    const reason = await obstacleTo(await listChanges(line.git_dir, env, 'diff-tree', onto, tree));
     if (reason) settled[task.id] = { state: 'blocked', reason };
     else {
       // A merge would bring back commits that the base has squashed or dropped.

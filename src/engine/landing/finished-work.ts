@@ -6,10 +6,11 @@ import { findDiffBase } from '../../adapters/git/diff-base';
 import { branchTips } from '../../adapters/git/fast-forward';
 import { git } from '../../adapters/git/git';
 import type { Work } from '../../adapters/git/merge-tree';
-import { findMerged, stillStored } from '../../adapters/git/merged';
-import { awaitsLanding, type Landed } from '../../domain/landing/landing';
+import { findMerged, mergedInto, stillStored } from '../../adapters/git/merged';
+import { awaitsLanding, earlierTasks, type Landed } from '../../domain/landing/landing';
 import type { Env } from '../../domain/process';
 import type { Task } from '../../domain/task/task';
+import { isFinished } from '../../domain/task/task';
 import { iso } from '../../domain/time';
 import { inTurn } from '../../system/in-turn';
 import { log } from '../../system/log';
@@ -20,6 +21,8 @@ export interface FinishedWork extends Work {
   /** Where its base is now. */
   tip: string;
   landed?: Landed;
+  /** The user has deleted its branch. */
+  isDiscarded?: boolean;
 }
 
 type Branch = Pick<Task, 'id' | 'git_dir' | 'head' | 'base_commit'>;
@@ -42,18 +45,35 @@ async function landedAs(gitDir: string, env: Env, commit: string): Promise<Lande
   return { commit, at: iso(Number(seconds) * 1000), by_hand: true };
 }
 
-async function examineBase(tasks: Task[], env: Env, tips: Map<string, string>): Promise<void> {
+/** By task: the commit of its branch. A name that was given with --branch may have gone to a later task. */
+function headsOf(ofRepository: Task[], tips: Map<string, string>): Map<string, string | undefined> {
+  const owners = new Map<string, Task>();
+  for (const task of ofRepository)
+    if (task.created_at > (owners.get(task.branch)?.created_at ?? '')) owners.set(task.branch, task);
+  return new Map([...owners].map(([branch, { id }]) => [id, tips.get(branch)]));
+}
+
+async function examineBase(
+  tasks: Task[],
+  env: Env,
+  tips: Map<string, string>,
+  heads: Map<string, string | undefined>,
+): Promise<void> {
   const { git_dir, base } = tasks[0] as Task;
   // A base that is no local branch, or no longer one, is most likely merged into what is checked out.
   const tip =
     tips.get(base) ??
     (await resolveCommit(git_dir, env, `refs/remotes/${base}`)) ??
     (await git(git_dir, env, 'rev-parse', 'HEAD'));
-  const keyOf = ({ branch, head }: Task): string => `${tip} ${head} ${tips.get(branch)}`;
+  const keyOf = ({ id, head }: Task): string => `${tip} ${head} ${heads.get(id)}`;
   const stale = tasks.filter((task) => known.get(task.id)?.key !== keyOf(task));
   if (stale.length === 0) return;
   const works: FinishedWork[] = [];
-  for (const task of stale) works.push({ task, tip, ...(await workOnBranch(task, env, tips.get(task.branch), tip)) });
+  for (const task of stale) {
+    const head = heads.get(task.id);
+    const isDiscarded = !head && task.head !== task.base_commit;
+    works.push({ task, tip, isDiscarded, ...(await workOnBranch(task, env, head, tip)) });
+  }
   const stored = await stillStored(git_dir, env, works);
   const merged = await findMerged(git_dir, env, tip, stored);
   for (const task of stale) {
@@ -69,13 +89,17 @@ function groupBy(tasks: Task[], field: 'git_dir' | 'base'): Task[][] {
 }
 
 /** Of `tasks`, those whose repository and commits are still there. */
-export async function examineWork(tasks: Task[], env: Env): Promise<FinishedWork[]> {
+export async function examineWork({ view }: Engine, env: Env, tasks: Task[]): Promise<FinishedWork[]> {
   const present = tasks.filter(({ git_dir }) => existsSync(git_dir));
   for (const ofRepository of groupBy(present, 'git_dir')) {
     const { git_dir } = ofRepository[0] as Task;
     await inTurn(`finished work in ${git_dir}`, async () => {
       const tips = await branchTips(git_dir, env);
-      for (const ofBase of groupBy(ofRepository, 'base')) await examineBase(ofBase, env, tips);
+      const heads = headsOf(
+        view.list('task').filter((task) => task.git_dir === git_dir),
+        tips,
+      );
+      for (const ofBase of groupBy(ofRepository, 'base')) await examineBase(ofBase, env, tips, heads);
     }).catch((error) => log(`could not look at the finished work in ${git_dir}`, error));
   }
   return present.flatMap((task) => {
@@ -85,21 +109,39 @@ export async function examineWork(tasks: Task[], env: Env): Promise<FinishedWork
 }
 
 /** This host's finished work that has not landed, oldest first. */
-export async function unlandedWork({ view, host }: Engine, env: Env, gitDir?: string): Promise<FinishedWork[]> {
+export async function unlandedWork(engine: Engine, env: Env, gitDir?: string): Promise<FinishedWork[]> {
+  const { view, host } = engine;
   for (const id of known.keys()) if (!view.entry('task', id)) known.delete(id);
   const tasks = view
     .list('task')
     .filter((task) => task.host === host && awaitsLanding(task) && (gitDir ?? task.git_dir) === task.git_dir)
     .sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
-  return (await examineWork(tasks, env)).filter(({ landed }) => !landed);
+  return (await examineWork(engine, env, tasks)).filter(({ landed, isDiscarded }) => !landed && !isDiscarded);
 }
 
 /** The tasks, with `landed` set for those that the user has merged. */
-export async function withHandMerges({ host }: Engine, env: Env, tasks: Task[]): Promise<Task[]> {
+export async function withHandMerges(engine: Engine, env: Env, tasks: Task[]): Promise<Task[]> {
   const works = await examineWork(
-    tasks.filter((task) => task.host === host && awaitsLanding(task)),
+    engine,
     env,
+    tasks.filter((task) => task.host === engine.host && awaitsLanding(task)),
   );
   const landed = new Map(works.map((work) => [work.task.id, work.landed]));
   return tasks.map((task) => (landed.get(task.id) ? { ...task, landed: landed.get(task.id) } : task));
+}
+
+/** The earlier tasks whose work the task builds on and its base lacks. One that has landed may have been reopened since. */
+export async function missingWork(
+  engine: Engine,
+  env: Env,
+  task: Pick<Task, 'git_dir' | 'after' | 'base' | 'base_commit'>,
+): Promise<Task[]> {
+  const earlier = await withHandMerges(
+    engine,
+    env,
+    earlierTasks(task, (id) => engine.view.get('task', id)),
+  );
+  const missing = earlier.filter((other) => awaitsLanding(other) || (!isFinished(other) && !other.landed));
+  if (missing.length === 0) return [];
+  return (await mergedInto(task.git_dir, env, task.base_commit, `refs/heads/${task.base}`)) ? [] : missing;
 }

@@ -26,7 +26,7 @@ export function moveBase(line: LinePlace, { tip, members }: Combination): Promis
     const obstacleTo = await obstaclesIn(line, env, use);
     const blocked: Record<string, string> = {};
     for (const [index, { task, commit }] of members.entries()) {
-      const reason = obstacleTo(
+      const reason = await obstacleTo(
         await listChanges(git_dir, env, 'diff-tree', members[index - 1]?.commit ?? tip, commit),
       );
       if (reason) blocked[task] = reason;

@@ -1,13 +1,13 @@
 // What a task does in git on its way into a line, and after it.
 
-import { listWorktrees } from '../../adapters/git/branch';
 import { resolveCommit } from '../../adapters/git/checkout';
+import { findBranchUse } from '../../adapters/git/fast-forward';
 import { git, gitSucceeds } from '../../adapters/git/git';
 import { conflictedFiles, isMerging, mergeHeads, tryMerge } from '../../adapters/git/merge';
 import { counterpartOf } from '../../adapters/git/merge-tree';
 import { updateSubmodules } from '../../adapters/git/submodules';
 import { LaybyError, messageOf } from '../../domain/errors';
-import { awaitsLanding, type Readiness } from '../../domain/landing/landing';
+import type { Readiness } from '../../domain/landing/landing';
 import type { MovedBranch } from '../../domain/remote/delivery';
 import type { StepInput } from '../../domain/task/activity-inputs';
 import type { RepoSettings } from '../../domain/task/state';
@@ -29,7 +29,7 @@ import { undoScriptChanges } from '../tasks/workspace/script-changes';
 import { requireSetupAgain } from '../tasks/workspace/workspace-file';
 import { takeBaseSettings } from './base-settings';
 import { requireTip } from './combine';
-import { withHandMerges, workOnBranch } from './finished-work';
+import { missingWork, workOnBranch } from './finished-work';
 
 export async function readReadiness(engine: Engine, { task }: StepInput): Promise<Readiness> {
   const { id, git_dir, branch, base } = task;
@@ -37,14 +37,12 @@ export async function readReadiness(engine: Engine, { task }: StepInput): Promis
   const env = loadEnv(taskEnvName(id));
   const tip = await requireTip(task, env);
   const work = await workOnBranch(task, env, await resolveCommit(git_dir, env, `refs/heads/${branch}`), tip);
-  const earlier = task.after
-    .flatMap((other) => engine.view.get('task', other) ?? [])
-    .filter((other) => other.git_dir === git_dir && other.base === base && other.head !== other.base_commit);
+  const earlier = (await missingWork(engine, env, task)).filter((other) => other.base === base);
   const keepsSettings = ['diff', '--quiet', work.base_commit, work.head, '--', ...SETTINGS_FILES];
   return {
     ...work,
-    needs: earlier.flatMap((other) => (isFinished(other) || other.landed ? [] : other.id)),
-    unlanded: (await withHandMerges(engine, env, earlier)).find(awaitsLanding)?.id,
+    needs: earlier.flatMap(({ id, landing }) => (landing ? id : [])),
+    unlanded: earlier.find(({ landing }) => !landing)?.id,
     changesSettings: !(await gitSucceeds(git_dir, env, ...keepsSettings)),
   };
 }
@@ -60,7 +58,15 @@ export function mergeBaseIn({ task }: StepInput): Promise<MovedBranch & { settin
     if (!(await isMerging(worktree, env))) {
       await undoScriptChanges(id);
       requireSetupAgain(id);
-      const failure = await tryMerge(worktree, env, '--ff', '-m', `Merge branch '${base}'`, theirs);
+      const failure = await tryMerge(
+        worktree,
+        env,
+        '--ff',
+        '--no-verify-signatures',
+        '-m',
+        `Merge branch '${base}'`,
+        theirs,
+      );
       if (failure !== undefined && !(await isMerging(worktree, env)))
         throw new LaybyError(
           'not_allowed',
@@ -106,8 +112,8 @@ export async function clearLanded(engine: Engine, { task }: StepInput): Promise<
   if (user) return `The task ${user.id} starts from it.`;
   const unsaved = await inTurn(task.worktree, () => removeCleanWorktree(task, env)).catch(messageOf);
   if (unsaved || !tip) return unsaved;
-  const elsewhere = (await listWorktrees(git_dir, env)).find((worktree) => worktree.branch === branch);
-  if (elsewhere) return `${branch} is checked out in ${elsewhere.path}.`;
+  const elsewhere = await findBranchUse(git_dir, env, branch);
+  if (elsewhere) return `${branch} is checked out in ${elsewhere.checkout}.`;
   await git(git_dir, env, 'update-ref', '-d', ref, tip);
   return undefined;
 }

@@ -1,7 +1,8 @@
 import type { z } from 'zod';
 import { LaybyError } from '../../domain/errors';
 import { describeLine } from '../../domain/landing/describe';
-import type { Line } from '../../domain/landing/line';
+import type { Destination, Landing } from '../../domain/landing/landing';
+import { entryOf, type Line, type LinePlace } from '../../domain/landing/line';
 import { setFields } from '../../domain/set-fields';
 import { describeAction, describeTask } from '../../domain/task/describe';
 import { isFinished, type Task, taskRow } from '../../domain/task/task';
@@ -11,54 +12,66 @@ import { lineOf, tellLine } from '../../engine/landing/lines';
 import type { Output } from '../../operations';
 import type { landingOperations } from '../../operations/landing';
 import type { Context } from '../context';
-import { taskHandlers } from '../tasks/handlers';
+import { sendTaskRequest, taskHandlers } from '../tasks/handlers';
 import { restartTask } from '../tasks/restart';
-import { type Chosen, chooseTasks } from './choose';
+import { type Chosen, chooseTasks, refusalOf } from './choose';
 
 type LandInput = z.output<(typeof landingOperations)['land']['input']>;
 
+function sendToLine({ task, destination }: Chosen, landing: Landing, context: Context): Promise<void> {
+  const { base } = destination as Destination;
+  return restartTask(task.id, context, {
+    // Another `land` may have been quicker.
+    isRepeat: (now) => now.landing !== undefined || (now.landed !== undefined && now.landed.at !== task.landed?.at),
+    change(state) {
+      const waiting = { reason: 'landing', until: null, detail: `on ${base}` } as const;
+      state.stage = 'land';
+      setFields(state.task, { ...destination, landing, waiting, landed: undefined });
+      addEvent(state.task, { type: 'landing', base, ...context.sender });
+    },
+  });
+}
+
 async function sendToLines(chosen: Chosen[], squash: boolean, context: Context): Promise<void> {
   const { engine, sender } = context;
-  const sent = chosen.flatMap(({ task, destination }) => (destination ? { ...task, ...destination } : []));
-  for (const line of new Set(sent.map((task) => lineOf(task).id))) {
-    const tasks = sent.filter((task) => lineOf(task).id === line);
-    await tellLine(engine, tasks[0] as Task, { do: 'expect', tasks: tasks.map(({ id }) => id) });
+  const sent = chosen.filter(({ destination }) => destination);
+  const placeOf = ({ task, destination }: Chosen): LinePlace => lineOf({ ...task, ...destination });
+  for (const place of new Map(sent.map(placeOf).map((each) => [each.id, each])).values()) {
+    const tasks = sent.flatMap((each) => (placeOf(each).id === place.id ? each.task.id : []));
+    await tellLine(engine, place, { do: 'expect', tasks });
   }
   const since = Date.now();
   // One after the other, so that each finds the tasks that it builds on open.
-  for (const [index, { id, base, repo }] of sent.entries()) {
-    await restartTask(id, context, {
-      isRepeat: ({ landing }) => landing !== undefined,
-      change(state) {
-        const landing = { squash, by: sender.by, since: since + index / sent.length, repairs: 0 };
-        const waiting = { reason: 'landing', until: null, detail: `on ${base}` } as const;
-        state.stage = 'land';
-        setFields(state.task, { base, repo, landing, waiting, landed: undefined });
-        addEvent(state.task, { type: 'landing', base, ...sender });
-      },
-    });
+  for (const [index, each] of sent.entries()) {
+    const landing = { squash, by: sender.by, since: since + index / sent.length, repairs: 0 };
+    each.refusal = await sendToLine(each, landing, context).then(() => undefined, refusalOf);
+    if (!engine.view.get('task', each.task.id)?.landing)
+      await tellLine(engine, placeOf(each), { do: 'pass', task: each.task.id });
   }
 }
 
 /** Typing `land` again says that the person has cleared the way. */
-async function resumeStopped(chosen: Chosen[], context: Context): Promise<void> {
+async function resumeStopped(chosen: Chosen[], squash: boolean, context: Context): Promise<void> {
   if (context.caller.outages.length > 0) return;
-  for (const { id, status, action } of chosen.map(({ task }) => task)) {
-    if (status !== 'needs_human' || (action?.cause !== 'base_red' && action?.cause !== 'cannot_land')) continue;
-    await taskHandlers['task resolve']({ id, choice: 'resume', opened_at: action.opened_at }, context).catch((error) =>
-      // It has been answered meanwhile.
-      error instanceof LaybyError && error.kind === 'not_allowed' ? undefined : Promise.reject(error),
+  // A task takes a second request with the same id for a repeat.
+  const apart = { ...context, sender: { ...context.sender, request: `${context.sender.request}-squash` } };
+  const unlessTooLate = (error: unknown): unknown =>
+    error instanceof LaybyError && error.kind === 'not_allowed' ? undefined : Promise.reject(error);
+  for (const { id, landing, action } of chosen.map(({ task }) => task)) {
+    if (squash && landing && !landing.squash) await sendTaskRequest('squash', { id }, apart).catch(unlessTooLate);
+    if (action?.cause !== 'base_red' && action?.cause !== 'cannot_land') continue;
+    await taskHandlers['task resolve']({ id, choice: 'resume', opened_at: action.opened_at }, context).catch(
+      unlessTooLate,
     );
   }
 }
 
-/** Whether it waits for a person, or builds on a task that does. */
+/** Whether it waits for a person, or in line for a task that does. */
 function isStuck(task: Task, context: Context): boolean {
-  const earlier = task.waiting?.reason === 'landing' ? task.after : [];
-  return (
-    task.action !== null ||
-    earlier.some((id) => [context.engine.view.get('task', id)].some((other) => other && isStuck(other, context)))
-  );
+  const { view } = context.engine;
+  const line = task.waiting?.reason === 'landing' ? view.get('landing', lineOf(task).id) : undefined;
+  const needed = (line && entryOf(line, task.id)?.needs)?.flatMap((id) => view.get('task', id) ?? []) ?? [];
+  return task.action !== null || needed.some((other) => isStuck(other, context));
 }
 
 const linesOf = (tasks: Task[], { engine }: Context): Line[] =>
@@ -86,7 +99,7 @@ function whyNotLanded({ id, action, status, events, waiting }: Task): string {
 export async function land({ ids, squash, onto, wait, timeout }: LandInput, context: Context): Promise<Output<'land'>> {
   const { engine, caller, signal, progress } = context;
   const chosen = await chooseTasks(ids, onto, context);
-  await resumeStopped(chosen, context);
+  await resumeStopped(chosen, squash, context);
   await sendToLines(chosen, squash, context);
   const current = (): Task[] =>
     chosen.map(({ task, destination }) =>
@@ -96,13 +109,33 @@ export async function land({ ids, squash, onto, wait, timeout }: LandInput, cont
     tasks: tasks.map(taskRow),
     landed: tasks.flatMap(({ id, landed }) => (landed ? id : [])),
   });
+  const refusals = new Map(chosen.flatMap(({ task, refusal }) => (refusal ? [[task.id, refusal]] : [])));
+  const notLanded = (left: Task[], tasks: Task[]): LaybyError => {
+    const asks = left.some((task) => isStuck(task, context));
+    const why = (task: Task): string => `${task.id} has not landed. ${refusals.get(task.id)}`;
+    return new LaybyError(
+      'not_allowed',
+      left.map((task) => (refusals.has(task.id) ? why : whyNotLanded)(task)).join('\n'),
+      {
+        code: asks ? 'NEEDS_HUMAN' : 'NOT_LANDED',
+        recovery: asks ? 'layby inbox' : 'layby review',
+        fields: outcomeOf(tasks),
+      },
+    );
+  };
+  if (!wait && refusals.size > 0)
+    throw notLanded(
+      current().filter(({ id }) => refusals.has(id)),
+      current(),
+    );
   if (!wait) return outcomeOf(current());
 
   let lastText = '';
   function settled(): Task[] | undefined {
     const tasks = current();
     const isTidying = linesOf(tasks, context).some(({ batch, doing }) => doing && batch.length === 0);
-    if (!isTidying && tasks.every((task) => isFinished(task) || isStuck(task, context))) return tasks;
+    if (!isTidying && tasks.every((task) => isFinished(task) || refusals.has(task.id) || isStuck(task, context)))
+      return tasks;
     const text = progressOf(tasks, context);
     if (text !== lastText) progress({ text });
     lastText = text;
@@ -115,12 +148,7 @@ export async function land({ ids, squash, onto, wait, timeout }: LandInput, cont
       recovery: 'layby review',
       fields: outcomeOf(current()),
     });
-  const left = tasks.filter(({ landed }) => !landed);
-  if (left.length === 0) return outcomeOf(tasks);
-  const asks = left.some((task) => isStuck(task, context));
-  throw new LaybyError('not_allowed', left.map(whyNotLanded).join('\n'), {
-    code: asks ? 'NEEDS_HUMAN' : 'NOT_LANDED',
-    recovery: asks ? 'layby inbox' : 'layby review',
-    fields: outcomeOf(tasks),
-  });
+  const left = tasks.filter(({ id, landed }) => !landed || refusals.has(id));
+  if (left.length > 0) throw notLanded(left, tasks);
+  return outcomeOf(tasks);
 }

@@ -31,7 +31,7 @@ async function readChanges<T>(
     );
   }
   if (!task.head) return undefined;
-  const [{ base_commit, head } = task] = awaitsLanding(task) ? await examineWork([task], env) : [];
+  const [{ base_commit, head } = task] = awaitsLanding(task) ? await examineWork(engine, env, [task]) : [];
   return read(task.git_dir, env, [base_commit, head as string]);
 }
 

@@ -8,7 +8,7 @@ import { stepInput } from '../../domain/task/activity-inputs';
 import { unreadNotes } from '../../domain/task/notes';
 import type { Stage } from '../../domain/task/state';
 import type { Task, TaskStatus } from '../../domain/task/task';
-import { clip } from '../../domain/text';
+import { clip, counted } from '../../domain/text';
 import { activityUntilDone, longActivity, shortActivity } from '../common/activities';
 import { waitUntil } from '../common/signals';
 import { askPerson, askPersonUnless } from './ask-person';
@@ -65,17 +65,17 @@ async function repair(
     standing.state === 'conflict'
       ? [`It conflicts with ${task.base}, in ${standing.files.join(', ')}.`]
       : [`Together with ${task.base} as it is now, ${standing.failure}`, standing.log];
-  if (landing.repairs >= state.limits.repairs) {
-    const reason = `${problem} Its developer has had ${landing.repairs} tries at making it land.`;
+  if (landing.repairs >= state.limits.repairs && !landing.isOwedRepair) {
+    const reason = `${problem} Its developer has had ${counted(landing.repairs, 'round')} to make it land (limits.repairs).`;
     await askPerson(context, { type: 'attempts_exhausted', reason, log });
-    setFields(landing, { repairs: 0 });
+    setFields(landing, { repairs: 0, isOwedRepair: true });
     state.mayHaveEditsInLine = true;
     return 'land';
   }
   // The worktree may have been pruned, and is set up best before it has conflicts.
   if (!(await prepareWorktree(context))) return 'land';
   const conflict = await mergeBaseIn(context);
-  landing.repairs++;
+  setFields(landing, { repairs: landing.repairs + 1, isOwedRepair: undefined });
   context.event({ type: 'landing_failed', repair: landing.repairs, reason: clip(problem, 300) });
   if (conflict) return repairRound(context, conflict);
   if (standing.state === 'conflict') return 'check';

@@ -121,6 +121,11 @@ const swap: Handler<'swap'> = async (context, request) => {
   return undefined;
 };
 
+const squash: Handler<'squash'> = async ({ task }) => {
+  if (task.landing) task.landing.squash = true;
+  return undefined;
+};
+
 async function refreezeRepoSettings({ state }: TaskContext): Promise<void> {
   if (replaysFirstRelease()) return;
   const settings = await shortActivity('read layby.yaml').refreezeRepoSettings(stepInput(state));
@@ -221,5 +226,6 @@ export function acceptOperators(context: TaskContext): void {
     attach: bound<'attach'>(attach),
     detach: bound<'detach'>(detach),
     say: bound<'say'>(say),
+    squash: bound<'squash'>(squash),
   });
 }

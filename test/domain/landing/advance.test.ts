@@ -218,3 +218,19 @@ test('the line waits for the other tasks of one command, but not for ever', () =
   model.join('1');
   expect(nextBatch(model.line, 1000)).toHaveLength(2);
 });
+
+test('a second command for tasks that are in line already does not hold the line up', () => {
+  const model = new Model();
+  model.join('0');
+  applyCommand(model.line, { do: 'expect', tasks: names(2) }, 0);
+  applyCommand(model.line, { do: 'pass', task: '1' }, 0);
+  expect(nextBatch(model.line, 1000)).toHaveLength(1);
+});
+
+test('a suspect is not tried without the task that it builds on, which has been repaired since', () => {
+  const model = new Model();
+  model.join('0');
+  model.join('1', ['0']);
+  model.line.suspects = ['1'];
+  expect(nextBatch(model.line, 0).map(({ task }) => task)).toEqual(['0', '1']);
+});

@@ -107,7 +107,7 @@ test("the user's edits, ignored files and rebase stop only what would touch them
   world.write(`${repo}/local`, 'precious\n');
   const { code, receipt } = await land(repo, overlapping, other);
   expect([code, receipt.landed, receipt.error]).toEqual([10, [other], expect.stringContaining('changes to mine')]);
-  expect((await land(repo, ignored)).receipt.error).toMatch(/would be overwritten[\s\S]*local/);
+  expect((await land(repo, ignored)).receipt.error).toContain('overwrite local, which git does not track');
   expect([world.read(`${repo}/mine`), world.read(`${repo}/local`)]).toEqual(['unsaved\n', 'precious\n']);
 
   world.git(repo, 'checkout', 'mine');
