@@ -136,7 +136,10 @@ test('a check that finds its stack dead gets one new stack; a second failure goe
   const id = await world.add('Kills its stack', [], withStack(db, { check }));
   await world.reaches(id, 'done');
   expect(world.lines(`${id}.runs`)).toEqual(['developer 1', 'developer 1', 'reviewer 1']);
-  expect(await leasesOf(id)).toMatchObject([{ ended: { cause: 'unhealthy' } }, {}]);
+  const { worktree } = await world.task(id);
+  const own = (await leasesOf(id)).filter((lease) => lease.worktree === worktree);
+  // Each failure took one with it.
+  expect(own.map(({ ended }) => ended?.cause === 'unhealthy')).toEqual([true, true, false]);
 });
 
 test('a task whose stack could never fit is refused', async () => {
