@@ -1,4 +1,5 @@
 import { cancellationSignal } from '@temporalio/activity';
+import { removeSandboxTraces } from '../adapters/agents/sandbox/traces';
 import type { RunReport } from '../domain/agent/agent';
 import type { RunTerms } from '../domain/quota/held-task';
 import type {
@@ -10,7 +11,8 @@ import type {
   Workspace,
 } from '../domain/task/activity-inputs';
 import type { RepoSettings } from '../domain/task/state';
-import type { RunningStep } from '../domain/task/task';
+import type { RunningStep, Task } from '../domain/task/task';
+import { isFinished } from '../domain/task/task';
 import { SECOND } from '../domain/time';
 import { updateAccount } from '../engine/accounts/accounts';
 import type { Engine } from '../engine/engine';
@@ -84,7 +86,13 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
   mergeFixedBase: (input) => stoppable(input.task.id, () => mergeFixedBase(input)),
   refreezeRepoSettings: (input) => refreezeRepoSettings(input, engine.view.list('task')),
   branchHead,
-  clearAway: cleanUpTask,
+  async clearAway(input) {
+    await cleanUpTask(input);
+    const { id, git_dir } = input.task;
+    const mayRun = (other: Task): boolean =>
+      other.id !== id && other.git_dir === git_dir && !isFinished(other) && !other.action;
+    if (!engine.view.list('task').some(mayRun)) removeSandboxTraces(git_dir);
+  },
   async startAgent(input, step, continuity, resume, terms) {
     const outcome = await stoppable(input.task.id, (signal) =>
       startOnTerms(engine, { task: input.task.id, run: step.run, terms }, (allowance) =>

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, statSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -35,8 +35,15 @@ export async function killGitCommands(label: string): Promise<void> {
   await Promise.all(leaders.map(({ pid }) => endProcessGroup(pid)));
 }
 
-export const isGitFolder = (path: string): boolean =>
-  !existsSync(join(path, '.git')) && ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(path, name)));
+/** While codex runs a command, a git folder has an empty `.git` of its own. */
+export function isGitFolder(path: string): boolean {
+  const has = (name: string): boolean => existsSync(join(path, name));
+  return (
+    ['HEAD', 'objects', 'refs'].every(has) &&
+    !has('.git/HEAD') &&
+    !statSync(join(path, '.git'), { throwIfNoEntry: false })?.isFile()
+  );
+}
 
 /** Runs git with no hooks or prompts; the caller reads `code`. */
 export async function runGit(cwd: string, env: Env, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
