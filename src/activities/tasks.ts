@@ -12,7 +12,6 @@ import type {
 } from '../domain/task/activity-inputs';
 import type { RepoSettings } from '../domain/task/state';
 import type { RunningStep, Task } from '../domain/task/task';
-import { isFinished } from '../domain/task/task';
 import { SECOND } from '../domain/time';
 import { updateAccount } from '../engine/accounts/accounts';
 import type { Engine } from '../engine/engine';
@@ -88,10 +87,9 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
   branchHead,
   async clearAway(input) {
     await cleanUpTask(input);
-    const { id, git_dir } = input.task;
-    const mayRun = (other: Task): boolean =>
-      other.id !== id && other.git_dir === git_dir && !isFinished(other) && !other.action;
-    if (!engine.view.list('task').some(mayRun)) removeSandboxTraces(git_dir);
+    const { git_dir } = input.task;
+    const hasAgent = (other: Task): boolean => other.git_dir === git_dir && other.running?.profile !== undefined;
+    if (!engine.view.list('task').some(hasAgent)) removeSandboxTraces(git_dir);
   },
   async startAgent(input, step, continuity, resume, terms) {
     const outcome = await stoppable(input.task.id, (signal) =>
