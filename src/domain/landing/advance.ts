@@ -98,7 +98,7 @@ async function tryBatch(line: Line, batch: Entry[], steps: LandingSteps): Promis
   line.suspects = ofBase.outcome === 'passed' && members.length > 1 ? line.batch : [];
   if (ofBase.outcome === 'failed')
     for (const { task } of members)
-      settle(line, task, { state: 'base_red', failure: ofBase.failure, log: ofBase.log }, steps);
+      settle(line, task, { state: 'base_red', tip, failure: ofBase.failure, log: ofBase.log }, steps);
   else if (members.length === 1)
     settle(line, last.task, { state: 'failed', failure: result.failure, log: result.log }, steps);
 }

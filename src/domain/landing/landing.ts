@@ -27,6 +27,8 @@ export interface Landed {
 export interface Readiness {
   head: string;
   base_commit: string;
+  /** Where the base is. */
+  tip: string;
   /** The tasks that it builds on, and that are on their way to land. */
   needs: string[];
   /** One that it builds on, and that has neither landed nor is on its way. */

@@ -10,7 +10,7 @@ export type Standing =
   | { state: 'conflict'; files: string[]; behind?: string }
   /** The check passes on the base, and fails with this task's work. */
   | { state: 'failed'; failure: string; log?: string }
-  | { state: 'base_red'; failure: string; log?: string }
+  | { state: 'base_red'; tip: string; failure: string; log?: string }
   /** Only a person can help. */
   | { state: 'blocked'; reason: string };
 

@@ -7,7 +7,7 @@ import { branchTips } from '../../adapters/git/fast-forward';
 import { git } from '../../adapters/git/git';
 import type { Work } from '../../adapters/git/merge-tree';
 import { findMerged, mergedInto, stillStored } from '../../adapters/git/merged';
-import { awaitsLanding, earlierTasks, type Landed } from '../../domain/landing/landing';
+import { awaitsLanding, destinationOf, earlierTasks, type Landed } from '../../domain/landing/landing';
 import type { Env } from '../../domain/process';
 import type { Task } from '../../domain/task/task';
 import { isFinished } from '../../domain/task/task';
@@ -18,7 +18,8 @@ import type { Engine } from '../engine';
 
 export interface FinishedWork extends Work {
   task: Task;
-  /** Where its base is now. */
+  /** The branch that it is meant for, and where that is now. */
+  base: string;
   tip: string;
   landed?: Landed;
   /** The user has deleted its branch. */
@@ -54,25 +55,26 @@ function headsOf(ofRepository: Task[], tips: Map<string, string>): Map<string, s
 }
 
 async function examineBase(
+  base: string,
   tasks: Task[],
   env: Env,
   tips: Map<string, string>,
   heads: Map<string, string | undefined>,
 ): Promise<void> {
-  const { git_dir, base } = tasks[0] as Task;
+  const { git_dir } = tasks[0] as Task;
   // A base that is no local branch, or no longer one, is most likely merged into what is checked out.
   const tip =
     tips.get(base) ??
     (await resolveCommit(git_dir, env, `refs/remotes/${base}`)) ??
     (await git(git_dir, env, 'rev-parse', 'HEAD'));
-  const keyOf = ({ id, head }: Task): string => `${tip} ${head} ${heads.get(id)}`;
+  const keyOf = ({ id, head }: Task): string => `${base} ${tip} ${head} ${heads.get(id)}`;
   const stale = tasks.filter((task) => known.get(task.id)?.key !== keyOf(task));
   if (stale.length === 0) return;
   const works: FinishedWork[] = [];
   for (const task of stale) {
     const head = heads.get(task.id);
     const isDiscarded = !head && task.head !== task.base_commit;
-    works.push({ task, tip, isDiscarded, ...(await workOnBranch(task, env, head, tip)) });
+    works.push({ task, base, tip, isDiscarded, ...(await workOnBranch(task, env, head, tip)) });
   }
   const stored = await stillStored(git_dir, env, works);
   const merged = await findMerged(git_dir, env, tip, stored);
@@ -84,22 +86,23 @@ async function examineBase(
   }
 }
 
-function groupBy(tasks: Task[], field: 'git_dir' | 'base'): Task[][] {
-  return [...new Set(tasks.map((task) => task[field]))].map((key) => tasks.filter((task) => task[field] === key));
+function groupBy(tasks: Task[], keyOf: (task: Task) => string): Map<string, Task[]> {
+  const groups = new Map(tasks.map((task): [string, Task[]] => [keyOf(task), []]));
+  for (const task of tasks) groups.get(keyOf(task))?.push(task);
+  return groups;
 }
 
 /** Of `tasks`, those whose repository and commits are still there. */
 export async function examineWork({ view }: Engine, env: Env, tasks: Task[]): Promise<FinishedWork[]> {
   const present = tasks.filter(({ git_dir }) => existsSync(git_dir));
-  for (const ofRepository of groupBy(present, 'git_dir')) {
-    const { git_dir } = ofRepository[0] as Task;
+  for (const [git_dir, ofRepository] of groupBy(present, (task) => task.git_dir)) {
     await inTurn(`finished work in ${git_dir}`, async () => {
       const tips = await branchTips(git_dir, env);
-      const heads = headsOf(
-        view.list('task').filter((task) => task.git_dir === git_dir),
-        tips,
-      );
-      for (const ofBase of groupBy(ofRepository, 'base')) await examineBase(ofBase, env, tips, heads);
+      const all = view.list('task').filter((task) => task.git_dir === git_dir);
+      const [heads, ofTasks] = [headsOf(all, tips), new Set(all.map(({ branch }) => branch))];
+      const baseOf = (task: Task): string =>
+        ofTasks.has(task.base) ? destinationOf(task, all, (name) => tips.has(name)).base : task.base;
+      for (const [base, ofBase] of groupBy(ofRepository, baseOf)) await examineBase(base, ofBase, env, tips, heads);
     }).catch((error) => log(`could not look at the finished work in ${git_dir}`, error));
   }
   return present.flatMap((task) => {

@@ -41,6 +41,7 @@ export async function readReadiness(engine: Engine, { task }: StepInput): Promis
   const keepsSettings = ['diff', '--quiet', work.base_commit, work.head, '--', ...SETTINGS_FILES];
   return {
     ...work,
+    tip,
     needs: earlier.flatMap(({ id, landing }) => (landing ? id : [])),
     unlanded: earlier.find(({ landing }) => !landing)?.id,
     changesSettings: !(await gitSucceeds(git_dir, env, ...keepsSettings)),

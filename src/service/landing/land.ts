@@ -86,8 +86,9 @@ function progressOf(tasks: Task[], context: Context): string {
   const repairs = moving
     .filter(({ status }) => status !== 'delivering')
     .map((task) => `${task.id} ${describeTask(task)}`);
+  const busy = linesOf(moving, context).filter(({ batch }) => batch.length > 0);
   const count = `${tasks.filter(({ landed }) => landed).length} of ${tasks.length} landed`;
-  return oneLine([count, ...linesOf(moving, context).map(describeLine), ...repairs].join(' · '), 300);
+  return oneLine([count, ...busy.map(describeLine), ...repairs].join(' · '), 300);
 }
 
 function whyNotLanded({ id, action, status, events, waiting }: Task): string {
@@ -112,7 +113,7 @@ export async function land({ ids, squash, onto, wait, timeout }: LandInput, cont
   const refusals = new Map(chosen.flatMap(({ task, refusal }) => (refusal ? [[task.id, refusal]] : [])));
   const notLanded = (left: Task[], tasks: Task[]): LaybyError => {
     const asks = left.some((task) => isStuck(task, context));
-    const why = (task: Task): string => `${task.id} has not landed. ${refusals.get(task.id)}`;
+    const why = (task: Task): string => `${task.id} has not landed: ${refusals.get(task.id)}`;
     return new LaybyError(
       'not_allowed',
       left.map((task) => (refusals.has(task.id) ? why : whyNotLanded)(task)).join('\n'),

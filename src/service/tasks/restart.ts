@@ -2,7 +2,7 @@ import { LaybyError } from '../../domain/errors';
 import { workflowIdOf } from '../../domain/records';
 import { setFields } from '../../domain/set-fields';
 import { freshBudgets } from '../../domain/task/budgets';
-import { describeStatus } from '../../domain/task/describe';
+import { describeTask } from '../../domain/task/describe';
 import { statusOf, type TaskState } from '../../domain/task/state';
 import { isFinished, type Task } from '../../domain/task/task';
 import { keepLatest } from '../../domain/task/timeline';
@@ -32,7 +32,7 @@ export function restartTask(id: string, { engine, caller }: Context, restart: Re
     const { value } = engine.view.find('task', id);
     if (restart.isRepeat(value)) return;
     if (!isFinished(value)) {
-      throw new LaybyError('not_allowed', `The task ${id} has not finished; it is ${describeStatus(value.status)}.`, {
+      throw new LaybyError('not_allowed', `The task ${id} has not finished; it is ${describeTask(value)}.`, {
         recovery: restart.unfinished ?? `layby task show ${id}`,
       });
     }

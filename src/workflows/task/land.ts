@@ -104,7 +104,7 @@ async function recordLanding(context: TaskContext, { commit, at }: Landed): Prom
   return 'done';
 }
 
-async function respond(context: TaskContext, landing: Landing, joining: Joining): Promise<Stage> {
+async function respond(context: TaskContext, landing: Landing, tip: string, joining: Joining): Promise<Stage> {
   const { state, task } = context;
   const seenNudges = context.nudges;
   const standing = (await tellLine(context, { do: 'join', joining })) as Standing;
@@ -120,7 +120,8 @@ async function respond(context: TaskContext, landing: Landing, joining: Joining)
     state.landingAttempt = undefined;
     return other.status === 'needs_human' ? repair(context, landing, standing) : 'land';
   }
-  if (standing.state === 'base_red') {
+  // A commit that was made during the check may have fixed the base.
+  if (standing.state === 'base_red' && standing.tip === tip) {
     const reason = `${task.base} is red by itself, so nothing can land on it: ${standing.failure} Fix it, then resume. Work that fixes it can land alone.`;
     const question = { type: 'policy_escalation', cause: 'base_red', reason, log: standing.log } as const;
     // The line takes it up again once other work has made the base green.
@@ -161,7 +162,7 @@ async function stepInLine(context: TaskContext): Promise<Stage> {
   if (reason) return stay(context, reason);
   context.throwIfInterrupted();
   state.landingAttempt ??= uuid4();
-  return respond(context, landing, {
+  return respond(context, landing, readiness.tip, {
     task: task.id,
     attempt: state.landingAttempt,
     since: landing.since,

@@ -63,9 +63,10 @@ test('a task takes along the work that it builds on, also across an answer, and 
   const first = await world.queue(repo, 'touch first', { later: 'touch unasked' });
   const question = await world.queue(repo, answer({ summary: 'Yes.' }), { flags: ['--after', first] });
   const [second, third] = await Promise.all([
-    finish(repo, 'touch second', '--after', question),
+    finish(repo, 'echo more >first; touch second', '--after', question),
     finish(repo, 'touch third', '--after', first),
   ]);
+  expect((await world.unlanded(repo)).filter(({ merges_cleanly }) => !merges_cleanly)).toEqual([]);
   expect((await land(repo, second, '--squash')).receipt.landed).toEqual([first, second]);
 
   await world.ok(['task', 'reopen', first, '--note', 'More.'], { cwd: repo });
@@ -81,4 +82,14 @@ test('with limits.repairs at 0 a person is asked first, and their retry gets the
   expect([(await land(repo, id)).code, world.developerRuns(id)]).toEqual([10, 1]);
   expect((await world.resolve(id, 'retry')).landed).toBeDefined();
   expect(world.read(`${repo}/shared`)).toBe('both\n');
+});
+
+test('nobody is asked about a red base that was fixed during its check', async () => {
+  const repo = world.project();
+  const [id] = await world.finished(repo, 'touch a');
+  world.commit(repo, { bad: '' });
+  const { done, release } = await world.landHeld(repo, [id]);
+  world.git(repo, 'revert', '--no-edit', 'HEAD');
+  release();
+  expect([(await done).code, world.filesOf(repo)]).toEqual([0, ['a']]);
 });

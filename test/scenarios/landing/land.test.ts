@@ -181,6 +181,8 @@ test('what an agent added, and a change to layby.yaml, wait for a person', async
     "it changes layby's settings for the repository",
   ]);
 
+  expect((await world.unlanded(repo)).map(({ base }) => base)).toEqual(['main', 'main']);
+
   expect((await land(repo, child)).code).toBe(0);
   expect(world.filesOf(repo)).toEqual(['child', 'parent']);
 });
