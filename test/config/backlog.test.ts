@@ -75,7 +75,7 @@ test.each([
   ['todo.md', '- A\n\n  after: nothing', /line 3: "nothing" is no name or title/],
   ['todo.md', '- A (name: x)\n- B (name: X)', /line 2: the name "X" is already used on line 1/],
   ['todo.md', '- A\n- A\n- B (after: A)', /line 3: several tasks have the title/],
-  ['todo.md', '- A\n  max-rounds: 0', /line 2: max_rounds: .*from 1 to 100/],
+  ['todo.md', '- A\n  max-rounds: 0', /line 2: max_rounds: 0 is not allowed; .*from 1 to 100/],
   ['todo.md', '- A\n  branch: a..b', /line 2: branch: .*git takes no/],
   ['todo.md', '## A\n- one\n## B\n- two', /line 2: it is unclear whether the headings or the items/],
   ['todo.md', '- [ ] A\n- [ ]\n', /line 2: title: must not be empty/],

@@ -41,10 +41,14 @@ function isYaml(file: string, text: string, keys: string[]): boolean {
 /** Values are written as text, so one may stand for a list of one, a number, or yes or no. */
 function readValue(file: string, { key, value, line }: Field, schema: z.ZodType): unknown {
   const others = typeof value === 'string' ? [[value], YES_OR_NO.safeParse(value).data, Number(value || 'none')] : [];
-  const results = [value, ...others.filter((each) => each !== undefined)].map((each) => validate(schema, each));
+  // So that a message may quote the value, which it never does for a whole file.
+  const underItsKey = z.object({ [key]: schema });
+  const results = [value, ...others.filter((each) => each !== undefined)].map((each) =>
+    validate(underItsKey, { [key]: each }),
+  );
   const valid = results.find(({ problems }) => !problems);
-  if (valid && !valid.problems) return valid.value;
-  const isOfWrongType = /; give (?:a list|text|a number)|is text; /;
+  if (valid && !valid.problems) return valid.value[key];
+  const isOfWrongType = /; give (?:a list|text|a number)|is text; |^a list is not/;
   const problems = results.flatMap(({ problems }) => problems?.[0].text ?? []);
   throw backlogError(file, line, `${key}: ${problems.find((text) => !isOfWrongType.test(text)) ?? problems[0]}`);
 }

@@ -12,11 +12,11 @@ import { type Calendar, calendarsFor, isRepeat } from '../../config/cron';
 import { hostQueue } from '../../domain/fleet/host';
 import type { Schedule } from '../../domain/orders/order';
 import { iso } from '../../domain/time';
-import { machineZone } from '../../system/machine-zone';
+import { machineZoneName } from '../../system/zone';
 import type { Engine } from '../engine';
 import { WORKFLOW_TASK_TIMEOUT } from '../temporal/workflow-client';
 
-export const zoneOf = ({ zone }: Schedule): string => zone ?? machineZone();
+export const zoneOf = ({ zone }: Schedule): string => zone ?? machineZoneName();
 
 const scheduleIdOf = ({ host, name }: Schedule): string => `${host}/${name.toLowerCase()}`;
 
@@ -39,7 +39,7 @@ const calendarSpec = ({ minute, hour, dayOfMonth, month, dayOfWeek, year }: Cale
   year,
 });
 
-export const specFor = (cron: string, timezone: string, now: number): ScheduleSpec => ({
+const specFor = (cron: string, timezone: string, now: number): ScheduleSpec => ({
   calendars: calendarsFor(cron, timezone, now).map(calendarSpec),
   timezone,
 });

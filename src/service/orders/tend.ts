@@ -6,7 +6,7 @@ import { workflowIdOf } from '../../domain/records';
 import { openOrders } from '../../engine/orders/orders';
 import { ensureSchedule } from '../../engine/orders/temporal-schedules';
 import { log } from '../../system/log';
-import { onZoneChange } from '../../system/machine-zone';
+import { onZoneChange } from '../../system/zone';
 import type { Daemon } from '../context';
 import { fireIfDue } from './fire';
 import { clearAwayOrder, inOrdersTurn } from './order';

@@ -2,12 +2,14 @@ import { readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { call } from '../../../src/client/call';
+import { SealedCodec } from '../../../src/engine/temporal/codec';
+import { payloadKey } from '../../../src/home/identity';
 import { APPROVE, DEVELOP, waitForFile } from '../../support/agents';
 import { until, World } from '../../support/world';
 
 const world = new World();
 world.configure({
-  notify: { desktop: false, command: 'cat >>"$WORLD/notices"' },
+  notify: { desktop: false, command: `cat >>'${world.dir}/notices'` },
   profiles: {
     dev: world.agent('dev', `${DEVELOP}; echo "$SECRET" >secret`),
     ok: world.agent('ok', APPROVE),
@@ -22,7 +24,8 @@ let host: string;
 beforeAll(async () => {
   const status = await world.query('status');
   connection = await Connection.connect({ address: status.temporal.address });
-  client = new Client({ connection, namespace: status.temporal.namespace });
+  const payloadCodecs = [new SealedCodec(payloadKey(join(world.home, 'payload.key')))];
+  client = new Client({ connection, namespace: status.temporal.namespace, dataConverter: { payloadCodecs } });
   host = status.host;
 });
 afterAll(() => connection.close().then(() => world.close()));
