@@ -13,6 +13,8 @@ export interface Landing {
   repairs: number;
   /** A person has asked for another try, which it gets even if `limits.repairs` is 0. */
   isOwedRepair?: boolean;
+  /** Its commits before the last repair merged the base in. */
+  beforeMerge?: Pick<Task, 'head' | 'base_commit'>;
 }
 
 export interface Landed {

@@ -74,7 +74,9 @@ async function repair(
   }
   // The worktree may have been pruned, and is set up best before it has conflicts.
   if (!(await prepareWorktree(context))) return 'land';
+  const beforeMerge = { head: task.head, base_commit: task.base_commit };
   const conflict = await mergeBaseIn(context);
+  if (conflict) landing.beforeMerge = beforeMerge;
   setFields(landing, { repairs: landing.repairs + 1, isOwedRepair: undefined });
   context.event({ type: 'landing_failed', repair: landing.repairs, reason: clip(problem, 300) });
   if (conflict) return repairRound(context, conflict);
@@ -199,6 +201,8 @@ export async function leaveLine(context: TaskContext, ending: 'done' | 'closed')
   const landed = task.landed ? undefined : await withdraw(context);
   if (landed) await recordLanding(context, landed);
   if (task.landed) await tellLine(context, { do: 'forget', task: task.id });
+  // With that merge left unfinished, the diff would seem to undo all that the base has gained.
+  if (task.landing.beforeMerge?.head === task.head) setFields(task, task.landing.beforeMerge);
   task.landing = undefined;
   state.landingAttempt = undefined;
   return task.landed ? 'done' : ending;

@@ -1,5 +1,6 @@
-import { answer } from '../../support/agents';
+import { answer, waitForFile } from '../../support/agents';
 import { Morning } from '../../support/morning';
+import { until } from '../../support/world';
 
 let world: Morning;
 beforeAll(() => {
@@ -75,13 +76,16 @@ test('a task takes along the work that it builds on, also across an answer, and 
   expect(world.filesOf(repo)).toEqual(['first', 'second', 'third']);
 });
 
-test('with limits.repairs at 0 a person is asked first, and their retry gets the repair', async () => {
+test('with limits.repairs at 0 a person is asked first, and their retry gets the repair, and a cancel there leaves its diff true', async () => {
   const repo = world.project({ shared: 'old\n' });
-  const [id] = await world.finished(repo, ['echo one >shared', 'echo both >shared']);
+  const [id] = await world.finished(repo, ['echo one >shared', waitForFile('never')]);
   world.commit(repo, { shared: 'two\n' });
   expect([(await land(repo, id)).code, world.developerRuns(id)]).toEqual([10, 1]);
-  expect((await world.resolve(id, 'retry')).landed).toBeDefined();
-  expect(world.read(`${repo}/shared`)).toBe('both\n');
+  await world.ok(['task', 'resolve', id, 'retry']);
+  await until(() => world.developerRuns(id) === 2);
+  await world.ok(['task', 'cancel', id]);
+  await world.reaches(id, 'closed');
+  expect((await world.ok(['task', 'diff', id])).diff).toMatch(/-old\n\+one\n$/);
 });
 
 test('nobody is asked about a red base that was fixed during its check', async () => {
