@@ -1,3 +1,4 @@
+import { cancellationSignal } from '@temporalio/activity';
 import type { Combination, MoveResult } from '../domain/landing/advance';
 import type { Readiness } from '../domain/landing/landing';
 import type { LineCommand, LinePlace, Standing, Trial, TrialScript } from '../domain/landing/line';
@@ -11,6 +12,7 @@ import { clearLanded, mergeBaseIn, readReadiness } from '../engine/landing/task-
 import type { PreparedTrial, TrialEnding } from '../engine/landing/trial';
 import { prepareTrial, removeLineCheckout, runTrialScript, stopTrial } from '../engine/landing/trial';
 import { signalLease } from '../engine/leases/leases';
+import { untilUnpaused } from '../engine/quota/pause';
 import { stoppable, stopSteps } from './stoppable';
 
 export interface LandingActivities {
@@ -23,6 +25,7 @@ export interface LandingActivities {
   runTrialScript(trial: Trial, input: StepInput, script: TrialScript): Promise<TrialEnding>;
   /** `midway`: one of the trial's activities may still be running. */
   stopTrial(trial: Trial, midway: boolean): Promise<void>;
+  untilUnpaused(): Promise<void>;
   moveBase(line: LinePlace, combination: Combination): Promise<MoveResult>;
   removeLineCheckout(line: LinePlace): Promise<void>;
 }
@@ -43,6 +46,7 @@ export const landingActivities = (engine: Engine): LandingActivities => ({
     await stopTrial(trial);
     if (trial.lease) await signalLease(engine, trial.lease, 'cancel', { end: TRIAL_ENDED });
   },
+  untilUnpaused: () => untilUnpaused(engine, cancellationSignal()),
   moveBase,
   removeLineCheckout,
 });

@@ -24,7 +24,7 @@ import {
   watchDetached,
 } from '../../system/processes/detached';
 import type { Engine } from '../engine';
-import { stopScriptIfPaused, untilUnpaused, wasStoppedByPause } from '../quota/pause';
+import { stopScriptIfPaused, wasStoppedByPause } from '../quota/pause';
 import { frozenProfile } from '../tasks/frozen-profiles';
 import { installInCheckout } from '../tasks/install/install';
 import { scriptLaunch, shellArgv } from '../tasks/runs/scripts';
@@ -41,7 +41,7 @@ export interface PreparedTrial {
   scripts: TrialScript[];
 }
 
-export type TrialEnding = ProcessEnding & { log: string; refusedWrite?: string };
+export type TrialEnding = (ProcessEnding & { log: string; refusedWrite?: string }) | 'paused';
 
 const folderOf = ({ id, task }: Trial, kind: string): string => trialsFolder(task, `${id}-${kind}`);
 
@@ -74,21 +74,18 @@ export async function prepareTrial(
 
 /** What a script leaves running stays until `stopTrial`. */
 export async function runTrialScript(
-  engine: Engine,
+  { view }: Engine,
   trial: Trial,
   input: StepInput,
   { kind, script, limitMs }: TrialScript,
   signal: AbortSignal,
 ): Promise<TrialEnding> {
   const dir = folderOf(trial, kind);
-  // The trial may be given up during a pause, so it is left to the line to begin another.
-  const afterPause = (): Promise<TrialEnding> =>
-    untilUnpaused(engine, signal).then(() => ({ ended: 'lost', log: stdoutOf(dir) }));
-  if (currentPause() && !wasLaunched(dir)) return afterPause();
+  if (currentPause() && !wasLaunched(dir)) return 'paused';
   await inTurn(dir, async () => {
     if (wasLaunched(dir)) return;
     const developers = trial.tasks
-      .map((id) => engine.view.find('task', id).value)
+      .map((id) => view.find('task', id).value)
       .map((task) => frozenProfile(task, task.developer));
     const profile = strictestOf(developers, loadEnv(taskEnvName(trial.task)));
     const launch = await scriptLaunch(input, {
@@ -101,7 +98,7 @@ export async function runTrialScript(
     await launchDetached(dir, launch);
   });
   const ending = await watchDetached(dir, { limitMs, signal, onTick: () => stopScriptIfPaused(dir) });
-  if (wasStoppedByPause(dir)) return afterPause();
+  if (wasStoppedByPause(dir)) return 'paused';
   const refusedWrite = ending.ended === 'exited' && ending.code !== 0 ? explainRefusedWrite(dir) : undefined;
   return { ...ending, refusedWrite, log: stdoutOf(dir) };
 }

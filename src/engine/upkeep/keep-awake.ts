@@ -29,7 +29,9 @@ function hasWork({ view, pools, host }: Engine): boolean {
   const own = <T extends { host: string }>(records: T[]): T[] => records.filter((record) => record.host === host);
   return (
     own(view.list('task')).some(isUnderWay) ||
-    own(view.list('landing')).some(({ batch }) => batch.length > 0) ||
+    own(view.list('landing')).some(
+      ({ batch, trial }) => trial || (batch.length > 0 && currentPause()?.until !== null),
+    ) ||
     (Boolean(currentPause()?.until) && pools.line(pools.idOf(AGENTS)).places.length > 0) ||
     own(view.list('run')).some(({ state }) => state === 'running') ||
     own(view.list('lease')).some(({ state }) => state === 'provisioning' || state === 'reaping') ||

@@ -1,6 +1,6 @@
 // Runs the base's `install`, `setup`, stack and `check` on a commit.
 
-import { ApplicationFailure, uuid4 } from '@temporalio/workflow';
+import { ApplicationFailure, CancellationScope, uuid4 } from '@temporalio/workflow';
 import { type CheckResult, hasLeavers } from '../../domain/landing/advance';
 import type { Entry, Line, LinePlace, Trial, TrialScript } from '../../domain/landing/line';
 import type { Lease, LeaseStatus } from '../../domain/lease/lease';
@@ -11,7 +11,7 @@ import type { Publisher } from '../common/publisher';
 import { settledFlag, waitUntil } from '../common/signals';
 
 /** `lost`: it was cut short, as by a reboot, and says nothing about the commit. */
-type Outcome = CheckResult | { outcome: 'lost' };
+type Outcome = CheckResult | { outcome: 'lost' } | { outcome: 'paused' };
 
 const MOST_LOST = 5;
 const ENDED: LeaseStatus[] = ['reaped', 'reap_failed'];
@@ -34,7 +34,7 @@ export class Trials {
     // A failure is that of the last member, whose folder then has the log.
     const { task } = members.at(-1) as Entry;
     const tasks = members.map((member) => member.task);
-    for (let lost = 0; lost < MOST_LOST; lost++) {
+    for (let lost = 0; lost < MOST_LOST; ) {
       const trial: Trial = { id: uuid4().slice(0, 8), commit, tip, task, tasks };
       this.line.trial = trial;
       const result = await this.run(trial).catch((error): Outcome | Error =>
@@ -42,7 +42,9 @@ export class Trials {
       );
       await this.end(result instanceof Error || result.outcome === 'abandoned');
       if (result instanceof Error) throw result;
-      if (result.outcome !== 'lost') return result;
+      if (result.outcome === 'lost') lost++;
+      else if (result.outcome !== 'paused') return result;
+      else if (!(await this.sitOutPause())) return { outcome: 'abandoned' };
     }
     throw ApplicationFailure.nonRetryable(
       `The check before the landing was killed ${MOST_LOST} times in a row. Resume to try again.`,
@@ -58,10 +60,23 @@ export class Trials {
     this.line.trial = undefined;
   }
 
+  /** Holds no stack meanwhile. Says whether the batch still stands. */
+  private async sitOutPause(): Promise<boolean> {
+    this.show('waiting for `layby unpause`');
+    const scope = new CancellationScope();
+    const isUnpaused = settledFlag(scope.run(() => longActivity('paused').untilUnpaused()));
+    await waitUntil(() => isUnpaused() || this.isAbandoned);
+    scope.cancel();
+    return !this.isAbandoned;
+  }
+
+  private get isAbandoned(): boolean {
+    return hasLeavers(this.line) || this.line.closedBy !== undefined;
+  }
+
   private async until(ready: () => boolean): Promise<void> {
-    const isAbandoned = (): boolean => hasLeavers(this.line) || this.line.closedBy !== undefined;
-    await waitUntil(() => isAbandoned() || ready());
-    if (isAbandoned()) throw new Abandoned();
+    await waitUntil(() => this.isAbandoned || ready());
+    if (this.isAbandoned) throw new Abandoned();
   }
 
   private async unlessAbandoned<T>(work: Promise<T>): Promise<T> {
@@ -92,11 +107,12 @@ export class Trials {
   private async runScript(trial: Trial, input: StepInput, script: TrialScript): Promise<Outcome> {
     const { kind, limitMs } = script;
     this.show(`running ${kind}${trial.commit === trial.tip ? ` on ${this.line.base} alone` : ''}`);
-    const { log, ...ending } = await this.unlessAbandoned(longActivity(kind).runTrialScript(trial, input, script));
+    const ending = await this.unlessAbandoned(longActivity(kind).runTrialScript(trial, input, script));
+    if (ending === 'paused') return { outcome: ending };
     const failure = describeEnding(kind, ending, limitMs);
     if (!failure) return { outcome: 'passed' };
     const lostStack = trial.lease && !(await shortActivity('look at the stack').keepsLease(trial.lease, false));
-    return ending.ended === 'lost' || lostStack ? { outcome: 'lost' } : { outcome: 'failed', failure, log };
+    return ending.ended === 'lost' || lostStack ? { outcome: 'lost' } : { outcome: 'failed', failure, log: ending.log };
   }
 
   private async run(trial: Trial): Promise<Outcome> {

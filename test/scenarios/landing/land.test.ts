@@ -235,3 +235,17 @@ test('a line that is terminated in Temporal ends its check, and its tasks ask', 
   release();
   expect([(await land(repo, id)).code, world.filesOf(repo)]).toEqual([0, ['a']]);
 });
+
+test('a pause stops the check of a landing, which says so and starts again afterwards', async () => {
+  const repo = world.project();
+  const [id, cancelled] = await world.finished(repo, 'touch a', 'touch b');
+  const { release } = await world.landHeld(repo, ['--all']);
+  await world.ok(['pause', '--now']);
+  const { done, output } = world.start(['land', id], { cwd: repo });
+  await until(() => output.stderr.includes('layby unpause'));
+  release();
+  await world.ok(['task', 'cancel', cancelled]);
+  expect([world.checks(repo).length, world.filesOf(repo)]).toEqual([1, []]);
+  await world.ok(['unpause']);
+  expect([(await done).code, world.filesOf(repo), world.checks(repo).length]).toEqual([0, ['a'], 2]);
+});
