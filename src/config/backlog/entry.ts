@@ -13,10 +13,9 @@ export interface WrittenEntry {
   fields: Field[];
 }
 
-const SYNONYMS = new Map([
+const SYNONYMS = new Map<string, string>([
   ['id', 'name'],
-  ['depends_on', 'after'],
-  ['needs', 'after'],
+  ...['depends', 'depends_on', 'dependencies', 'blocked_by', 'needs', 'requires'].map((key) => [key, 'after'] as const),
   ['attachments', 'attach'],
 ]);
 

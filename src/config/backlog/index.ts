@@ -40,6 +40,8 @@ function isYaml(file: string, text: string, keys: string[]): boolean {
 
 /** Values are written as text, so one may stand for a list of one, a number, or yes or no. */
 function readValue(file: string, { key, value, line }: Field, schema: z.ZodType): unknown {
+  const asWritten = schema.safeParse(value);
+  if (asWritten.success) return asWritten.data;
   const others = typeof value === 'string' ? [[value], YES_OR_NO.safeParse(value).data, Number(value || 'none')] : [];
   // So that a message may quote the value, which it never does for a whole file.
   const underItsKey = z.object({ [key]: schema });

@@ -6,6 +6,8 @@ import { fieldKey, type WrittenEntry } from './entry';
 
 // The parser's time grows faster than the number of keys. A key with its value is about seven tokens.
 const MAX_TOKENS = 50_000;
+/** As in `Fix issue #12` and `Show the # of rows`, unlike `Fix it # a comment`. */
+const HASH_IN_TEXT = /^[ \t]*#(?:[^\s#]| of )/;
 
 function requireFewTokens(file: string, text: string): void {
   let count = 0;
@@ -21,6 +23,12 @@ export function yamlEntries(file: string, text: string): WrittenEntry[] {
     isNode(node) && node.range ? lineAt(node.range[0]) : undefined;
   visit(document, {
     Scalar(place, node): void {
+      const end = node.range?.[1] ?? 0;
+      const isText = node.type === 'PLAIN' && (typeof node.value === 'string' || node.value === null);
+      if (isText && HASH_IN_TEXT.test(text.slice(end, end + 100))) {
+        const rule = 'put quotes around the whole text, or a space after the # if it is a comment';
+        throw backlogError(file, lineAt(end), `YAML drops everything from the # on; ${rule}`);
+      }
       if (place !== 'key' && node.value !== null) node.value = node.source;
     },
   });

@@ -25,7 +25,7 @@ export const backlogError = (file: string, line: number | undefined, problem: st
     code: 'INVALID_FILE',
   });
 
-const keyOf = (name: string): string => oneLine(name, 1000).normalize('NFC').toLowerCase();
+export const keyOf = (name: string): string => oneLine(name, 1000).normalize('NFC').toLowerCase();
 const quoted = ({ name, title }: BacklogItem): string => `"${oneLine(name ?? title, 60)}"`;
 
 function byName<Item extends BacklogItem>(file: string, items: Item[]): Map<string, Item> {
@@ -55,7 +55,12 @@ export function orderBacklog<Item extends BacklogItem>(
       throw backlogError(file, line, `several tasks have the title "${oneLine(name)}"; name one`);
     const found = named.get(key) ?? firstTitled.get(key);
     if (found || isTask(name)) return found ?? name;
-    throw backlogError(file, line, `"${oneLine(name, 60)}" is no name or title in this file, and no task's id`);
+    const rule = 'correct it, or reword the line if it is no dependency';
+    throw backlogError(
+      file,
+      line,
+      `"${oneLine(name, 60)}" is no name or title in this file, and no task's id; ${rule}`,
+    );
   }
 
   const ordered = new Map<Item, OrderedItem<Item>>();
@@ -76,4 +81,15 @@ export function orderBacklog<Item extends BacklogItem>(
     throw backlogError(file, undefined, `its ${open.length} tasks are over the limit of ${BACKLOG_LIMITS.tasks}`);
   for (const item of open) visit(item, []);
   return [...ordered.values()];
+}
+
+/** The order to wait in: a task never settles while one that it comes after needs a person. */
+export function inDependencyOrder(tasks: { id: string; after: string[] }[]): string[] {
+  const unseen = new Map(tasks.map(({ id, after }) => [id, after]));
+  function visit(id: string): string[] {
+    const after = unseen.get(id);
+    unseen.delete(id);
+    return after ? [...after.flatMap(visit), id] : [];
+  }
+  return tasks.flatMap(({ id }) => visit(id));
 }
