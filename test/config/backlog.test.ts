@@ -89,6 +89,7 @@ test.each([
   'Slow.\n\nBefore: 3s\nAfter: 200ms',
   'Requires: Node 20\n\nDependencies:\n- lodash\n\nIt depends on the weather.',
   'Text.\n\ndeveloper: opus',
+  'Plan: rewrite it',
 ])('text stays in the body: %j', (body) =>
   expect(read(`## A\n${body}`)).toMatchObject([{ after: [], options: { body } }]),
 );

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type CallOptions, call } from '../../client/call';
 import { EXIT, LaybyError } from '../../domain/errors';
+import { inDependencyOrder } from '../../domain/task/backlog';
 import { refuseResolve } from '../../domain/task/refusals';
 import type { Choice, Task, TaskRow } from '../../domain/task/task';
 import { ALL_CHOICES, isFinished } from '../../domain/task/task';
@@ -242,8 +243,9 @@ export function register(program: Command): void {
       const added = renderAdded(fields.tasks, from !== undefined);
       if (!wait) return { fields, text: () => `${added}\n${from ? next('layby status') : nextFor(fields.task)}` };
       print(added, json ? 2 : 1);
-      let reply = await awaitTask(fields.task_id);
-      for (const id of task_ids.slice(1)) if (!reply.exit) reply = await awaitTask(id);
+      const [first, ...others] = inDependencyOrder(fields.tasks);
+      let reply = await awaitTask(first as string);
+      for (const id of others) if (!reply.exit) reply = await awaitTask(id);
       return { ...reply, fields: { ...reply.fields, task_ids } };
     },
   );

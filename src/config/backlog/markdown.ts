@@ -98,6 +98,8 @@ export function markdownEntries(file: string, whole: string, settings: string[])
       const [text, field] = [lines[index] as string, fieldAt(index)];
       const values = !isSetting(field) ? [] : field.value ? [field] : listUnder(index, end);
       let isRead = values.length > 0 && (atTheTop || field?.key === 'name');
+      // "Plan: rewrite it" is no yes or no.
+      if (field?.key === 'plan' && field.value.includes(' ')) isRead = false;
       if (field?.key === 'after') {
         const mayBeText = /^\W*after/i.test(text)
           ? comparesWithBefore || (!atTheTop && values.some(({ value }) => / .*[.!?]$/.test(value)))
