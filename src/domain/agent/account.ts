@@ -187,6 +187,7 @@ export interface AdmissionRequest {
   resumedAt?: number;
   /** The resume was `task resume`, which also passes the schedule. */
   isForNow?: boolean;
+  sawWait?: boolean;
   /** For each account, the profile that would run. Absent in a request of an earlier layby. */
   candidates?: Candidate[];
 }

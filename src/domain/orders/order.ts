@@ -49,7 +49,8 @@ export interface Intake extends Order {
   source: PollTarget['source'];
   max_open: number;
   /** Labelled issues that do not count. Each is looked at again once it changes. */
-  ignored: { key: string; updated: string; reason: string }[];
+  /** With `task`, only until that task ends. */
+  ignored: { key: string; updated: string; reason: string; task?: string }[];
   /** Open tasks that were parked because their issue was withdrawn. A person may have resumed them since. */
   parked: string[];
 }

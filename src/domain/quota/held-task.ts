@@ -54,9 +54,16 @@ export const questionAbout = (task: string, { detail, unit }: Hold): string =>
 export const soonest = (holds: Hold[]): Hold | undefined =>
   holds.toSorted((a, b) => a.start - b.start || Number(needsPerson(a)) - Number(needsPerson(b)))[0];
 
-/**
- * What a resume lets the next run pass, of what is in its way at its start. An answer in the inbox passes only what a
- * cap is; `task resume` also says "now".
- */
-export const waivedBy = ({ isForNow }: { isForNow?: boolean }, causes: HoldCause[]): HoldCause[] =>
-  causes.filter((cause) => cause === 'pause_at' || (isForNow && ['at', 'hours', 'fresh_at', 'spare'].includes(cause)));
+/** What the person who resumed a task knew of it. */
+export interface ResumeIntent {
+  /** They typed `task resume` while it waited, which says "now". */
+  isForNow?: boolean;
+  /** They answered a question that named the end of its wait. */
+  sawWait?: boolean;
+}
+
+/** What a resume lets the next run pass, of what is in its way at its start. An answer about anything else passes nothing. */
+export const waivedBy = ({ isForNow, sawWait }: ResumeIntent, causes: HoldCause[]): HoldCause[] =>
+  causes.filter((cause) =>
+    cause === 'pause_at' ? isForNow || sawWait : isForNow && ['at', 'hours', 'fresh_at', 'spare'].includes(cause),
+  );

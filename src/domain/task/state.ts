@@ -7,6 +7,7 @@ import type { Lease } from '../lease/lease';
 import type { TicketRequest } from '../pool/ticket';
 import type { ProcessId } from '../process';
 import type { TaskLimits } from '../quota/budget';
+import type { ResumeIntent } from '../quota/held-task';
 import type { ProfileRules } from '../quota/hold';
 import { workflowIdOf } from '../records';
 import type { Delivery } from '../remote/delivery';
@@ -151,7 +152,7 @@ export interface TaskState {
   /** The current back-off, if any. */
   backoff?: { reason: 'throttled' | 'outage'; until: number; detail: string };
   /** A `resume` that no step has used yet. It ends a wait on a condition, and bypasses caps known `at` that time. */
-  pendingResume?: { at: number; isForAgent?: boolean; isForNow?: boolean };
+  pendingResume?: { at: number; isForAgent?: boolean } & ResumeIntent;
   /** The developer has finished, so a failed commit is retried without a new run, unless a note or edit follows. */
   awaitsCommit?: boolean;
   /** A person has been attached, and what they changed may not be committed yet. */

@@ -142,6 +142,8 @@ export interface Task extends TaskText, TaskLimits {
   at?: string;
   /** The limits of tasks above it, by id, where a person has raised them for this one. */
   raised?: Record<string, TaskLimits>;
+  /** When a person last set each of those and of its own, by id and name. The latest setting counts. */
+  limits_set_at?: Record<string, string>;
   action: Action | null;
   /** Set while a person works in it with `task attach`. */
   attached?: Attachment;

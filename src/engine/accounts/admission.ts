@@ -15,13 +15,13 @@ const withRuntime = ({ host }: Engine, id: string, candidate: Candidate): Candid
 /** Returns the first profile that the rule and its gates admit, or else the hold or the cap that ends first. */
 export async function admitTask(
   engine: Engine,
-  { task, accounts, modelGates = [], starting, resumedAt, isForNow, candidates }: AdmissionRequest,
+  { task, accounts, modelGates = [], starting, resumedAt, isForNow, sawWait, candidates }: AdmissionRequest,
 ): Promise<Admission> {
   const { view } = engine;
   const caps: Cap[] = [];
   const holds: Hold[] = [];
   const judged: Candidate[] = [];
-  const resume = resumedAt === undefined ? undefined : { at: resumedAt, isForNow };
+  const resume = resumedAt === undefined ? undefined : { at: resumedAt, isForNow, sawWait };
   const asked: string[] = [];
   const generations: Record<string, number> = {};
   for (const [index, name] of accounts.entries()) {

@@ -59,6 +59,7 @@ const add = (sum: Spend, more: Spend): void => {
 function ledgerOf(tasks: Task[], host: string, dayBegan: number): Ledger {
   const parents = new Map(tasks.map(({ id, parent }) => [id, parent]));
   const ledger: Ledger = { day: noSpend(), families: new Map(), lineage: (id) => lineageOf(parents, id) };
+  const latestSetting = new Map<string, string>();
   for (const task of tasks) {
     for (const run of (task.host === host && task.usage.recent) || [])
       if (Date.parse(run.at) >= dayBegan) add(ledger.day, run);
@@ -69,7 +70,11 @@ function ledgerOf(tasks: Task[], host: string, dayBegan: number): Ledger {
       if (!isFinished(task)) family.open++;
       for (const unit of UNITS) {
         const limit = (id === task.id ? task : task.raised?.[id])?.[`max_${unit}`];
-        if (limit !== undefined) family.limits[unit] = Math.max(limit, family.limits[unit] ?? 0);
+        const key = `${id} max_${unit}`;
+        const setAt = task.limits_set_at?.[key] ?? '';
+        if (limit === undefined || setAt < (latestSetting.get(key) ?? '')) continue;
+        family.limits[unit] = limit;
+        latestSetting.set(key, setAt);
       }
     }
   }

@@ -64,11 +64,11 @@ async function parkWithdrawn(engine: Engine, intake: Intake, listed: Listed): Pr
   }
 }
 
-/** Gives the reason if the issue gets no task. */
+/** Gives the open task that the issue has already, if that is why it gets none. */
 async function take(daemon: Daemon, intake: Intake, issueId: string, issue: Issue): Promise<string | undefined> {
   const tasks = daemon.engine.view.list('task').filter((task) => task.issue?.url === issue.url);
   const byHand = tasks.find((task) => !task.intake && task.status !== 'closed');
-  if (byHand && byHand.status !== 'done') return `it already has the task ${byHand.id}`;
+  if (byHand && byHand.status !== 'done') return byHand.id;
   if (!byHand && !tasks.some((task) => task.intake)) {
     await addTaskFor(daemon, 'intake', intake, {
       // The same on every host, so that two in a fleet add one task.
@@ -86,16 +86,18 @@ async function take(daemon: Daemon, intake: Intake, issueId: string, issue: Issu
 }
 
 async function takeWaiting(daemon: Daemon, intake: Intake, listed: Listed): Promise<void> {
-  intake.ignored = intake.ignored.filter(({ key, updated }) =>
-    listed.some((each) => each.key === key && each.updated === updated),
+  const hasEnded = (id: string): boolean => !daemon.engine.view.entry('task', id)?.open;
+  intake.ignored = intake.ignored.filter(
+    ({ key, updated, task }) =>
+      !(task && hasEnded(task)) && listed.some((each) => each.key === key && each.updated === updated),
   );
   for (const { id, key, updated } of waitingIssues(intake, listed)) {
     if (openTasksOf(daemon.engine, 'intake', intake.id).length >= intake.max_open) return;
     const verdict = await judge(intake, key);
     if ('withdrawn' in verdict) continue;
-    const reason =
-      'issue' in verdict ? await inTurn('issues', () => take(daemon, intake, id, verdict.issue)) : verdict.ignored;
-    if (reason) intake.ignored.push({ key, updated, reason });
+    if ('ignored' in verdict) intake.ignored.push({ key, updated, reason: verdict.ignored });
+    const task = 'issue' in verdict && (await inTurn('issues', () => take(daemon, intake, id, verdict.issue)));
+    if (task) intake.ignored.push({ key, updated, task, reason: `it already has the task ${task}` });
   }
 }
 

@@ -65,7 +65,8 @@ export function tendOrders(daemon: Daemon): void {
   }
   view.on('poller', () => lookAtAll('intake'));
   view.on('task', ({ id }) => {
-    const intake = view.get('task', id)?.intake;
-    if (intake) look('intake', intake);
+    const { value: task, open } = view.entry('task', id) ?? {};
+    if (task?.intake) look('intake', task.intake);
+    else if (task?.issue && !open) lookAtAll('intake');
   });
 }

@@ -78,8 +78,8 @@ function candidateOf(
 
 async function requestAdmission(context: TaskContext, candidates: Candidate[], starting: boolean): Promise<Admission> {
   const [accounts, modelGates] = [candidates.map(({ account }) => account), candidates.map((each) => each.modelGate)];
-  const { at: resumedAt, isForNow } = context.state.pendingResume ?? {};
-  const request = { task: context.task.id, accounts, modelGates, starting, resumedAt, isForNow, candidates };
+  const { at: resumedAt, isForNow, sawWait } = context.state.pendingResume ?? {};
+  const request = { task: context.task.id, accounts, modelGates, starting, resumedAt, isForNow, sawWait, candidates };
   return (
     context.firstRelease.admission(accounts[0] ?? '') ??
     shortActivity('usage gate').askGates(request).then(upgradeAdmission)

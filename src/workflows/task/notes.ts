@@ -35,7 +35,11 @@ export async function say(
 ): Promise<Failure | undefined> {
   const { state, task } = context;
   const tooLate = notAllowed(`The task ${task.id} is finishing.`, `layby task reopen ${task.id} --note "…"`);
-  const refusal = context.isEnding || context.interruption?.kind === 'close' ? tooLate : refuseNote(task, text);
+  // Nothing takes a pull request out of GitHub's merge queue, so it would merge without the note.
+  const isQueued =
+    isOpen(state.delivery) && state.delivery.pull.merge.state === 'queued' && state.stage === 'deliver' && !task.action;
+  const refusal =
+    context.isEnding || isQueued || context.interruption?.kind === 'close' ? tooLate : refuseNote(task, text);
   if (refusal) return refusal;
   const number = nextNoteNumber(task);
   addNote(state, text, { by, number, now, heard_at: null });

@@ -159,6 +159,8 @@ const adjust: Handler<'adjust'> = async (context, { priority, limits = {}, by })
   setFields(task, { priority: priority ?? task.priority, ...own });
   for (const [id, raised] of Object.entries(above))
     task.raised = { ...task.raised, [id]: { ...task.raised?.[id], ...raised } };
+  for (const [id, given] of Object.entries(limits))
+    for (const name of Object.keys(given)) task.limits_set_at = { ...task.limits_set_at, [`${id} ${name}`]: iso() };
   const reason = priority ?? Object.values(limits).map(describeLimits).join(', ');
   addEvent(task, { type: 'edited', by, fields: [priority ? 'priority' : 'budget'], reason });
   context.nudges++;
@@ -172,7 +174,7 @@ const resolve: Handler<'resolve'> = async (context, { choice, note, opened_at, .
   if (refusal) return refusal;
   const resumes = choice === 'resume' || choice === 'retry';
   if (resumes) await refreeze(context);
-  if (choice === 'resume') state.pendingResume = { at: Date.now() };
+  if (choice === 'resume') state.pendingResume = { at: Date.now(), sawWait: Boolean(action?.until) };
   const prefixes: Partial<Record<Choice, string>> = {
     answer: answerPrefix(action?.reason ?? ''),
     revise: 'Of an earlier plan, they said: ',

@@ -3,6 +3,7 @@ import { Line } from '../../../src/domain/pool/line';
 import { advance } from '../../../src/domain/pool/queue';
 import { allowanceFrom, withSpending } from '../../../src/domain/quota/budget';
 import { UTC } from '../../../src/domain/quota/clock';
+import { waivedBy } from '../../../src/domain/quota/held-task';
 import { holdOn, UNKNOWN } from '../../../src/domain/quota/hold';
 import { parseHoursRange } from '../../../src/domain/quota/hours';
 import { extendSeries, withReadings } from '../../../src/domain/quota/meter';
@@ -225,4 +226,9 @@ test("a task with very many runs in a day forgets none of the day's spend", () =
     recent = withSpending(recent, `${run}`, { cost: 1, tokens: 2 }, MONDAY + run * MINUTE);
   expect(recent.length).toBeLessThanOrEqual(50);
   expect(recent.reduce((sum, { cost }) => sum + cost, 0)).toBe(200);
+});
+
+test('only a resume that knew of a wait passes the reserve, and only one for now passes the hours', () => {
+  const passed = (intent) => waivedBy(intent, ['hours', 'pause_at', 'daily_budget']);
+  expect([{}, { sawWait: true }, { isForNow: true }].map(passed)).toEqual([[], ['pause_at'], ['hours', 'pause_at']]);
 });

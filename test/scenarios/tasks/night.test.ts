@@ -29,6 +29,7 @@ beforeAll(() => {
     capped: world.agent('capped', capFor(3600), { fallback: 'other' }),
     costly: world.agent('costly', `${DEVELOP}; ${spends(3)}`),
     greedy: world.agent('greedy', `${onFirstRun(`${spends(0)}; exec node "${program}"`)}\n${DEVELOP}`),
+    looping: world.agent('looping', `${DEVELOP}; ${spends(3)}; while :; do sleep 0.2; done`),
     parent: world.agent(
       'parent',
       `${DEVELOP}; ${spends(3)}; layby task add Child --developer costly --reviewer ok --json >"$WORLD/child"`,
@@ -159,11 +160,24 @@ test('a budget covers the tasks that an agent adds, and a person can raise it', 
   expect((await world.run(['task', 'resume', child])).code).toBe(10);
   await world.ok(['task', 'resume', child, '--max-cost', '7']);
   await world.reaches(child, 'done');
+
+  // The limit that was set last counts, also if it is lower.
+  await world.ok(['task', 'reopen', parent, '--note', 'More.']);
+  await world.reaches(parent, 'needs_human');
+  await world.ok(['task', 'budget', parent, '--max-cost', '6.50']);
+  expect((await world.run(['task', 'resume', parent])).receipt.error).toContain('of $6.50');
+  await world.ok(['task', 'cancel', parent]);
 });
 
 test('a run is stopped when the usage that it reports passes the limit', async () => {
   const id = await add('greedy', '--max-tokens', '100');
   expect(await world.reaches(id, 'needs_human')).toMatchObject({ last_stop: 'held', usage: { input_tokens: 100 } });
+  await world.ok(['task', 'cancel', id]);
+});
+
+test('so is a script that always has a command under way', async () => {
+  const id = await add('looping', '--max-cost', '1');
+  expect((await world.reaches(id, 'needs_human')).action.cause).toBe('budget');
   await world.ok(['task', 'cancel', id]);
 });
 

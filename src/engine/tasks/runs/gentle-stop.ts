@@ -35,6 +35,27 @@ function agentProcesses(wrapper: ProcessId): ProcessId[] {
   return listProcesses().filter(({ pid, leaders }) => pid !== wrapper.pid && leaders[0] === wrapper.pid);
 }
 
+/**
+ * Gives a test of whether a program has no command, or has got past the one that it had at the first look. A script
+ * always has a child, and so has a wrapper around an agent, whose next reply shows in its usage.
+ */
+function followProgram(wrapper: ProcessId, gauge: Gauge): () => Promise<boolean> {
+  let first: { commands: ProcessId[]; usage: string } | undefined;
+  function innermost(): ProcessId[] {
+    const all = listProcesses();
+    const below = (pid: number): ProcessId[] =>
+      all
+        .filter(({ parent }) => parent === pid)
+        .flatMap((child) => (all.some(({ parent }) => parent === child.pid) ? below(child.pid) : child));
+    return below(wrapper.pid);
+  }
+  return async () => {
+    const usage = JSON.stringify((await gauge()).tokens ?? null);
+    first ??= { commands: innermost(), usage };
+    return cpuTimeOfLoneChild(wrapper.pid) !== undefined || usage !== first.usage || !first.commands.some(isAlive);
+  };
+}
+
 export async function stopGently({ dir, progress, gauge, urgency, beforeStopping }: GentleStop): Promise<void> {
   const wrapper = liveWrapperOf(dir);
   if (!wrapper) return;
@@ -42,10 +63,11 @@ export async function stopGently({ dir, progress, gauge, urgency, beforeStopping
   const listed = progress && agentProcesses(wrapper);
   const [began, openAtFirst] = [performance.now(), new Set(progress?.openCalls)];
   let wentOn = false;
+  const hasProgramMovedOn = followProgram(wrapper, gauge);
 
   async function isBetweenCommands(): Promise<boolean> {
     const waited = performance.now() - began;
-    if (!progress) return waited >= PROGRAM_GRACE_MS && cpuTimeOfLoneChild((wrapper as ProcessId).pid) !== undefined;
+    if (!progress) return waited >= PROGRAM_GRACE_MS && (waited >= BACKGROUND_MS || (await hasProgramMovedOn()));
     const { hasOpenCall } = await gauge();
     progress.update();
     const newer = [...progress.openCalls].filter((call) => !openAtFirst.has(call));
