@@ -21,6 +21,7 @@ import { isPausedBefore, startOnTerms } from '../engine/quota/start-on-terms';
 import { leaveSlot } from '../engine/tasks/agent-slot';
 import type { BaseCheckRequest } from '../engine/tasks/base-check';
 import { checkBase, clearBase, prepareBase } from '../engine/tasks/base-check';
+import { forgetRedBase } from '../engine/tasks/base-results';
 import type { FrozenProfiles } from '../engine/tasks/frozen-profiles';
 import { freezeProfiles } from '../engine/tasks/frozen-profiles';
 import { refreezeRepoSettings } from '../engine/tasks/repo-settings';
@@ -83,7 +84,10 @@ export const taskActivities = (engine: Engine): TaskActivities => ({
   prepareBase: (input, request) => stoppable(input.task.id, (signal) => prepareBase(input, request, signal)),
   clearBase,
   mergeFixedBase: (input) => stoppable(input.task.id, () => mergeFixedBase(input)),
-  refreezeRepoSettings: (input) => refreezeRepoSettings(input, engine.view.list('task')),
+  refreezeRepoSettings(input) {
+    forgetRedBase(input);
+    return refreezeRepoSettings(input, engine.view.list('task'));
+  },
   branchHead,
   async clearAway(input) {
     await cleanUpTask(input);

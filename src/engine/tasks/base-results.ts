@@ -24,6 +24,11 @@ export function keepBaseResult(input: StepInput, { result, log }: BaseCheck): vo
   writeJson(file, { result, log: `${file}.log` } satisfies BaseCheck);
 }
 
+/** A person who resumes may have fixed the machine, and not the commit. */
+export function forgetRedBase(input: StepInput): void {
+  if (knownBaseResult(input)?.result === 'failed') rmSync(baseResultFile(input), { force: true });
+}
+
 export function removeOldBaseResults(keepMs: number): void {
   for (const name of unlessMissing(() => readdirSync(inResults())) ?? []) {
     const madeAt = statSync(inResults(name), { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -63,3 +63,11 @@ test('a plan that was never approved is written again, with the notes on it', as
   expect(world.read(`${id}.planner.prompt`)).toContain('Not with a new table');
   await world.ok(['task', 'cancel', id]);
 });
+
+test('a base that failed because of the machine is looked at again after a retry', async () => {
+  const repo = world.newRepo({ 'layby.yaml': { check: 'test -e "$WORLD/machine-fixed" && test ! -e broken' } });
+  const id = await world.work(repo, 'touch broken');
+  expect((await world.settled(id)).action.reason).toContain('fails on the base too');
+  world.write('machine-fixed', '');
+  expect((await world.resolve(id, 'retry')).action.reason).toContain('passes on the base');
+});
