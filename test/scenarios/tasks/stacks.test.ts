@@ -27,7 +27,9 @@ afterAll(() => world.close());
 
 const withStack = (db: object, settings: object = {}) =>
   project({ db }, {}, { task: { stack: 'db', developer: 'dev', reviewer: 'ok' }, ...settings });
-const leasesOf = async (id) => (await world.ok(['stack', 'list', '--all'])).leases.filter(({ task }) => task === id);
+// The command's receipt is cut at 10 KB.
+const leasesOf = async (id) =>
+  (await world.query('stack list', { all: true })).leases.filter(({ task }) => task === id);
 
 test('setup runs first; agents and check then share one stack, which ends with the task', async () => {
   const up = `test -e "$WORLD/installed" && { ${served(world).up}; }`;
