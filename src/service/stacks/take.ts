@@ -10,6 +10,7 @@ import { DAY } from '../../domain/time';
 import { nodeId } from '../../domain/wait/node-ids';
 import { isSilent, requireLive } from '../../engine/fleet/hosts';
 import { claimLease, definitionDigest, type LeaseRequest } from '../../engine/leases/claim';
+import { endIfDead } from '../../engine/leases/dead';
 import { healthProblem } from '../../engine/leases/provision';
 import type { LeaseArgs } from '../../engine/waits/conditions/lease';
 import type { StackReceipt } from '../../operations/stacks';
@@ -180,6 +181,10 @@ export async function takeLease(
       (now) => now.state === 'active' || now.state === 'idle' || isEnding(now) || isStranded(now),
     );
     if (isStranded(lease)) requireLive(engine, lease.host, true);
+    if (lease.state === 'active' && claimed.state === 'provisioning') {
+      await endIfDead(engine, lease_id, true);
+      if (engine.view.get('lease', lease_id)?.ended?.cause === 'unhealthy') continue;
+    }
     if (lease.state === 'active') {
       await fetchRemoteConnection(context, lease);
       await dropYields(context, ({ args }) => (args as Partial<LeaseArgs>).id === lease_id);

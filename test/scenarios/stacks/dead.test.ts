@@ -44,3 +44,20 @@ test('a stack that ails and still runs is not rebuilt after a mere restart of th
   await world.crash(['daemon']);
   expect(await world.ok(['stack', 'up'], where)).toMatchObject({ lease_id, unhealthy: '`ready` did not pass' });
 });
+
+test('a stack that an earlier daemon began is looked at again once it is up', async () => {
+  // The first lease is ready at one look only, as one that was found ready just before a reboot.
+  const ready = `[ "$LAYBY_LEASE" != "$(head -1 "$WORLD/begun")" ] || { test -e "$WORLD/look" && mkdir "$WORLD/looked"; }`;
+  const cwd = world.makeRepo('looked-at', {
+    'layby.yaml': { stacks: { db: { up: 'echo $LAYBY_LEASE >>"$WORLD/begun"', ready } } },
+  });
+  const first = world.start(['stack', 'up'], { cwd });
+  await until(() => world.read('begun'));
+  first.child.kill('SIGKILL');
+  await world.crash(['daemon']);
+  const second = world.start(['stack', 'up'], { cwd });
+  await until(() => second.output.stderr.includes('Bringing up'));
+  world.write('look', '');
+  const { code, receipt } = await second.done;
+  expect([code, world.lines('begun').slice(1)]).toEqual([0, [receipt.lease_id]]);
+});
