@@ -39,14 +39,14 @@ async function hasDied(lease: Lease): Promise<boolean> {
 
 /**
  * Ends an active lease of this host whose stack has died while no daemon ran, so that the next claim rebuilds it. One that
- * `justCameUp` has no command yet, and may have been found ready just before a reboot.
+ * `justCameUp` has no command yet.
  */
 export function endIfDead(engine: Engine, id: string, justCameUp = false): Promise<void> {
   return inTurn(`examine ${id}`, async () => {
     const lease = engine.view.get('lease', id);
     if (lease?.state !== 'active' || lease.host !== engine.host || foundHealthy.has(id)) return;
-    if (Date.parse(justCameUp ? lease.created_at : lease.since) >= performance.timeOrigin) return;
-    if (!justCameUp && isInUse(engine, lease)) return;
+    // Not `since`: a stack that was found ready just before a reboot becomes active only after it.
+    if (Date.parse(lease.created_at) >= performance.timeOrigin || (!justCameUp && isInUse(engine, lease))) return;
     const problem = await healthProblem(lease);
     if (!problem) foundHealthy.add(id);
     else if (await hasDied(lease)) await signalLease(engine, id, 'cancel', { end: unhealthyEnd(problem) });
